@@ -1,0 +1,42 @@
+"""Values, settings and errors that every other package shares."""
+
+from frothscope.core._errors import FrothscopeError, InputError, MissingExtraError, SourceError
+from frothscope.core._extras import require
+from frothscope.core._files import PathLike, atomic_path, refuse_overwrite
+from frothscope.core._flags import UNUSABLE, Flag
+from frothscope.core._frames import Clip, Frame, Image, Picture
+from frothscope.core._onnx import onnx_session
+from frothscope.core._progress import progress_bar
+from frothscope.core._quantities import Measured, Quantity
+from frothscope.core._recipe import PRESETS, LbpTopSettings, NsstCnnSettings, Recipe, load_recipe
+from frothscope.core._settings import Section, Settings
+from frothscope.core._view import View
+
+__all__ = [
+    "PRESETS",
+    "UNUSABLE",
+    "Clip",
+    "Flag",
+    "Frame",
+    "FrothscopeError",
+    "Image",
+    "InputError",
+    "LbpTopSettings",
+    "Measured",
+    "MissingExtraError",
+    "NsstCnnSettings",
+    "PathLike",
+    "Picture",
+    "Quantity",
+    "Recipe",
+    "Section",
+    "Settings",
+    "SourceError",
+    "View",
+    "atomic_path",
+    "load_recipe",
+    "onnx_session",
+    "progress_bar",
+    "refuse_overwrite",
+    "require",
+]

@@ -1,0 +1,128 @@
+"""Frames as a source yields them, and clips as a measurement sees them."""
+
+import threading
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from frothscope.core._flags import Flag
+from frothscope.core._view import View
+
+Image = NDArray[np.uint8]
+_T = TypeVar("_T")
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """One upright picture with square pixels. Most are never measured, so pixels come on demand.
+
+    The two callables may run on any thread, also after the source has moved on or closed.
+    """
+
+    #: Position in the recording, from 0.
+    index: int
+    #: Microseconds since the first frame, strictly increasing; None without a frame rate.
+    time_us: int | None
+    #: (width, height), the same throughout a recording.
+    size_px: tuple[int, int]
+    #: Returns (rows, columns, 3) with true colours.
+    to_rgb: Callable[[], Image]
+    #: Returns (rows, columns) of brightness on the file's own scale: cheap, and enough for motion.
+    to_luma: Callable[[], Image]
+    #: What the file shows to be wrong with this frame, or with the step that leads to it.
+    flags: frozenset[Flag] = frozenset()
+
+    @classmethod
+    def of(cls, rgb: Image, *, index: int = 0, time_us: int | None = None) -> "Frame":
+        """Wrap an RGB array."""
+        return cls(index, time_us, (rgb.shape[1], rgb.shape[0]), lambda: rgb, lambda: _grey(rgb))
+
+
+class Picture:
+    """The part of a frame that a view measures. It remembers what has been derived from it."""
+
+    def __init__(self, frame: Frame, view: View) -> None:
+        self.frame = frame
+        self.view = view
+        x, y, width, height = view.box(frame.size_px)
+        self.shape = (height, width)
+        self.window = np.s_[y : y + height, x : x + width]
+        self._derived: dict[Hashable, Any] = {}
+        self._locks: dict[Hashable, threading.Lock] = {}
+
+    def derived(self, function: Callable[..., _T], *settings: Hashable) -> _T:
+        """Return `function(self, *settings)`, computed once, however many clips share the frame."""
+        key = (function, settings)
+        with self._locks.setdefault(key, threading.Lock()):
+            if key not in self._derived:
+                self._derived[key] = function(self, *settings)
+            return self._derived[key]
+
+    @property
+    def rgb(self) -> Image:
+        return self.derived(_cropped_rgb)
+
+    @property
+    def grey(self) -> Image:
+        """0.299 R + 0.587 G + 0.114 B."""
+        return self.derived(_cropped_grey)
+
+    @property
+    def luma(self) -> Image:
+        """Brightness on the file's own scale; not always contiguous."""
+        return self.derived(_cropped_luma)
+
+    @property
+    def mask(self) -> NDArray[np.bool_] | None:
+        """The pixels to measure, or None for all."""
+        return self.derived(_mask)
+
+
+@dataclass(frozen=True)
+class Clip:
+    """The frames behind one reading.
+
+    Still values come from `pictures[0]`. A per-frame reading has that one picture, and in `lead`
+    as many earlier ones as the recipe looks back; other readings have no lead.
+    """
+
+    pictures: tuple[Picture, ...]
+    lead: tuple[Picture, ...] = ()
+
+    @property
+    def still(self) -> Picture:
+        return self.pictures[0]
+
+    @property
+    def steps(self) -> tuple[Picture, ...]:
+        """The consecutive pictures between which velocity is measured."""
+        return self.lead[-1:] + self.pictures
+
+    @property
+    def span(self) -> tuple[Picture, ...]:
+        """Every picture, oldest first."""
+        return self.lead + self.pictures
+
+
+def _grey(rgb: Image) -> Image:
+    return np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), np.uint8)
+
+
+def _cropped_rgb(picture: Picture) -> Image:
+    return np.ascontiguousarray(picture.frame.to_rgb()[picture.window])
+
+
+def _cropped_grey(picture: Picture) -> Image:
+    return _grey(picture.rgb)
+
+
+def _cropped_luma(picture: Picture) -> Image:
+    return picture.frame.to_luma()[picture.window]
+
+
+def _mask(picture: Picture) -> NDArray[np.bool_] | None:
+    return picture.view.mask(picture.frame.size_px)

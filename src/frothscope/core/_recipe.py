@@ -1,0 +1,89 @@
+"""How to measure. A recipe knows nothing of one camera, so it travels between them."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from frothscope.core._errors import InputError
+from frothscope.core._files import PathLike
+from frothscope.core._settings import Section, Settings
+
+
+class LbpTopSettings(Section):
+    """Dynamic texture. The defaults give the condition paper's 2,124 values."""
+
+    points: Literal[4, 6, 8, 16] = 8
+    radius_px: Annotated[int, Field(ge=1, le=4)] = 3
+    colour: bool = True
+    rotation_invariant: bool = True
+    frames: Annotated[int, Field(ge=3, le=64)] = 9
+    #: Time between the frames; without it they are consecutive. The paper's is 0.5.
+    spacing_s: Annotated[float, Field(gt=0, le=5)] | None = None
+
+
+class NsstCnnSettings(Section):
+    """Shearlet bands through VGG16. The defaults give the condition paper's 4,096 values."""
+
+    size_px: Annotated[int, Field(ge=32, le=448, multiple_of=32)] = 224
+    #: Bring the picture to a fixed mean brightness first, so that a dimmed lamp changes nothing.
+    even_exposure: bool = True
+
+
+class Recipe(Settings):
+    """Which methods measure a clip, and their settings. The defaults are the `default` recipe."""
+
+    name: Annotated[str, Field(pattern=r"^\w[\w .-]{0,59}$")] = "custom"
+    #: Length of the run of frames, at the start of each period, that a reading measures.
+    clip_s: Annotated[float, Field(gt=0, le=60)] = 0.5
+    bubbles: Literal["network", "watershed", "none"] = "network"
+    #: Count segmented bubbles, or highlights as the ash paper does.
+    count: Literal["segments", "sobel"] = "segments"
+    fractional_order: Annotated[float, Field(ge=0, lt=1)] = 0.2
+    motion: Literal["flow", "keypoints", "none"] = "flow"
+    detector: Literal["orb", "sift", "surf", "upright-surf"] = "orb"
+    stability: bool = True
+    stability_lag_s: Annotated[float, Field(ge=0.02, le=5)] = 0.2
+    #: `paper` is the ash paper's RGB, HSI and histogram moments; `full` adds Lab and circular hue.
+    colour: Literal["full", "paper", "none"] = "full"
+    texture: bool = True
+    lbp_top: LbpTopSettings | None = None
+    nsst_cnn: NsstCnnSettings | None = None
+
+
+PRESETS = {
+    recipe.name: recipe
+    for recipe in (
+        Recipe(name="default"),
+        Recipe(
+            name="ash-paper",
+            bubbles="watershed",
+            count="sobel",
+            motion="keypoints",
+            stability=False,
+            colour="paper",
+            texture=False,
+        ),
+        Recipe(
+            name="condition-paper",
+            bubbles="none",
+            motion="none",
+            stability=False,
+            colour="paper",
+            texture=False,
+            lbp_top=LbpTopSettings(),
+            nsst_cnn=NsstCnnSettings(),
+        ),
+    )
+}
+
+
+def load_recipe(recipe: Recipe | PathLike) -> Recipe:
+    """Return a preset by its name, or the recipe in a TOML file."""
+    if isinstance(recipe, Recipe):
+        return recipe
+    if isinstance(recipe, str) and recipe in PRESETS:
+        return PRESETS[recipe]
+    if not Path(recipe).is_file():
+        raise InputError(f"Recipe {str(recipe)!r} is no file, nor one of: {', '.join(PRESETS)}.")
+    return Recipe.from_toml(recipe)

@@ -1,0 +1,61 @@
+"""Base of everything that a user may write in a TOML file."""
+
+import difflib
+import tomllib
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from frothscope.core._errors import InputError
+from frothscope.core._files import PathLike
+
+MAX_SETTINGS_BYTES = 1_000_000
+
+
+class Section(BaseModel):
+    """An immutable table of settings that refuses unknown keys and impossible values."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Settings(Section):
+    """A whole settings file. Faults are raised as `InputError`, with their place."""
+
+    def __init__(self, /, **values: Any) -> None:
+        try:
+            super().__init__(**values)
+        except ValidationError as error:
+            raise InputError(self._explain(error)) from None
+
+    @classmethod
+    def from_toml(cls, path: PathLike) -> Self:
+        """Read a UTF-8 TOML file."""
+        path = Path(path)
+        try:
+            if path.stat().st_size > MAX_SETTINGS_BYTES:
+                raise InputError("a settings file may hold 1 MB at most.")
+            return cls(**tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        except OSError as error:
+            raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+        except UnicodeDecodeError:
+            raise InputError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{path}: {error}") from None
+
+    def replace(self, **changes: Any) -> Self:
+        """Return a checked copy with some values changed."""
+        return type(self)(**(self.model_dump() | changes))
+
+    @classmethod
+    def _explain(cls, error: ValidationError) -> str:
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"]))
+        if fault["type"] == "extra_forbidden":
+            schema = cls.model_json_schema()
+            tables = [schema, *schema.get("$defs", {}).values()]
+            keys = {key for table in tables for key in table.get("properties", ())}
+            near = difflib.get_close_matches(str(fault["loc"][-1]).lower(), keys, n=1)
+            return f"unknown key {place!r}." + (f" Did you mean {near[0]!r}?" if near else "")
+        reason = fault["msg"].removeprefix("Value error, ")
+        return f"{place} = {fault['input']!r:.60}: {reason}." if place else f"{reason}."
