@@ -10,6 +10,8 @@ from frothscope.core._progress import progress_bar
 from frothscope.core._quantities import Measured, Quantity
 from frothscope.core._recipe import PRESETS, LbpTopSettings, NsstCnnSettings, Recipe, load_recipe
 from frothscope.core._settings import Section, Settings
+from frothscope.core._setup import Setup
+from frothscope.core._threads import parallel_map, worker_count
 from frothscope.core._view import View
 
 __all__ = [
@@ -31,12 +33,15 @@ __all__ = [
     "Recipe",
     "Section",
     "Settings",
+    "Setup",
     "SourceError",
     "View",
     "atomic_path",
     "load_recipe",
     "onnx_session",
+    "parallel_map",
     "progress_bar",
     "refuse_overwrite",
     "require",
+    "worker_count",
 ]

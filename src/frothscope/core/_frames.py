@@ -86,8 +86,8 @@ class Picture:
 class Clip:
     """The frames behind one reading.
 
-    Still values come from `pictures[0]`. A per-frame reading has that one picture, and in `lead`
-    as many earlier ones as the recipe looks back; other readings have no lead.
+    Still values come from `pictures[0]`. Where the reading's own pictures are too few for the
+    recipe, as in a per-frame reading, `lead` holds the earlier ones that make up the lack.
     """
 
     pictures: tuple[Picture, ...]
