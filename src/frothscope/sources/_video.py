@@ -1,0 +1,153 @@
+"""Video files, as frames."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from fractions import Fraction
+from itertools import islice
+from pathlib import Path
+
+import av
+
+from frothscope.core import Flag, Frame, SourceError
+from frothscope.sources._clock import Clock, Pace, find_pace
+from frothscope.sources._decode import Decoder, stamp_of
+from frothscope.sources._ending import is_partial, lacks_bytes
+from frothscope.sources._limits import MAX_PIXELS, check_file, check_size
+from frothscope.sources._pixels import Display, Pixels
+from frothscope.sources._start import stated_time
+
+log = logging.getLogger(__name__)
+
+VIDEO_SUFFIXES = frozenset(
+    f".{suffix}"
+    for suffix in "mp4 m4v mov 3gp avi mkv webm ts mts m2ts mpg mpeg vob ps wmv asf flv mxf dav dv "
+    "ogv y4m h264 264 h265 265 hevc mjpg mjpeg cine".split()
+)
+#: Streams without a container, for which FFmpeg makes up 25 frames a second.
+_BARE_STREAMS = ("h264", "hevc", "vvc", "obu", "m4v", "mpegvideo", "mjpeg", "jpeg_pipe")
+#: FFmpeg goes by content. Playlists and scripts, which name other files and URLs, are left out.
+_CONTAINERS = "mov,avi,matroska,mpegts,mpeg,asf,flv,mxf,dhav,dv,ogg,nut,ivf,yuv4mpegpipe,cine,gif"
+_OPTIONS = {
+    "format_whitelist": ",".join((_CONTAINERS, *_BARE_STREAMS)),
+    "protocol_whitelist": "file",
+}
+_PACE_PACKETS = 60
+_HDR_TRANSFERS = (16, 18)  # PQ and HLG
+
+
+def probe_video(path: Path) -> tuple[datetime | None, int | None]:
+    """Return the creation time that the file states, and roughly how many frames it holds."""
+    with _opened(path) as (container, stream):
+        tags = {key.lower(): text for key, text in (stream.metadata | container.metadata).items()}
+        keys = ("com.apple.quicktime.creationdate", "creation_time")
+        start = next(filter(None, (stated_time(tags.get(key, "")) for key in keys)), None)
+        duration_s = (container.duration or 0) / av.time_base
+        count = stream.frames or round(duration_s * (stream.guessed_rate or 0))
+        return start, count if count > 0 else None
+
+
+def video_frames(path: Path, fps: float | None) -> Iterator[Frame]:
+    """Yield the frames, and then raise if the file was cut short."""
+    with _opened(path) as (container, stream):
+        is_bare = container.format.name in _BARE_STREAMS
+        packets = _Packets(path, container, stream)
+        stream.thread_type = "AUTO"
+        stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
+        count = 0
+        for stored, stamp, is_damaged in Decoder(stream).decode(packets):
+            if not count:
+                codec = stream.codec_context.codec.canonical_name
+                display = Display.of(stored, stream.sample_aspect_ratio, codec)
+                last_size = (stored.width, stored.height)
+                pace = _pace(path, is_bare, stream.codec_context.framerate)
+                pace = pace or (Pace(1 / fps) if fps else None)
+                clock = Clock(pace, fps) if pace else None
+                if stored.color_trc in _HDR_TRANSFERS:
+                    log.warning(
+                        "%s is HDR video: its colours differ from a normal one's.", path.name
+                    )
+            stamp_s = None if is_bare or stamp is None else float(stamp * (stream.time_base or 0))
+            time_us, step_flag = clock.tick(stamp_s) if clock else (None, None)
+            flags = (
+                step_flag,
+                Flag.DAMAGED if is_damaged else None,
+                Flag.INTERLACED if stored.interlaced_frame else None,
+                Flag.SIZE_CHANGED if (stored.width, stored.height) != last_size else None,
+            )
+            pixels = Pixels(stored, display)
+            found = frozenset(filter(None, flags))
+            yield Frame(count, time_us, display.size_px, pixels.rgb, pixels.luma, found)
+            count, last_size = count + 1, (stored.width, stored.height)
+        if packets.broke_off or lacks_bytes(path, stream):
+            raise SourceError(f"the file is cut short after {count} frames.")
+        if not count:
+            raise SourceError("no frame can be decoded; the file is damaged or encrypted.")
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[av.container.InputContainer, av.VideoStream]]:
+    check_file(path)
+    try:
+        with av.open(
+            f"file:{path}",
+            container_options=_OPTIONS,
+            options={"max_pixels": str(MAX_PIXELS)},
+            metadata_errors="replace",
+        ) as container:
+            cover = av.stream.Disposition.attached_pic
+            streams = [s for s in container.streams.video if not s.disposition & cover]
+            if not streams:
+                raise SourceError("the file holds no video stream.")
+            if not (streams := [s for s in streams if s.codec_context]):
+                raise SourceError("there is no decoder for its codec; export it as H.264.")
+            stream = max(streams, key=lambda s: s.width * s.height)
+            check_size(stream.width, stream.height)
+            yield container, stream
+    except OSError as error:
+        raise SourceError(f"cannot be read: {error.strerror}.") from None
+    except av.FFmpegError:
+        raise SourceError(_why_unreadable(path)) from None
+
+
+def _why_unreadable(path: Path) -> str:
+    with path.open("rb") as file:
+        if file.read(8).endswith(b"ftyp"):
+            return "its index is missing or damaged, as when recording or copying is cut short."
+    return "not a video file of a known kind, or damaged."
+
+
+def _pace(path: Path, is_bare: bool, codec_rate: Fraction | None) -> Pace | None:
+    if is_bare:
+        return Pace(float(1 / codec_rate)) if codec_rate else None
+    with _opened(path) as (container, stream):
+        packets = islice(_Packets(path, container, stream), _PACE_PACKETS)
+        stamps = [stamp_of(packet) for packet in packets]
+        return find_pace(stamps, stream.time_base or Fraction(1), stream.guessed_rate)
+
+
+class _Packets:
+    """A stream's whole packets. Afterwards, `broke_off` says whether the data ended too soon."""
+
+    def __init__(
+        self, path: Path, container: av.container.InputContainer, stream: av.VideoStream
+    ) -> None:
+        self._path = path
+        self._packets = container.demux(stream)
+        self.broke_off = False
+
+    def __iter__(self) -> Iterator[av.Packet]:
+        last = None
+        try:
+            for packet in self._packets:
+                if packet.size:
+                    if last is not None:
+                        yield last
+                    last = packet
+        except (av.FFmpegError, IndexError):  # PyAV fails so on a stream that appears midway
+            self.broke_off = True
+        if last is not None and is_partial(last, self._path):
+            self.broke_off = True
+        elif last is not None:
+            yield last
