@@ -1,0 +1,149 @@
+"""Finding the table in a sheet, among titles, units, empty rows and totals."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow.compute as pc
+
+from frothscope.core import InputError
+from frothscope.tables._column import Column, Sheet
+from frothscope.tables._numbers import parse_number
+from frothscope.tables._text import MISSING, clean, fold
+from frothscope.tables._times import parse_time
+
+log = logging.getLogger(__name__)
+
+#: The header is looked for in this many rows, and judged by this many columns.
+HEAD_ROWS, _HEAD_COLUMNS = 100, 40
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|[^\d.]*[%‰°].*|[^\W\d]{1,4}\^?[23]?( ?/ ?[^\W\d]{1,4}\^?[23]?)+|1/\w+|"
+    r"(yy|dd|mm|hh)[ymdhs:/. -]*|[kmμnc]?[gmlsav]\^?[23]?|pp[mb]|t|tph|h|min|px|ph|rpm|k?pa|bar|kw|"
+    r"deg ?c?|pct|per ?cent|units?:?|text|date|time|id|单位|мм|мин"
+)
+_TOTAL = re.compile(
+    r"((grand |sub)?totals?|sum|mean|average|avg\.?|summe|gesamt|mittelwert|promedio|média|"
+    r"合计|总计|平均值?|итого|всего|среднее) ?:?"  # noqa: RUF001
+)
+
+Rows = Sequence[Sequence[str]]
+
+
+def is_value(text: str) -> bool:
+    """Whether a cell holds a number or a time."""
+    return bool(parse_number(text) or parse_time(text))
+
+
+def find_header(head: Rows, wanted: Collection[str]) -> int | None:
+    """Return which of a sheet's first rows names the columns; None if all are empty."""
+    filled = {
+        number: cells
+        for number, row in enumerate(head)
+        if (cells := {i: text for i, text in enumerate(row[:_HEAD_COLUMNS]) if text.strip()})
+    }
+    if not filled:
+        return next((number for number, row in enumerate(head) if any(row)), None)
+    lower = list(filled.values())[len(filled) // 2 :]
+    uses = Counter(i for cells in lower for i in cells)
+    body = {i for i, count in uses.items() if count >= max(uses.values()) / 2}
+    cover = {number: len(body & set(cells)) for number, cells in filled.items()}
+    wide = [number for number in filled if cover[number] > len(body) / 2] or list(filled)
+    if wanted:
+        names = set(map(fold, wanted))
+        # A title may repeat a column's name, so a lone cell does not count.
+        for number in (n for n in filled if len(filled[n]) >= min(len(body), 2)):
+            if names <= set(map(fold, head[number])):
+                return number
+    wide = [n for n in wide if not _is_remark(list(filled[n].values()))] or wide
+    # Of the rows of words above the first values, the fullest; a gap sets a title apart.
+    best = None
+    for number in wide:
+        texts = filled[number].values()
+        if any(is_value(text) or fold(text) in MISSING for text in texts):
+            if best is not None:
+                return best
+            if not any(_is_preamble_end(number, later, filled) for later in wide[:10]):
+                return number
+        elif best is None or (
+            cover[number] + (number - 1 not in filled) > cover[best] and not _are_units(texts)
+        ):
+            best = number
+    return wide[0]
+
+
+def _is_remark(texts: list[str]) -> bool:
+    first = fold(texts[0])
+    return first.startswith("# ") or (first.endswith(":") and not texts[-1].rstrip().endswith(":"))
+
+
+def _is_preamble_end(number: int, later: int, filled: dict[int, dict[int, str]]) -> bool:
+    """Whether row `later` starts a table below row `number`, such as `Date, 2026-03-14`."""
+    apart = later - 1 not in filled or len(filled[later]) > len(filled[number])
+    return later > number and apart and not any(map(is_value, filled[later].values()))
+
+
+def _are_units(texts: Collection[str]) -> bool:
+    folded = [text for text in map(fold, texts) if text not in MISSING]
+    return bool(folded) and all(_UNIT.fullmatch(text) for text in folded)
+
+
+def tidy(sheet: Sheet) -> Sheet:
+    """Return the rows and columns that hold data, from all that lies below a header."""
+    headers = [clean(header) for header in sheet.headers]
+    filled = [column.filled for column in sheet.columns]
+    counts = np.sum(filled, axis=0)
+    named = [i for i, header in enumerate(headers) if header]
+    if not named:
+        raise InputError(f"{sheet.name} has no header.")
+    repeats = np.ones(len(counts), np.bool_)
+    for i in named:
+        if repeats.any():  # where files were joined
+            repeats &= np.asarray(pc.equal(sheet.columns[i].text, sheet.headers[i].strip()))
+    rows = np.flatnonzero((counts > 0) & ~repeats)
+
+    def texts(row: int) -> list[str]:
+        pairs = zip(sheet.columns[:_HEAD_COLUMNS], filled, strict=False)
+        return [column.text[row].as_py() for column, mask in pairs if mask[row]]
+
+    def note(row: int, what: str) -> None:
+        log.info("%s row %d is left out: it holds %s.", sheet.name, sheet.row_numbers[row], what)
+
+    if len(rows) > 1 and _are_units(texts(rows[0])) and any(map(is_value, texts(rows[1]))):
+        note(rows[0], "units")
+        rows = rows[1:]
+    while len(rows) > 1 and (last := texts(rows[-1])):
+        if _TOTAL.fullmatch(fold(last[0])) and not _TOTAL.fullmatch(fold(texts(rows[0])[0])):
+            note(rows[-1], "a total")
+        elif len(named) > 1 and counts[rows[-1]] == 1 and _is_footnote(last[0], sheet, rows):
+            note(rows[-1], "a remark")
+        else:
+            break
+        rows = rows[:-1]
+    kept = {}
+    for i, column in enumerate(sheet.columns):
+        if headers[i] or (filled[i][rows].any() and not _is_counter(column.take(rows))):
+            kept[i] = column.take(rows) if len(rows) < len(counts) else column
+    return replace(
+        sheet,
+        headers=[headers[i] or f"column {i + 1}" for i in kept],
+        columns=list(kept.values()),
+        row_numbers=sheet.row_numbers[rows],
+    )
+
+
+def _is_footnote(text: str, sheet: Sheet, rows: np.ndarray) -> bool:
+    """Whether a lone cell at the bottom is a sentence, rather than a sample without its assay."""
+    if is_value(text) or re.search(r"\.[a-zA-Z]\w{1,3}$", text):
+        return False
+    apart = sheet.row_numbers[rows[-1]] - sheet.row_numbers[rows[-2]] > 1
+    usual_spaces = max(column.text[rows[0]].as_py().count(" ") for column in sheet.columns[:3])
+    return text.count(" ") > usual_spaces + (not apart) or bool(re.match(r"[#*]|.*: ", text))
+
+
+def _is_counter(column: Column) -> bool:
+    """Whether a column only numbers the rows, as pandas and R write one."""
+    texts = column.text.to_pylist()
+    return any(texts == [str(first + i) for i in range(len(texts))] for first in (0, 1))

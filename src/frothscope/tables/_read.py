@@ -1,0 +1,109 @@
+"""Opening a table of any kind."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from frothscope.core import InputError, PathLike
+from frothscope.tables._column import Column, Sheet
+from frothscope.tables._csv import read_csv
+from frothscope.tables._limits import MAX_BYTES, check_bytes, check_shape
+from frothscope.tables._table import Table
+from frothscope.tables._text import clean
+from frothscope.tables._workbook import read_workbook
+from frothscope.tables._write import METADATA_KEY
+
+_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet"})
+_WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def is_table(path: PathLike) -> bool:
+    """Whether the suffix is a table's."""
+    return Path(path).suffix.lower() in _SUFFIXES
+
+
+def read_table(
+    source: PathLike | pd.DataFrame,
+    *,
+    sheet: str | None = None,
+    wanted: Sequence[str] = (),
+    day_first: bool | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+) -> Table:
+    """Read a CSV file, a workbook, a Parquet file or a DataFrame.
+
+    Parameters
+    ----------
+    source : path or DataFrame
+    sheet : str, optional
+        The worksheet. By default, the one that holds the `wanted` columns.
+    wanted : sequence of str
+        Columns that the caller will ask for. They help to find the worksheet and the header.
+    day_first : bool, optional
+        Whether 01/02/2024 is in February. Needed only if no row of the column settles it.
+    decimal : {".", ","}, optional
+        Needed only if nothing in the sheet settles what 1,234 means.
+    encoding : str, optional
+        Of a text file; detected by default.
+    """
+    if decimal not in (None, ".", ","):
+        raise InputError(f"--decimal must be '.' or ',', not {decimal!r}.")
+    if isinstance(source, pd.DataFrame):
+        content = _from_frame(source, "the table")
+    else:
+        content = _from_file(Path(source), sheet, wanted, encoding)
+    return Table(content, day_first=day_first, decimal=decimal)
+
+
+def _from_file(path: Path, sheet: str | None, wanted: Sequence[str], encoding: str | None) -> Sheet:
+    try:
+        if not path.is_file():
+            raise InputError(f"{path} {'is not a file' if path.exists() else 'does not exist'}.")
+        check_bytes(f"{path.name} holds", path.stat().st_size, MAX_BYTES)
+        with path.open("rb") as file:
+            mark = file.read(4)
+        # By content, since laboratory systems export text as .xls, and people rename workbooks.
+        if mark in _WORKBOOK_MARKS:
+            return read_workbook(path, wanted, sheet)
+        if path.suffix.lower() == ".parquet":
+            return _from_parquet(path)
+        if mark.lower().lstrip(b"\xef\xbb\xbf") in (b"<htm", b"<!do", b"<?xm", b"<tab", b"<"):
+            raise InputError(f"{path.name} is a web page or XML. Save it from Excel as .xlsx.")
+        return read_csv(path, wanted, encoding)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def _from_parquet(path: Path) -> Sheet:
+    from pyarrow import parquet
+
+    try:
+        with path.open("rb") as file:
+            stored = parquet.ParquetFile(file)
+            about = stored.metadata
+            check_shape(path.name, about.num_rows, about.num_columns)
+            unpacked = sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups))
+            check_bytes(f"{path.name} unpacks to", unpacked, 2 * MAX_BYTES)
+            table = stored.read()
+        table.validate(full=True)
+        metadata = json.loads((table.schema.metadata or {}).get(METADATA_KEY, "{}"))
+        return replace(_from_frame(table.to_pandas(), path.name), metadata=dict(metadata))
+    except InputError:
+        raise
+    except (pa.ArrowException, OSError, ValueError, LookupError, TypeError):
+        raise InputError(f"{path.name} is damaged, or not a Parquet file.") from None
+
+
+def _from_frame(frame: pd.DataFrame, name: str) -> Sheet:
+    has_names = any(frame.index.names) and not set(frame.index.names) & set(frame.columns)
+    if has_names or isinstance(frame.index, pd.DatetimeIndex):
+        frame = frame.reset_index(allow_duplicates=True)
+    columns = [Column(cells) for _, cells in frame.items()]
+    headers = [clean(str(header)) for header in frame.columns]
+    return Sheet(name, headers, columns, np.arange(len(frame)) + 1)

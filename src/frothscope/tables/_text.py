@@ -1,0 +1,39 @@
+"""Text in cells and headers."""
+
+import re
+import unicodedata
+
+_INVISIBLE = re.compile("[\u200b-\u200f\u202a-\u202e\u2060\ufeff\u00ad]")
+
+#: What people and programs write for "no value", folded.
+MISSING = frozenset(
+    "|-|--|---|\u2013|\u2014|\u2014\u2014|/|.|?|na|n/a|n.a.|n.a|nan|nat|<na>|null|none|nd|n.d.|n/d|"
+    "\\n|missing|no data|not available|#n/a|#na|#div/0!|#value!|#ref!|#num!|#name?|#null!|#nv|"
+    "k.a.|s/d|#н/д|н/д|нет|无|未测|缺失".split("|")  # noqa: RUF001
+)
+#: Text that a spreadsheet would take for a formula. In CSV, an apostrophe in front keeps it text.
+FORMULA_START = r"'*[=+\-@\t\r]"
+
+
+def clean(text: str) -> str:
+    """Return text without invisible characters, and with single spaces between its words."""
+    return " ".join(_INVISIBLE.sub("", text).split())
+
+
+def fold(text: str) -> str:
+    """Return the form in which names are compared: no letter case, width or stray spaces.
+
+    Examples
+    --------
+    >>> fold("  Ash  (%) ") == fold("ASH (%)")
+    True
+    """
+    return clean(unicodedata.normalize("NFKC", text).casefold())
+
+
+class CellError(Exception):
+    """One cell cannot be read. The table adds its place."""
+
+    def __init__(self, row: int, reason: str) -> None:
+        super().__init__(reason)
+        self.row = row
