@@ -1,0 +1,1 @@
+"""Compiled pixel loops, one file for each wrapper. They trust their arguments."""

@@ -1,0 +1,183 @@
+"""A marker watershed that floods a graph of hills instead of pixels.
+
+Every pixel climbs to a peak, and the pixels of one peak are a hill. Both the h-maxima and the
+flood depend only on the saddles between hills, and those are few. So the pixels are visited in
+memory order, where a priority queue would visit them in order of brightness and miss the cache.
+
+Arrays are flat, with a frame one pixel wide; `stride` is the framed width. `links` holds, for
+each pixel, the index of the next pixel on its way up, and later minus the number of its hill.
+"""
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+#: The link of the frame, and so its hill.
+FRAME = 0
+#: The link of a pixel with no way up yet.
+LEVEL = 1
+
+
+@numba.njit(cache=True, nogil=True)
+def link_uphill(heights: NDArray, links: NDArray) -> None:
+    """Link each pixel to the highest of its four neighbours. These two arrays are not flat."""
+    rows, stride = heights.shape
+    for y in range(1, rows - 1):
+        above, row, below, out = heights[y - 1], heights[y], heights[y + 1], links[y]
+        for x in range(stride - 2):
+            left, right, up, down = row[x], row[x + 2], above[x + 1], below[x + 1]
+            top = max(max(left, right), max(up, down))
+            step = -stride if up == top else stride if down == top else -1 if left == top else 1
+            out[x + 1] = y * stride + x + 1 + step if top > row[x + 1] else LEVEL
+
+
+@numba.njit(cache=True, nogil=True)
+def cross_plateaus(
+    heights: NDArray, links: NDArray, stride: int, level: NDArray, queue: NDArray
+) -> None:
+    """Link the `level` pixels to the nearest way up, so that a flat valley is shared evenly."""
+    steps = (-stride, -1, 1, stride)
+    end = 0
+    for pixel in level:
+        for step in steps:
+            if (links[pixel + step] > LEVEL) & (heights[pixel + step] == heights[pixel]):
+                # Negative for now, or the next pixel would take this one for a way up.
+                links[pixel] = -(pixel + step)
+                queue[end] = pixel
+                end += 1
+                break
+    start = 0
+    while start < end:
+        pixel = queue[start]
+        start += 1
+        links[pixel] = abs(links[pixel])
+        for step in steps:
+            if (links[pixel + step] == LEVEL) & (heights[pixel + step] == heights[pixel]):
+                links[pixel + step] = pixel
+                queue[end] = pixel + step
+                end += 1
+
+
+@numba.njit(cache=True, nogil=True)
+def number_peaks(links: NDArray, stride: int, level: NDArray, queue: NDArray) -> int:
+    """Number the plateaus with no way up. Returns their count, and in `level` a pixel of each."""
+    count = 0
+    for first in level:
+        if links[first] != LEVEL:
+            continue
+        level[count] = first
+        count += 1
+        links[first] = -count
+        queue[0] = first
+        end = 1
+        while end:
+            end -= 1
+            pixel = queue[end]
+            for step in (-stride, -1, 1, stride):
+                if links[pixel + step] == LEVEL:
+                    links[pixel + step] = -count
+                    queue[end] = pixel + step
+                    end += 1
+    return count
+
+
+@numba.njit(cache=True, nogil=True)
+def climb(links: NDArray) -> None:
+    """Replace each link by that of its peak."""
+    for pixel in range(len(links)):
+        hill = links[pixel]
+        while hill > 0:
+            hill = links[np.uint32(hill)]
+        walker = np.int32(pixel)
+        while walker > 0:
+            onward = links[np.uint32(walker)]
+            links[np.uint32(walker)] = hill
+            walker = onward
+
+
+@numba.njit(cache=True, nogil=True)
+def find_saddles(
+    heights: NDArray, links: NDArray, stride: int, borders: NDArray, hills: int, saddles: NDArray
+) -> int:
+    """List (hill, hill, height) for the steps between hills, and return how many there are.
+
+    `borders` holds the top left pixel of each 2 x 2 block that spans several hills.
+    """
+    latest = np.zeros((hills + 1, 2), np.int32)
+    count = 0
+    for pixel in borders:
+        right, below, across = pixel + 1, pixel + stride, pixel + stride + 1
+        falling = min(heights[pixel], heights[across]) > max(heights[right], heights[below])
+        rising = min(heights[right], heights[below]) > max(heights[pixel], heights[across])
+        # A diagonal step matters only where it is higher than both ways round.
+        diagonal = (pixel, across) if falling else (right, below) if rising else (right, right)
+        for one, other in ((pixel + 0, right), (pixel + 0, below), diagonal):
+            first, second = -links[one], -links[other]
+            if first == second or first == FRAME or second == FRAME:
+                continue
+            first, second = min(first, second), max(first, second)
+            height = min(heights[one], heights[other])
+            if latest[first, 0] == second:
+                known = latest[first, 1]
+            elif latest[second, 0] == first:
+                known = latest[second, 1]
+            else:
+                known = count
+                count += 1
+                saddles[known, 0], saddles[known, 1], saddles[known, 2] = first, second, height
+                latest[first, 0], latest[first, 1] = second, known
+                latest[second, 0], latest[second, 1] = first, known
+            saddles[known, 2] = max(saddles[known, 2], height)
+    return count
+
+
+@numba.njit(cache=True, nogil=True)
+def _root(parents: NDArray, hill: int) -> int:
+    while parents[hill] != hill:
+        parents[hill] = parents[parents[hill]]
+        hill = parents[hill]
+    return hill
+
+
+@numba.njit(cache=True, nogil=True)
+def prominences(peaks: NDArray, saddles: NDArray) -> NDArray:
+    """Return how far one must descend from each peak to reach a higher one.
+
+    The saddles are in falling order. The highest peak's prominence is its own height.
+    """
+    parents, twins = np.arange(len(peaks)), np.arange(len(peaks))
+    descents = peaks.copy()
+    for i in range(len(saddles)):
+        high, low = _root(parents, np.intp(saddles[i, 0])), _root(parents, np.intp(saddles[i, 1]))
+        if peaks[high] < peaks[low]:
+            high, low = low, high
+        parents[low] = high
+        if peaks[low] == peaks[high]:
+            twins[low] = high
+        else:
+            descents[low] = peaks[low] - saddles[i, 2]
+    for hill in range(len(peaks)):
+        descents[hill] = descents[_root(twins, hill)]
+    return descents
+
+
+@numba.njit(cache=True, nogil=True)
+def flood(markers: NDArray, saddles: NDArray) -> None:
+    """Give each unmarked hill the marker that reaches it first, over saddles in falling order."""
+    parents = np.arange(len(markers))
+    for i in range(len(saddles)):
+        one, other = _root(parents, np.intp(saddles[i, 0])), _root(parents, np.intp(saddles[i, 1]))
+        if not markers[one]:
+            parents[one] = other
+        elif not markers[other]:
+            parents[other] = one
+    for hill in range(len(markers)):
+        markers[hill] = markers[_root(parents, hill)]
+
+
+@numba.njit(cache=True, nogil=True)
+def paint(links: NDArray, markers: NDArray, labels: NDArray) -> None:
+    """Fill `labels` with the marker of each pixel's hill. `links` is not flat here."""
+    for y in range(labels.shape[0]):
+        for x in range(labels.shape[1]):
+            labels[y, x] = markers[np.uint32(-links[y + 1, x + 1])]

@@ -1,0 +1,158 @@
+"""The ash paper's froth speed: keypoints, FLANN, RANSAC and Lucas-Kanade."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from frothscope.core import Image, InputError
+from frothscope.imaging._checks import Mask, checked_grey, checked_mask
+from frothscope.imaging._surf import surf
+
+Detector = Literal["orb", "sift", "surf", "upright-surf"]
+
+MAX_POINTS = 1024
+#: Larger pictures are searched at a whole fraction of their size, with at least this many pixels.
+SEARCH_AREA_PX2 = 512 * 512
+MATCH_RATIO = 0.75
+#: In pixels of the searched picture.
+RANSAC_TOLERANCE_PX = 3.0
+MIN_INLIERS = 8
+#: Froth cannot grow or turn by more than this share between frames; chance matches can.
+MAX_DISTORTION = 0.25
+TRACKING_WINDOW_PX = 21
+
+
+@dataclass(frozen=True, eq=False)
+class Keypoints:
+    """Distinctive places in one picture."""
+
+    detector: Detector
+    #: (n, 2) of x and y in the full picture.
+    points_px: NDArray[np.float32]
+    #: One row for each point.
+    descriptors: NDArray
+    #: How many times smaller the searched picture was.
+    reduction: int
+
+
+@dataclass(frozen=True)
+class KeypointMotion:
+    """How the froth moved between two pictures."""
+
+    #: Mean displacement, to the right and down.
+    shift_px: tuple[float, float]
+    #: Mean length of the displacements.
+    distance_px: float
+    #: How many points agree, and were followed.
+    inliers: int
+
+
+def detect_keypoints(
+    grey: Image, *, detector: Detector = "orb", mask: Mask | None = None
+) -> Keypoints:
+    """Find and describe up to about 1,024 keypoints.
+
+    Parameters
+    ----------
+    grey : (rows, columns) uint8
+    detector : {"orb", "sift", "surf", "upright-surf"}
+        The ash paper's is SURF, on which patents may still be in force.
+    mask : (rows, columns) bool, optional
+        Where points may lie.
+    """
+    grey = checked_grey(grey)
+    inside = checked_mask(mask, grey)
+    if detector not in get_args(Detector):
+        raise InputError(f"detector must be one of {get_args(Detector)}, not {detector!r}.")
+    reduction = max(1, min(math.isqrt(grey.size // SEARCH_AREA_PX2), *grey.shape))
+    rows, columns = (side // reduction for side in grey.shape)
+    whole_blocks = grey[: rows * reduction, : columns * reduction]
+    small = np.asarray(cv2.resize(whole_blocks, (columns, rows), interpolation=cv2.INTER_AREA))
+    if inside is not None:
+        inside = inside[reduction // 2 :: reduction, reduction // 2 :: reduction][:rows, :columns]
+    points, descriptors = _search(small, detector, inside)
+    points_px = ((points + 0.5) * reduction - 0.5).astype(np.float32)
+    return Keypoints(detector, points_px, descriptors, reduction)
+
+
+def keypoint_motion(
+    before_grey: Image, before_keypoints: Keypoints, after_grey: Image, after_keypoints: Keypoints
+) -> KeypointMotion | None:
+    """Measure the motion between two pictures from their keypoints.
+
+    Descriptors are matched under a ratio test, and RANSAC keeps the matches that agree on one
+    similarity transform. Lucas-Kanade starts at each of those and finishes at full resolution.
+    The same pictures always give the same answer.
+
+    Returns
+    -------
+    KeypointMotion or None
+        None if fewer than eight points agree.
+    """
+    before_grey, after_grey = checked_grey(before_grey), checked_grey(after_grey)
+    if before_grey.shape != after_grey.shape:
+        raise InputError(f"The pictures differ in size: {before_grey.shape}, {after_grey.shape}.")
+    if before_keypoints.detector != after_keypoints.detector:
+        raise InputError("The two sets of keypoints come from different detectors.")
+    tolerance_px = RANSAC_TOLERANCE_PX * before_keypoints.reduction
+    starts, ends = _consensus(*_match(before_keypoints, after_keypoints), tolerance_px)
+    if len(starts) < MIN_INLIERS:
+        return None
+    tracked, found, _ = cv2.calcOpticalFlowPyrLK(
+        before_grey,
+        after_grey,
+        starts,
+        ends.copy(),
+        winSize=(TRACKING_WINDOW_PX, TRACKING_WINDOW_PX),
+        maxLevel=2,
+        flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
+    )
+    followed = (found.ravel() > 0) & (np.hypot(*(tracked - ends).T) <= 2 * tolerance_px)
+    shifts = (tracked - starts)[followed].astype(np.float64)
+    if len(shifts) < MIN_INLIERS:
+        return None
+    dx, dy = shifts.mean(axis=0).tolist()
+    return KeypointMotion((dx, dy), float(np.hypot(*shifts.T).mean()), len(shifts))
+
+
+def _search(grey: Image, detector: Detector, inside: Image | None) -> tuple[NDArray, NDArray]:
+    nothing = np.empty((0, 2)), np.empty((0, 0))
+    if min(grey.shape) < TRACKING_WINDOW_PX or (inside is not None and not inside.any()):
+        return nothing
+    if detector in ("surf", "upright-surf"):
+        mask = None if inside is None else inside > 0
+        blobs = surf(grey, upright=detector != "surf", max_points=MAX_POINTS, mask=mask)
+        return blobs.points_px, blobs.descriptors
+    finder = cv2.ORB.create(MAX_POINTS) if detector == "orb" else cv2.SIFT.create(MAX_POINTS)
+    points, descriptors = finder.detectAndCompute(grey, None if inside is None else inside * 255)
+    return (np.asarray(cv2.KeyPoint.convert(points)), descriptors) if points else nothing
+
+
+def _match(before: Keypoints, after: Keypoints) -> tuple[NDArray, NDArray]:
+    """Return the places, before and after, of the points with one clearly best match."""
+    if min(len(before.points_px), len(after.points_px)) < MIN_INLIERS:
+        return np.empty((0, 2)), np.empty((0, 2))
+    if before.detector == "orb":
+        distances, nearest = cv2.batchDistance(
+            before.descriptors, after.descriptors, cv2.CV_32S, normType=cv2.NORM_HAMMING, K=2
+        )
+    else:
+        cv2.setRNGSeed(0)  # this thread's generator, from which FLANN grows its trees
+        trees = cv2.flann.Index(after.descriptors, {"algorithm": 1, "trees": 4})
+        nearest, squares = trees.knnSearch(before.descriptors, 2, params={"checks": 32})
+        distances = np.sqrt(squares)
+    clear = distances[:, 0] < MATCH_RATIO * distances[:, 1]
+    return before.points_px[clear], after.points_px[nearest[clear, 0]]
+
+
+def _consensus(starts: NDArray, ends: NDArray, tolerance_px: float) -> tuple[NDArray, NDArray]:
+    """Return the matches that agree on a plausible motion. OpenCV's RANSAC has a fixed seed."""
+    if len(starts) >= MIN_INLIERS:
+        model, agree = cv2.estimateAffinePartial2D(starts, ends, ransacReprojThreshold=tolerance_px)
+        if model is not None and math.hypot(model[0, 0] - 1, model[1, 0]) <= MAX_DISTORTION:
+            return starts[agree.ravel() > 0], ends[agree.ravel() > 0]
+    return starts[:0], ends[:0]

@@ -1,0 +1,38 @@
+"""The ash paper's bubble count."""
+
+import cv2
+import numpy as np
+
+from frothscope.core import Image
+from frothscope.imaging._checks import Mask, checked_grey, checked_mask
+from frothscope.imaging._kernels.sobel import edge_strength
+
+MIN_AREA_PX2 = 10
+
+
+def sobel_count(enhanced: Image, *, mask: Mask | None = None) -> int:
+    """Count the bright patches that Sobel edges enclose.
+
+    The edge strength is cut at Otsu's threshold and closed (3 x 3), and the outer contours of
+    10 square pixels or more are counted. These are highlights rather than bubbles: one bubble
+    under two lamps can count twice, and bubbles whose edges touch count once.
+
+    Parameters
+    ----------
+    enhanced : (rows, columns) uint8
+        From `enhance`.
+    mask : (rows, columns) bool, optional
+        Only these pixels set the threshold and hold edges.
+    """
+    enhanced = checked_grey(enhanced)
+    inside = checked_mask(mask, enhanced)
+    strength = np.empty_like(enhanced)
+    edge_strength(cv2.copyMakeBorder(enhanced, 1, 1, 1, 1, cv2.BORDER_REFLECT_101), strength)
+    if inside is None:
+        _, edges = cv2.threshold(strength, 0, 1, cv2.THRESH_OTSU)
+    else:
+        threshold, _ = cv2.threshold(strength[mask][None], 0, 1, cv2.THRESH_OTSU)
+        edges = inside & (strength > int(threshold))
+    edges = cv2.morphologyEx(edges, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
+    contours, _ = cv2.findContours(edges, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    return sum(cv2.contourArea(contour) >= MIN_AREA_PX2 for contour in contours)
