@@ -1,0 +1,11 @@
+from ._band_network import train_band_network as train_band_network
+from ._budgets import NRBO_BUDGETS as NRBO_BUDGETS
+from ._budgets import PSO_BUDGETS as PSO_BUDGETS
+from ._cnn_lstm import CNNLSTMRegressor as CNNLSTMRegressor
+from ._nrbo_cnn_lstm import NRBOCNNLSTMRegressor as NRBOCNNLSTMRegressor
+from ._pso_rvfln import PSORVFLNClassifier as PSORVFLNClassifier
+from ._random_layer import ACTIVATIONS as ACTIVATIONS
+from ._random_layer import RandomLayer as RandomLayer
+from ._rvfln import RVFLNClassifier as RVFLNClassifier
+from ._rvfln import RVFLNRegressor as RVFLNRegressor
+from ._windows import causal_windows as causal_windows

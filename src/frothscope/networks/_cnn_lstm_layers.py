@@ -1,0 +1,134 @@
+"""The CNN-LSTM as plain arrays: its scaling, its first weights and its ONNX graph.
+
+An LSTM layer's rows are its input, output, content and forget gates, in that order. With a window
+of 1 the forget gate and the recurrent weights only ever multiply zeros, so they are left out.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from frothscope.networks._graph import onnx_graph
+
+Weights = dict[str, NDArray[np.float32]]
+
+FILTERS = 32
+KERNEL = 4
+PADDING = (1, 2)
+POOL = 4
+FIRST_UNITS = 128
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """Maps the training rows' features and target to [-1, 1]. A constant feature is ignored."""
+
+    centre: NDArray[np.float32]
+    gain: NDArray[np.float32]
+    target_centre: float
+    target_reach: float
+
+    @classmethod
+    def of(cls, windows: NDArray[np.float32], y: NDArray[np.float64]) -> Self:
+        low, high = windows.min(axis=(0, 1)) / 2, windows.max(axis=(0, 1)) / 2
+        varies = high - low > np.finfo(np.float32).tiny
+        gain = np.divide(1, high - low, out=np.zeros_like(low), where=varies)
+        return cls(low + high, gain, (y.max() + y.min()) / 2, np.ptp(y) / 2)
+
+    def inputs(self, windows: NDArray[np.float32]) -> NDArray[np.float32]:
+        return (windows - self.centre) * self.gain
+
+    def targets(self, y: NDArray[np.float64]) -> NDArray[np.float32]:
+        return ((y - self.target_centre) / (self.target_reach or 1)).astype(np.float32)
+
+    def estimates(self, outputs: NDArray[np.float32]) -> NDArray[np.float64]:
+        return outputs.astype(np.float64) * self.target_reach + self.target_centre
+
+
+def pooling_matrix(features: int) -> NDArray[np.float32]:
+    """Return the (positions, features) matrix that averages neighbouring features."""
+    width = min(POOL, features)
+    offsets = np.arange(features) - np.arange(features - width + 1)[:, None]
+    return ((offsets >= 0) & (offsets < width)) / np.float32(width)
+
+
+def initial_weights(
+    window: int, features: int, *, hidden_units: int, rng: np.random.Generator
+) -> Weights:
+    """Return He-initialised kernels and Glorot-initialised layers."""
+
+    def glorot(outputs: int, inputs: int) -> NDArray[np.float32]:
+        reach = (6 / (inputs + outputs)) ** 0.5
+        return reach * (2 * rng.random((outputs, inputs), np.float32) - 1)
+
+    weights = {
+        "kernels": rng.standard_normal((FILTERS, KERNEL), np.float32) * (2 / KERNEL) ** 0.5,
+        "kernel_bias": np.zeros(FILTERS, np.float32),
+    }
+    inputs = FILTERS * len(pooling_matrix(features))
+    for layer, units in (("first", FIRST_UNITS), ("second", hidden_units)):
+        live = (3 if window == 1 else 4) * units
+        weights[f"{layer}_input"] = glorot(4 * units, inputs)[:live]
+        weights[f"{layer}_bias"] = np.repeat(np.float32([0, 0, 0, 1]), units)[:live]
+        if window > 1:
+            weights[f"{layer}_recurrent"] = glorot(4 * units, units)
+        inputs = units
+    return weights | {"output": glorot(1, hidden_units)[0], "output_bias": np.zeros(1, np.float32)}
+
+
+def cnn_lstm_graph(weights: Weights, scaling: Scaling, *, window: int) -> bytes:
+    """Return the network as ONNX, from raw "windows" to float64 "estimates"."""
+    features = len(scaling.centre)
+    hidden_units = len(weights["output"])
+    constants: dict[str, NDArray] = {
+        "centre": scaling.centre,
+        "gain": scaling.gain,
+        "kernels": weights["kernels"][:, None],
+        "kernel_bias": weights["kernel_bias"],
+        "output": weights["output"].astype(np.float64) * scaling.target_reach,
+        "offset": scaling.estimates(weights["output_bias"]),
+        "signal_shape": np.array([-1, 1, features], np.int64),
+        "sequence_shape": np.array([window, -1, FILTERS * len(pooling_matrix(features))], np.int64),
+        "axis_0": np.array([0], np.int64),
+        "axis_1": np.array([1], np.int64),
+    }
+    for layer, units in (("first", FIRST_UNITS), ("second", hidden_units)):
+        recurrent = weights.get(f"{layer}_recurrent", np.zeros((4 * units, units), np.float32))
+        bias = _onnx_gates(weights[f"{layer}_bias"], units)
+        constants[f"{layer}_input"] = _onnx_gates(weights[f"{layer}_input"], units)
+        constants[f"{layer}_recurrent"] = _onnx_gates(recurrent, units)
+        constants[f"{layer}_bias"] = np.hstack([bias, np.zeros_like(bias)])
+    # The centre comes off before anything is multiplied, and the target's offset goes on in
+    # float64, so that a large offset costs no digits.
+    text = f"""
+        cnn_lstm (float[rows, {window}, {features}] windows) => (double[rows] estimates) {{
+            centred = Sub (windows, centre)
+            scaled = Mul (centred, gain)
+            by_step = Transpose <perm = [1, 0, 2]> (scaled)
+            signals = Reshape (by_step, signal_shape)
+            filtered = Conv <pads = {list(PADDING)}> (signals, kernels, kernel_bias)
+            maps = Relu (filtered)
+            pooled = AveragePool <kernel_shape = [{min(POOL, features)}]> (maps)
+            by_position = Transpose <perm = [0, 2, 1]> (pooled)
+            sequence = Reshape (by_position, sequence_shape)
+            first = LSTM <hidden_size = {FIRST_UNITS}> (
+                sequence, first_input, first_recurrent, first_bias)
+            first_steps = Squeeze (first, axis_1)
+            second, second_last = LSTM <hidden_size = {hidden_units}> (
+                first_steps, second_input, second_recurrent, second_bias)
+            last = Squeeze (second_last, axis_0)
+            precise = Cast <to = 11> (last)
+            terms = Mul (precise, output)
+            total = ReduceSum <keepdims = 0> (terms, axis_1)
+            estimates = Add (total, offset)
+        }}"""
+    return onnx_graph(text, constants)
+
+
+def _onnx_gates(rows: NDArray[np.float32], units: int) -> NDArray[np.float32]:
+    """Put the forget gate, or zeros for it, before the content gate, as ONNX orders them."""
+    enter_and_leave, content, keep = np.split(rows, [2 * units, 3 * units])
+    keep = keep if len(keep) else np.zeros_like(content)
+    return np.concatenate([enter_and_leave, keep, content])[None]
