@@ -2,7 +2,14 @@
 
 from frothscope.core._errors import FrothscopeError, InputError, MissingExtraError, SourceError
 from frothscope.core._extras import require
-from frothscope.core._files import PathLike, atomic_path, refuse_overwrite
+from frothscope.core._files import (
+    PathLike,
+    atomic_path,
+    check_writable,
+    refuse_overwrite,
+    require_suffix,
+    write_text,
+)
 from frothscope.core._flags import UNUSABLE, Flag
 from frothscope.core._frames import Clip, Frame, Image, Picture
 from frothscope.core._onnx import onnx_session
@@ -37,11 +44,14 @@ __all__ = [
     "SourceError",
     "View",
     "atomic_path",
+    "check_writable",
     "load_recipe",
     "onnx_session",
     "parallel_map",
     "progress_bar",
     "refuse_overwrite",
     "require",
+    "require_suffix",
     "worker_count",
+    "write_text",
 ]
