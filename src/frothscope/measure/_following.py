@@ -1,0 +1,73 @@
+"""Following the froth through a run of pictures, for velocity and stability alike."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from frothscope.core import Flag, Picture
+from frothscope.measure._timeline import Moment
+from frothscope.motion import Match, Reduced, match, reduce_picture
+
+#: Frames are skipped while the fastest froth would move less than this between those that remain.
+#: Long steps cost less, and noise and compression weigh less on them.
+_STRIDE_WORKING_PX = 8.0
+
+
+@dataclass(frozen=True)
+class Step:
+    """The motion between two moments, or why there is none."""
+
+    before: Moment
+    after: Moment
+    found: Match | Flag
+
+    @property
+    def duration_s(self) -> float:
+        return self.after.time_s - self.before.time_s
+
+
+def reduced(picture: Picture) -> Reduced:
+    """For `Picture.derived`."""
+    return reduce_picture(picture.luma, mask=picture.mask)
+
+
+def step_between(before: Moment, after: Moment) -> Step:
+    """Match two moments, once however many clips and measurements ask."""
+    known = after.picture.derived(_matches_from)
+    if before.picture not in known:
+        known[before.picture] = match(
+            before.picture.derived(reduced), after.picture.derived(reduced)
+        )
+    return Step(before, after, known[before.picture])
+
+
+def follow(run: Sequence[Moment], *, leg_s: float) -> Iterator[list[Step]]:
+    """Yield the steps through a run, in legs that each last as nearly `leg_s` as they can."""
+    times_s = np.array([moment.time_s for moment in run])
+    here, stride_s = 0, 0.0
+    while here < len(run) - 1:
+        end = max(here + 1, int(abs(times_s - times_s[here] - leg_s).argmin()))
+        leg = []
+        while here < end:
+            reach = int(np.searchsorted(times_s, times_s[here] + stride_s, side="right")) - 1
+            there = min(max(reach, here + 1), end)
+            step = step_between(run[here], run[there])
+            stride_s = _stride_s(step)
+            if isinstance(step.found, Match) or there == here + 1:
+                leg.append(step)
+                here = there
+        yield leg
+
+
+def _stride_s(step: Step) -> float:
+    if not isinstance(step.found, Match):
+        return 0.0
+    fastest_px = np.quantile(np.hypot(*step.found.blocks[step.found.froth].T), 0.9)
+    return float(step.duration_s * _STRIDE_WORKING_PX / (fastest_px + 1e-3))
+
+
+def _matches_from(picture: Picture) -> WeakKeyDictionary[Picture, Match | Flag]:
+    # Weak, or each picture would keep all those before it alive.
+    return WeakKeyDictionary()

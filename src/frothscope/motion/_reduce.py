@@ -1,0 +1,86 @@
+"""The small copies of a picture on which motion is measured."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Mask = NDArray[np.bool_]
+
+_WORKING_AREA_PX = 256 * 192
+_LEAST_SIDE_PX = 32
+
+
+def shrink(image: NDArray[np.uint8], *, area_px: int) -> Floats:
+    """Return the picture with at most about `area_px` pixels, free of aliasing."""
+    rows, columns = image.shape
+    factor = max(1.0, min((image.size / area_px) ** 0.5, min(rows, columns) / _LEAST_SIDE_PX))
+    size = round(columns / factor), round(rows / factor)
+    while factor >= 2:
+        image, factor = np.asarray(cv2.pyrDown(image), np.uint8), factor / 2
+    smooth = cv2.GaussianBlur(image.astype(np.float32), (5, 5), 0.55 * factor)
+    return np.asarray(cv2.resize(smooth, size, interpolation=cv2.INTER_LINEAR), np.float32)
+
+
+def shrink_mask(mask: Mask | None, shape: tuple[int, ...], *, margin_px: int) -> Mask:
+    """Return the mask at another shape, less a margin at its own edge and at the picture's."""
+    inside = np.ones(shape, np.uint8)
+    if mask is not None:
+        inside[:] = cv2.resize(mask.view(np.uint8), shape[::-1], interpolation=cv2.INTER_NEAREST)
+    square = np.ones((2 * margin_px + 1,) * 2, np.uint8)
+    return cv2.erode(inside, square, borderType=cv2.BORDER_CONSTANT, borderValue=(0,)) > 0
+
+
+def local_mean(image: NDArray[np.generic], side_px: int) -> Floats:
+    return np.asarray(cv2.boxFilter(np.asarray(image, np.float32), -1, (side_px, side_px)))
+
+
+def gradient_energy(image: Floats) -> Floats:
+    across = cv2.Sobel(image, -1, 1, 0, scale=1 / 8)
+    down = cv2.Sobel(image, -1, 0, 1, scale=1 / 8)
+    return local_mean(across * across + down * down, 5)
+
+
+@dataclass(frozen=True, eq=False)
+class Reduced:
+    """A picture made ready for `match`. `reduce_picture` builds it."""
+
+    #: Picture pixels per working pixel, in x and y.
+    scale: NDArray[np.float64]
+    #: Brightness at the working size.
+    smooth: Floats
+    #: `smooth` without its shading.
+    detail: Floats
+    energy: Floats
+    inside: Mask
+    #: For the search: even in contrast, so that highlights do not outvote the rest.
+    coarse: Floats
+    #: Working pixels per pixel of `coarse`.
+    coarse_step: int
+
+
+def reduce_picture(luma: NDArray[np.uint8], *, mask: Mask | None = None) -> Reduced:
+    """Prepare a picture for `match`.
+
+    Parameters
+    ----------
+    luma : ndarray of shape (rows, columns)
+    mask : ndarray of the same shape, optional
+        The pixels to measure.
+    """
+    smooth = shrink(luma, area_px=_WORKING_AREA_PX)
+    step = 2 if smooth.size > _WORKING_AREA_PX / 4 else 1
+    coarse = np.asarray(cv2.pyrDown(smooth), np.float32) if step == 2 else smooth
+    coarse = coarse - local_mean(coarse, 7)
+    power = local_mean(coarse * coarse, 7)
+    return Reduced(
+        scale=np.divide(luma.shape, smooth.shape)[::-1],
+        smooth=smooth,
+        detail=smooth - local_mean(smooth, 9),
+        energy=gradient_energy(smooth),
+        inside=shrink_mask(mask, smooth.shape, margin_px=3),
+        coarse=coarse / np.sqrt(power + np.float32(0.05 * power.mean() + 0.01)),
+        coarse_step=step,
+    )
