@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -105,7 +106,7 @@ def _by_keypoints(before: Moment, after: Moment, detector: str) -> _Travel:
     )
 
 
-def _keypoints(picture: Picture, detector: imaging.Detector) -> imaging.Keypoints:
+def _keypoints(picture: Picture, detector: Any) -> imaging.Keypoints:
     return imaging.detect_keypoints(picture.grey, detector=detector, mask=picture.mask)
 
 

@@ -27,7 +27,7 @@ class Match:
 
     #: Median (x, y) displacement of the moving froth, in picture pixels.
     shift_px: Vectors
-    #: (rows, columns, 2): each block's displacement in working pixels; a burst takes its neighbours'.
+    #: (rows, columns, 2): each block's shift in working pixels; a burst takes its neighbours'.
     blocks: Vectors
     #: The blocks that show froth.
     froth: Mask
