@@ -13,15 +13,18 @@ A moving scene, and the truth about it:
 >>> write_video("froth.mp4", scene.frames(fps=25, count=50), fps=25)  # doctest: +SKIP
 
 `random_still(seed)` draws one picture, with its masks, from the whole range of froths and cameras;
-`random_wall(seed)` draws one with no froth.
+`random_wall(seed)` draws one with no froth. `write_campaign` and `write_conditions` write the two
+papers' experiments as folders of videos with a label sheet.
 """
 
+from frothscope.simulate._scenarios import CONDITIONS, write_campaign, write_conditions
 from frothscope.simulate._scene import Scene
 from frothscope.simulate._settings import LOOKS, Camera, Foam, Lamp, Look
 from frothscope.simulate._stills import Still, random_still, random_wall
 from frothscope.simulate._video import write_video
 
 __all__ = [
+    "CONDITIONS",
     "LOOKS",
     "Camera",
     "Foam",
@@ -31,5 +34,7 @@ __all__ = [
     "Still",
     "random_still",
     "random_wall",
+    "write_campaign",
+    "write_conditions",
     "write_video",
 ]

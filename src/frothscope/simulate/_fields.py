@@ -12,12 +12,19 @@ def noise(rng: np.random.Generator, shape: Shape, scale_px: float) -> Field:
     """Return noise with a standard deviation near 1, whose features are about `scale_px` wide."""
     rows, columns = (max(2, round(side / max(scale_px, 1))) for side in shape)
     knots = rng.standard_normal((rows, columns), np.float32)
-    step_y, step_x = rows / shape[0], columns / shape[1]
-    top, left = round(2 / step_y), round(2 / step_x)
+    if min(rows, columns) < min(
+        8, min(shape) / 16
+    ):  # in two steps, or the padding would dwarf the field
+        knots = _grown(knots, (8 * rows, 8 * columns))
+    return _grown(knots * 1.15, shape)
+
+
+def _grown(knots: Field, shape: Shape) -> Field:
+    top, left = (round(2 * side / count) for side, count in zip(shape, knots.shape, strict=True))
     size = (shape[1] + 2 * left, shape[0] + 2 * top)
     padded = cv2.copyMakeBorder(knots, 2, 2, 2, 2, cv2.BORDER_WRAP)
     grown = cv2.resize(padded, size, interpolation=cv2.INTER_CUBIC)
-    return np.asarray(grown[top:-top, left:-left] * 1.15, np.float32)
+    return np.ascontiguousarray(grown[top:-top, left:-left], np.float32)
 
 
 def clouds(rng: np.random.Generator, shape: Shape, scale_px: float, *, decay: float = 0.6) -> Field:

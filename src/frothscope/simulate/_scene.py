@@ -79,6 +79,7 @@ class Scene:
         self._labels = np.stack([s.labels for s in surfaces])
         self._labels[1:][self._labels[1:] > 0] += len(surfaces[0].bubbles)
         self._bubbles = np.vstack([s.bubbles for s in surfaces])
+        self._radii_px = np.concatenate([s.radii_px[1:] for s in surfaces])
 
     def rgb(self, time_s: float) -> Image:
         """Return the picture, of shape (height, width, 3)."""
@@ -99,6 +100,11 @@ class Scene:
         top, left = self._corner(time_s)
         labels = self._window(self._labels, self._burst(time_s), top, left) * self._optics.open
         return unwrapped(labels, self._bubbles, self._cells.shape, top, left)
+
+    def d32_px(self, time_s: float) -> float:
+        """Return the Sauter diameter of the froth in view; a cut bubble has its whole diameter."""
+        labels = self._window(self._labels, self._burst(time_s), *self._corner(time_s))
+        return float(2 * self._radii_px[labels[self._optics.open & (labels > 0)] - 1].mean())
 
     def burst_share(self, start_s: float, end_s: float) -> float:
         """Return the area that burst between two times, as a share of the froth in view at the end.

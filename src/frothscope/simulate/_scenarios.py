@@ -1,0 +1,226 @@
+"""The two papers' experiments, simulated: a folder of videos, and a sheet that labels them."""
+
+import csv
+import os
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+from frothscope.core import InputError, PathLike, atomic_path, progress_bar
+from frothscope.simulate._scene import Scene, named_look
+from frothscope.simulate._settings import LOOKS, Camera, Foam, Look
+from frothscope.simulate._video import write_video
+
+FROTHER_UL = (28.98, 33.12, 37.26, 41.41, 45.55)
+COLLECTOR_UL = (110.63, 119.85, 129.07, 138.29, 147.51)
+ASSAY_NOISE_PCT = 0.05
+
+
+@dataclass(frozen=True)
+class _Cell:
+    """The state of a flotation cell. Lengths are for a picture whose shorter side is 480 px."""
+
+    foam: Foam
+    look: Look
+    speed_px_s: float
+    burst_pct_s: float
+    defocus_px: float = 0.0
+
+
+@dataclass(frozen=True)
+class _Test:
+    video: str
+    cell: _Cell
+    labels: dict[str, object]
+
+
+_METALLIC = LOOKS["metallic"]
+_CONDITIONS = {
+    "normal": _Cell(
+        Foam(diameter_px=58, spread=0.18, cover=1.3, squeeze=0.3, finest=0.25),
+        replace(_METALLIC, crease=0.3, baldness=0.05, mottle=0.0, riders=0.5),
+        speed_px_s=55,
+        burst_pct_s=4,
+    ),
+    "underloaded": _Cell(
+        Foam(diameter_px=95, spread=0.4, cover=1.5, squeeze=0.42, finest=0.2),
+        replace(
+            _METALLIC, sheen=0.2, roundness=0.1, crease=-0.3, baldness=0.55, mottle=0.5, grain=0.05
+        ),
+        speed_px_s=130,
+        burst_pct_s=8,
+    ),
+    "overloaded": _Cell(
+        Foam(diameter_px=100, spread=0.55, irregularity=0.24, finest=0.14),
+        replace(_METALLIC, tint=(1.1, 1.0, 0.9), brightness=0.37, baldness=0.0, riders=7.0),
+        speed_px_s=45,
+        burst_pct_s=28,
+    ),
+    "collapsing": _Cell(
+        Foam(diameter_px=50, spread=0.75, cover=0.5, finest=1.0, clustering=0.9),
+        replace(_METALLIC, baldness=0.5, pulp=0.85, pulp_gloss=0.7),
+        speed_px_s=30,
+        burst_pct_s=55,
+    ),
+    "viscous": _Cell(
+        Foam(diameter_px=40, spread=0.45, cover=0.7, irregularity=0.28, stretch=0.4, swell=0.3),
+        replace(_METALLIC, sheen=0.25, sheen_width=0.5, fillet_px=1.6, shadow=0.45, grain=0.08),
+        speed_px_s=14,
+        burst_pct_s=18,
+    ),
+    "sunken": _Cell(
+        Foam(diameter_px=46, spread=0.3),
+        replace(_METALLIC, brightness=0.28),
+        speed_px_s=22,
+        burst_pct_s=5,
+        defocus_px=4.0,
+    ),
+}
+#: The condition paper's six working conditions, in its order.
+CONDITIONS = tuple(_CONDITIONS)
+
+
+def write_campaign(
+    folder: PathLike,
+    *,
+    seed: int = 0,
+    size_px: tuple[int, int] = (640, 480),
+    duration_s: float = 4.0,
+    fps: float = 25.0,
+    look: Look | str = "coal",
+    progress: bool = False,
+) -> Path:
+    """Write the ash paper's 25 tests, five doses of frother by five of collector.
+
+    As the paper observed, lower ash goes with darker froth and smaller bubbles. Each test also
+    differs in ways that say nothing of its ash.
+
+    Returns
+    -------
+    Path
+        `assays.csv`, beside the videos. `ash_pct` is the laboratory's value, with its noise; the
+        columns that start with `true_` are what the simulator knows.
+    """
+    rng = np.random.default_rng(seed)
+    ore = named_look(look)
+    tests = []
+    for number, (i, j) in enumerate(product(range(5), repeat=2), 1):
+        frother, collector = i / 2 - 1, j / 2 - 1
+        excess = 0.55 * collector - 0.4 * frother + 0.15 * frother * collector
+        excess += 0.15 * (collector**2 - 0.5) + rng.normal(0, 0.08)
+        lighter = float(np.exp(0.24 * excess + rng.normal(0, 0.012)))
+        cell = _Cell(
+            Foam(
+                diameter_px=42 * np.exp(0.3 * excess - 0.03 * frother + rng.normal(0, 0.025)),
+                spread=rng.normal(0.35, 0.015),
+                finest=0.25,
+            ),
+            replace(ore, brightness=ore.brightness * lighter, sheen=ore.sheen * lighter),
+            speed_px_s=50 * np.exp(0.2 * frother + rng.normal(0, 0.08)),
+            burst_pct_s=6 * np.exp(-0.3 * frother + rng.normal(0, 0.1)),
+        )
+        labels: dict[str, object] = {
+            "frother_ul": FROTHER_UL[i],
+            "collector_ul": COLLECTOR_UL[j],
+            "ash_pct": round(8 + excess + rng.normal(0, ASSAY_NOISE_PCT), 2),
+            "true_ash_pct": round(8 + excess, 3),
+        }
+        tests.append(_Test(f"test{number:02d}.mp4", cell, labels))
+    return _film(Path(folder) / "assays.csv", tests, rng, size_px, duration_s, fps, progress)
+
+
+def write_conditions(
+    folder: PathLike,
+    *,
+    seed: int = 0,
+    clips_per_condition: int = 5,
+    size_px: tuple[int, int] = (320, 240),
+    duration_s: float = 0.6,
+    fps: float = 25.0,
+    progress: bool = False,
+) -> Path:
+    """Write clips of each of `CONDITIONS`, no two with the same sizes, speed or lighting.
+
+    Returns
+    -------
+    Path
+        `conditions.csv`, beside the videos, with each one's `condition` and `true_` values.
+    """
+    rng = np.random.default_rng(seed)
+
+    def varied(value: float, strength: float) -> float:
+        return value * rng.lognormal(0, strength)
+
+    tests = []
+    for (name, cell), number in product(_CONDITIONS.items(), range(1, clips_per_condition + 1)):
+        foam, look = cell.foam, cell.look
+        lamp = replace(look.lamps[0], offset=(rng.normal(0, 0.04), rng.normal(-0.1, 0.04)))
+        clip = _Cell(
+            replace(
+                foam, diameter_px=varied(foam.diameter_px, 0.12), spread=varied(foam.spread, 0.12)
+            ),
+            replace(
+                look,
+                brightness=varied(look.brightness, 0.1),
+                sheen=varied(look.sheen, 0.12),
+                grain=varied(look.grain, 0.2),
+                lamps=(lamp,),
+            ),
+            speed_px_s=varied(cell.speed_px_s, 0.25),
+            burst_pct_s=varied(cell.burst_pct_s, 0.25),
+            defocus_px=varied(cell.defocus_px, 0.15),
+        )
+        tests.append(_Test(f"{name}{number:02d}.mp4", clip, {"condition": name}))
+    return _film(Path(folder) / "conditions.csv", tests, rng, size_px, duration_s, fps, progress)
+
+
+def _film(
+    sheet: Path,
+    tests: list[_Test],
+    rng: np.random.Generator,
+    size_px: tuple[int, int],
+    duration_s: float,
+    fps: float,
+    progress: bool,
+) -> Path:
+    if not (tests and 0 < fps < np.inf and 0.5 < duration_s * fps < np.inf):
+        raise InputError("A simulation needs at least one clip, of at least one frame.")
+    count, zoom = round(duration_s * fps), min(size_px) / 480
+
+    def film(test: _Test, own: np.random.Generator) -> dict[str, object]:
+        cell, heading = test.cell, np.radians(own.normal(90, 8))
+        speed_px_s = cell.speed_px_s * zoom
+        scene = Scene(
+            size_px,
+            foam=replace(cell.foam, diameter_px=max(cell.foam.diameter_px * zoom, 3)),
+            look=cell.look,
+            camera=Camera(defocus_px=float(np.hypot(0.6, cell.defocus_px * zoom)), uneven=0.01),
+            velocity_px_s=(speed_px_s * np.cos(heading), speed_px_s * np.sin(heading)),
+            burst_pct_s=cell.burst_pct_s,
+            seed=int(own.integers(2**62)),
+        )
+        write_video(
+            sheet.with_name(test.video), scene.frames(fps=fps, count=count), fps=fps, crf=23
+        )
+        return {
+            "video": test.video,
+            **test.labels,
+            "true_d32_px": round(scene.d32_px(duration_s / 2), 2),
+            "true_speed_px_s": round(speed_px_s, 2),
+            "true_burst_area_pct_s": round(100 * scene.burst_share(0, duration_s) / duration_s, 2),
+        }
+
+    rows = []
+    bar = progress_bar("Simulating", total=len(tests), unit="video", show=progress)
+    with bar, ThreadPoolExecutor(os.cpu_count()) as pool:
+        for row in pool.map(film, tests, rng.spawn(len(tests))):
+            rows.append(row)
+            bar.update()
+    with atomic_path(sheet) as scratch, scratch.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(rows)
+    return sheet
