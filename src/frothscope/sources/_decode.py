@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import av
@@ -18,7 +19,8 @@ class Decoded(NamedTuple):
     is_damaged: bool
 
 
-class _Sent(NamedTuple):
+@dataclass
+class _Sent:
     serial: int
     stamp: int | None
     is_key: bool
@@ -34,24 +36,46 @@ class Decoder:
 
     def __init__(self, stream: av.VideoStream) -> None:
         self._codec = stream.codec_context
-        container = stream.container.format.name
-        self._stamps_in_turn = container == "avi" and self._codec.has_b_frames
-        # In a transport stream the mark of lost data lands on the packet before the damaged one.
-        self._marked_packets = 2 if container == "mpegts" else 1
+        # In a transport stream the mark of lost data may land on the packet before the damaged one.
+        self._marked_packets = 2 if stream.container.format.name == "mpegts" else 1
         self._waiting: dict[int, _Sent] = {}
-        self._turns: deque[_Sent] = deque(maxlen=_MAX_DELAY_PACKETS)
         self._held: deque[tuple[av.VideoFrame, _Sent]] = deque()
         self._bad: set[int] = set()
         #: Packets in the decoder when it failed. With threads, only silence shows which it was.
         self._suspects: set[int] = set()
-        self._key_serial = -1
+        self._key_serial = self._last_serial = -1
+        #: True times of B-frames run backwards now and then. Those in AVI never do.
+        self._stamps_only_rise = True
+
+    @property
+    def lost_the_end(self) -> bool:
+        """Afterwards: whether the last packets gave no frames. One alone may be a second field."""
+        return sum(serial > self._last_serial for serial in self._waiting) > 1
 
     def decode(self, packets: Iterable[av.Packet]) -> Iterator[Decoded]:
         """Yield the frames of `packets` in the order in which they are shown."""
+        last = _Sent(-1, None, False)
+        for frame, sent in self._frames(packets):
+            if sent.is_key or frame.key_frame:
+                self._key_serial = sent.serial
+                self._bad = {serial for serial in self._bad if serial >= sent.serial}
+                self._suspects = {serial for serial in self._suspects if serial >= sent.serial}
+            is_damaged = any(min(s) <= sent.serial for s in (self._bad, self._suspects) if s)
+            # After losing a key frame, a decoder hands out some older frames too late.
+            if (self._bad or self._suspects) and _is_older(sent, last):
+                continue
+            last = sent
+            yield Decoded(frame, sent.stamp, is_damaged)
+
+    def _frames(self, packets: Iterable[av.Packet]) -> Iterator[tuple[av.VideoFrame, _Sent]]:
+        last_stamp = None
         for serial, packet in enumerate(packets):
+            stamp = stamp_of(packet)
+            if stamp is None or (last_stamp is not None and stamp < last_stamp):
+                self._stamps_only_rise = False
+            last_stamp = stamp
             if not packet.is_discard:
-                self._waiting[serial] = _Sent(serial, stamp_of(packet), packet.is_keyframe)
-                self._turns.append(self._waiting[serial])
+                self._waiting[serial] = _Sent(serial, stamp, packet.is_keyframe)
             self._waiting.pop(serial - _MAX_DELAY_PACKETS, None)
             if packet.is_corrupt:
                 self._bad.update(range(serial, serial + self._marked_packets))
@@ -70,28 +94,23 @@ class Decoder:
             self._suspects.update(self._waiting)
             return
         for frame in frames:
-            serial = self._key_serial if frame.pts is None else frame.pts
-            sent = self._waiting.pop(serial, _Sent(serial, None, False))
+            serial = self._last_serial if frame.pts is None else frame.pts
+            self._held.append((frame, self._waiting.pop(serial, _Sent(serial, None, False))))
             self._suspects.discard(serial)
+            self._last_serial = max(self._last_serial, serial)
             if frame.is_corrupt:
                 self._bad.add(serial)
-            if self._stamps_in_turn:
-                sent = sent._replace(stamp=self._next_turn(sent))
-            self._held.append((frame, sent))
 
-    def _next_turn(self, sent: _Sent) -> int | None:
-        # Packets that gave no frame have left their turns unused.
-        while sent.is_key and self._turns and self._turns[0].serial < sent.serial:
-            self._turns.popleft()
-        return self._turns.popleft().stamp if self._turns else None
-
-    def _release(self) -> Decoded:
+    def _release(self) -> tuple[av.VideoFrame, _Sent]:
         frame, sent = self._held.popleft()
-        if sent.is_key or frame.key_frame:
-            self._key_serial = sent.serial
-            self._bad = {serial for serial in self._bad if serial >= sent.serial}
-            self._suspects = {serial for serial in self._suspects if serial >= sent.serial}
-        is_damaged = any(
-            min(found) <= sent.serial for found in (self._bad, self._suspects) if found
-        )
-        return Decoded(frame, sent.stamp, is_damaged)
+        if self._stamps_only_rise:  # then they go by turns, whichever packet brought them
+            for _, later in self._held:
+                if sent.stamp is not None and later.stamp is not None and later.stamp < sent.stamp:
+                    sent.stamp, later.stamp = later.stamp, sent.stamp
+        return frame, sent
+
+
+def _is_older(one: _Sent, other: _Sent) -> bool:
+    if one.stamp is None or other.stamp is None:
+        return False
+    return one.serial < other.serial and one.stamp < other.stamp

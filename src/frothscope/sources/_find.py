@@ -132,14 +132,14 @@ def _in_folder(folder: Path, separate_stills: bool, seen: set[Path]) -> Iterator
     except OSError as error:
         log.warning("Passed over %s: %s.", folder, error.strerror)
         return
-    files = [p for p in entries if p not in set(folders)] if folders else entries
+    files = [p for p in entries if not p.is_dir()] if folders else entries
     videos = [p for p in files if p.suffix.lower() in VIDEO_SUFFIXES or is_stack(p)]
-    stills = [p for p in files if p.suffix.lower() in STILL_SUFFIXES and p not in videos]
+    stills = [p for p in files if p.suffix.lower() in STILL_SUFFIXES]
     below = [item for p in folders for item in _in_folder(p, separate_stills, seen)]
     yield from ((p, (p,)) for p in videos)
     if videos or (below and len(stills) == 1 and not separate_stills):
-        if len(stills) > max(len(videos), 1):
-            log.warning("Passed over %d stills beside the videos in %s.", len(stills), folder)
+        if (count := len(set(stills) - set(videos))) > max(len(videos), 1):
+            log.warning("Passed over %d stills beside the videos in %s.", count, folder)
     elif separate_stills:
         yield from ((p, (p,)) for p in stills)
     elif stills:

@@ -3,20 +3,27 @@
 import threading
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cache
 
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import Interpolation, VideoReformatter
+from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
+from numpy.typing import NDArray
 
 from frothscope.core import Image
+from frothscope.sources._depth import full_scale, to_8_bits
 from frothscope.sources._limits import check_size
 
-_UNSPECIFIED = 2
+# Colour spaces, as ITU-T H.273 numbers them, and their weights of red and blue in luma.
+_BT709, _UNSPECIFIED, _BT601 = 1, 2, 6
+_WEIGHTS = {_BT709: (0.2126, 0.0722), 5: (0.299, 0.114), _BT601: (0.299, 0.114)}
 #: Codecs whose HD pictures are BT.709 by convention. The older ones are BT.601 at any size.
 _HD_CODECS = frozenset({"h264", "hevc", "vvc", "vp9", "av1", "mpeg2video", "prores", "dnxhd"})
+_PLANAR_8_BIT = frozenset(f"yuv{j}{chroma}p" for j in ("", "j") for chroma in (420, 422, 444))
 #: Without these flags, colours come out up to 2.3 levels too dark.
 _ACCURATE = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
+_FLIP_CODES = {(True, False): 1, (False, True): 0, (True, True): -1}
 _per_thread = threading.local()
 
 
@@ -27,23 +34,26 @@ class Display:
     #: With square pixels, before turning.
     stretched_px: tuple[int, int]
     transposed: bool
-    flip_x: bool
-    flip_y: bool
-    untagged_is_709: bool
+    #: For `cv2.flip`, after transposing.
+    flip_code: int | None
+    untagged_space: int
+    #: The value of white, in 16-bit grey video.
+    white: int | None
 
     @classmethod
     def of(cls, first: av.VideoFrame, aspect: Fraction | None, codec: str) -> "Display":
         width = max(round(first.width * (aspect or 1)), 1)
         check_size(width, first.height)
-        matrix = first.side_data.get("DISPLAYMATRIX")
         # A stored point (p, q) is shown at (a p + c q, b p + d q).
-        a, b, _, c, d = (
-            np.frombuffer(bytes(matrix), np.int32)[:5].tolist() if matrix else (1, 0, 0, 0, 1)
-        )
+        a, b, c, d = 1, 0, 0, 1
+        if matrix := first.side_data.get("DISPLAYMATRIX"):
+            a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
         transposed = abs(b) > abs(a)
-        flip_x, flip_y = (c < 0, b < 0) if transposed else (a < 0, d < 0)
+        flip_code = _FLIP_CODES.get((c < 0, b < 0) if transposed else (a < 0, d < 0))
         is_hd = max(first.width, first.height) >= 1280 or min(first.width, first.height) >= 720
-        return cls((width, first.height), transposed, flip_x, flip_y, is_hd and codec in _HD_CODECS)
+        space = _BT709 if is_hd and codec in _HD_CODECS else _BT601
+        white = full_scale([first.to_ndarray()]) if first.format.name[:6] == "gray16" else None
+        return cls((width, first.height), transposed, flip_code, space, white)
 
     @property
     def size_px(self) -> tuple[int, int]:
@@ -52,13 +62,9 @@ class Display:
 
     def show(self, stored: Image) -> Image:
         shown = resized(stored, self.stretched_px)
-        if self.transposed:
-            shown = np.asarray(cv2.transpose(shown), np.uint8)
-        if self.flip_x or self.flip_y:
-            shown = np.asarray(
-                cv2.flip(shown, self.flip_x - (self.flip_x and self.flip_y) * 2), np.uint8
-            )
-        return shown
+        turned = cv2.transpose(shown) if self.transposed else shown
+        flipped = turned if self.flip_code is None else cv2.flip(turned, self.flip_code)
+        return np.asarray(flipped, np.uint8)
 
 
 class Pixels:
@@ -67,24 +73,51 @@ class Pixels:
     def __init__(self, frame: av.VideoFrame, display: Display) -> None:
         self._frame = frame
         self._display = display
+        self._layout = frame.format.name
+        self._space = frame.colorspace
+        self._is_full_range = frame.color_range == ColorRange.JPEG or "yuvj" in self._layout
         self._lock = threading.Lock()  # PyAV changes a frame's tags while it converts it
 
     def rgb(self) -> Image:
-        return self._display.show(self._converted("rgb24"))
+        frame = self._frame
+        space = self._display.untagged_space if self._space == _UNSPECIFIED else self._space
+        if self._layout == "gray" or self._display.white:
+            return np.asarray(cv2.cvtColor(self.luma(), cv2.COLOR_GRAY2RGB), np.uint8)
+        is_even = not (frame.width % 2 or frame.height % 2)
+        if not (
+            self._layout in _PLANAR_8_BIT and space in _WEIGHTS and is_even and self._is_top_down
+        ):
+            return self._display.show(self._converted("rgb24"))
+        # For the common layouts, OpenCV is as exact as FFmpeg's accurate mode in half the time.
+        size_px = (frame.width, frame.height)
+        planes = [self._plane(0), *(cv2.resize(self._plane(i), size_px) for i in (1, 2))]
+        rgb = cv2.transform(cv2.merge(planes), _yuv_to_rgb(space, self._is_full_range))
+        return self._display.show(np.asarray(rgb, np.uint8))
 
     def luma(self) -> Image:
-        layout = self._frame.format
-        if layout.name in ("gray", "nv12", "nv21") or (
-            layout.name.startswith("yuv") and layout.is_planar and layout.components[0].bits == 8
-        ):
-            return self._display.show(_plane(self._frame, 0))
+        if self._display.white:
+            return self._display.show(to_8_bits(self._frame.to_ndarray(), self._display.white))
+        if (
+            self._layout in _PLANAR_8_BIT or self._layout in ("gray", "nv12")
+        ) and self._is_top_down:
+            return self._display.show(self._plane(0))
         return self._display.show(self._converted("gray"))
 
+    @property
+    def _is_top_down(self) -> bool:
+        return self._frame.planes[0].line_size > 0
+
+    def _plane(self, index: int) -> Image:
+        """Return a read-only view: the decoder may still predict later frames from it."""
+        plane = self._frame.planes[index]
+        rows = np.frombuffer(memoryview(plane).toreadonly(), np.uint8)
+        return rows.reshape(plane.height, -1)[:, : plane.width]
+
     def _converted(self, layout: str) -> Image:
-        # Setting a converter up costs more than using it, and it serves one thread at a time.
+        # A converter is slow to set up, and serves one thread at a time.
         converter = vars(_per_thread).setdefault(layout, VideoReformatter())
+        assume_709 = self._space == _UNSPECIFIED and self._display.untagged_space == _BT709
         with self._lock:
-            assume_709 = self._frame.colorspace == _UNSPECIFIED and self._display.untagged_is_709
             converted = converter.reformat(
                 self._frame,
                 format=layout,
@@ -92,7 +125,10 @@ class Pixels:
                 interpolation=_ACCURATE,
                 threads=1,
             )
-            return np.asarray(converted.to_ndarray(), np.uint8)
+            pixels = converted.to_ndarray()
+        return np.array(
+            pixels, np.uint8, order="C", copy=True if converted is self._frame else None
+        )
 
 
 def resized(pixels: Image, size_px: tuple[int, int]) -> Image:
@@ -103,9 +139,14 @@ def resized(pixels: Image, size_px: tuple[int, int]) -> Image:
     return np.asarray(cv2.resize(pixels, size_px, interpolation=method), np.uint8)
 
 
-def _plane(frame: av.VideoFrame, index: int) -> Image:
-    """Return a read-only view: the decoder may still predict later frames from it."""
-    plane = frame.planes[index]
-    rows = np.frombuffer(plane, np.uint8).reshape(plane.height, -1)  # type: ignore[call-overload]
-    rows.flags.writeable = False
-    return rows[:, : plane.width]
+@cache
+def _yuv_to_rgb(space: int, is_full_range: bool) -> NDArray[np.float64]:
+    """Return the 3 x 4 matrix that takes (Y, Cb, Cr, 1) to RGB."""
+    red, blue = _WEIGHTS[space]
+    luma = np.array([red, 1 - red - blue, blue])
+    from_rgb = np.array(
+        [luma, ([0, 0, 1] - luma) / (2 - 2 * blue), ([1, 0, 0] - luma) / (2 - 2 * red)]
+    )
+    black, spans = (0, (255, 255, 255)) if is_full_range else (16, (219, 224, 224))
+    to_rgb = np.linalg.inv(from_rgb) * 255 / spans
+    return np.column_stack([to_rgb, -to_rgb @ [black, 128, 128]])

@@ -86,7 +86,7 @@ def still_frames(files: Sequence[Path], fps: float | None) -> Iterator[Frame]:
         yield _frame(page, index, time_us, first.size_px, scale, frozenset(flags))
         index, last_slot, last_size = index + 1, slot, page.size_px
     if faults:
-        more = f" So it is with {len(faults) - 1} more of the stills." if faults[1:] else ""
+        more = f" {len(faults)} stills cannot be read in all." if faults[1:] else ""
         raise SourceError(faults[0] + more)
 
 
@@ -94,6 +94,8 @@ def _readable_pages(files: Sequence[Path], faults: list[str]) -> Iterator[tuple[
     for slot, path in zip(_slots(files), files, strict=True):
         try:
             for page in _pages(path):
+                if path == files[-1] and len(files) > 1:
+                    _decode(page)  # a recording that breaks off leaves half of its last picture
                 yield slot + page.number, page
         except SourceError as error:
             faults.append(f"{path.name}: {error}" if len(files) > 1 else str(error))
@@ -177,11 +179,12 @@ def _decode(page: _Page) -> NDArray[Any]:
         if page.is_deep and not image.mode.startswith("I"):
             # Pillow keeps only the high byte of 16-bit colour.
             image.load()
-            data = np.fromfile(page.path, np.uint8)
+            data = np.memmap(page.path, np.uint8, "r")
             span = (page.number, page.number + 1)
             bgr = cv2.imdecodemulti(data, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR, None, span)[1][0]
             return cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)
-        ImageOps.exif_transpose(image, in_place=True)
+        if _orientation(image) != 1:
+            ImageOps.exif_transpose(image, in_place=True)
         if page.is_deep or image.mode in ("L", "RGB"):
             return np.array(image)
         return np.array(image.convert("RGBA"))[..., :3].copy()

@@ -20,11 +20,11 @@ from frothscope.sources._start import stated_time
 
 log = logging.getLogger(__name__)
 
-VIDEO_SUFFIXES = frozenset(
-    f".{suffix}"
-    for suffix in "mp4 m4v mov 3gp avi mkv webm ts mts m2ts mpg mpeg vob ps wmv asf flv mxf dav dv "
-    "ogv y4m h264 264 h265 265 hevc mjpg mjpeg cine".split()
+_SUFFIXES = (
+    ".mp4 .m4v .mov .3gp .avi .mkv .webm .ts .mts .m2ts .mpg .mpeg .vob .wmv .asf .flv .mxf .dav "
+    ".dv .ogv .y4m .h264 .264 .h265 .265 .hevc .mjpg .mjpeg .cine"
 )
+VIDEO_SUFFIXES = frozenset(_SUFFIXES.split())
 #: Streams without a container, for which FFmpeg makes up 25 frames a second.
 _BARE_STREAMS = ("h264", "hevc", "vvc", "obu", "m4v", "mpegvideo", "mjpeg", "jpeg_pipe")
 #: FFmpeg goes by content. Playlists and scripts, which name other files and URLs, are left out.
@@ -55,8 +55,8 @@ def video_frames(path: Path, fps: float | None) -> Iterator[Frame]:
         packets = _Packets(path, container, stream)
         stream.thread_type = "AUTO"
         stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
-        count = 0
-        for stored, stamp, is_damaged in Decoder(stream).decode(packets):
+        decoder, count = Decoder(stream), 0
+        for stored, stamp, is_damaged in decoder.decode(packets):
             if not count:
                 codec = stream.codec_context.codec.canonical_name
                 display = Display.of(stored, stream.sample_aspect_ratio, codec)
@@ -84,6 +84,8 @@ def video_frames(path: Path, fps: float | None) -> Iterator[Frame]:
             raise SourceError(f"the file is cut short after {count} frames.")
         if not count:
             raise SourceError("no frame can be decoded; the file is damaged or encrypted.")
+        if decoder.lost_the_end:
+            raise SourceError(f"the file is damaged, and cannot be decoded after {count} frames.")
 
 
 @contextmanager
@@ -145,8 +147,10 @@ class _Packets:
                     if last is not None:
                         yield last
                     last = packet
-        except (av.FFmpegError, IndexError):  # PyAV fails so on a stream that appears midway
+        except av.FFmpegError:
             self.broke_off = True
+        except IndexError:  # at the very end, PyAV trips over any stream that appeared midway
+            pass
         if last is not None and is_partial(last, self._path):
             self.broke_off = True
         elif last is not None:

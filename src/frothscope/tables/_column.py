@@ -27,6 +27,8 @@ class Sheet:
     #: Of a text file. It hints at the decimal sign.
     delimiter: str | None = None
     metadata: dict[str, str] = field(default_factory=dict)
+    #: Whether cells may be in a per cent format that we cannot see, as in .xls and .ods files.
+    hides_formats: bool = False
 
 
 class Column:

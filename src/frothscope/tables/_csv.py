@@ -2,111 +2,104 @@
 
 import csv
 import io
-import logging
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice, zip_longest
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from charset_normalizer import from_bytes
 from pyarrow import csv as arrow_csv
 
 from frothscope.core import InputError
 from frothscope.tables._column import Column, Sheet
-from frothscope.tables._layout import HEAD_ROWS, find_header, is_value, tidy
+from frothscope.tables._encoding import as_utf8
+from frothscope.tables._layout import HEAD_ROWS, data_rows, find_header, is_value, tidy
 from frothscope.tables._limits import check_shape
 from frothscope.tables._text import FORMULA_START, fold
 
-log = logging.getLogger(__name__)
-
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030", "cp1251", "cp1252"]
 #: In order of preference: commas also occur within numbers, and spaces within anything.
 _DELIMITERS = "\t;|, "
+_ONE_COLUMN = "\x1f"
 _HEAD_BYTES = 2_000_000
 _END = "\ue000"
 
 
 def read_csv(path: Path, wanted: Sequence[str], encoding: str | None) -> Sheet:
     """Return the table in a text file."""
-    data = _as_utf8(path.read_bytes(), path.name, encoding, wanted)
+    data = as_utf8(path.read_bytes(), path.name, encoding, wanted)
     if b"\r" in data:
-        data = re.sub(rb"\r+\n|\r", b"\n", data)
-    stated = re.match(rb'"?sep=([\t -~])"?[,;\t ]*\n', data, re.IGNORECASE)
+        data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    stated = re.match(rb'"?sep=([\t !#-~])"?[,;\t ]*\n', data, re.IGNORECASE)
     data = data[stated.end() :] if stated else data  # Excel neither shows nor counts that line
+    start = data[: data.find(b"\n", _HEAD_BYTES) + 1 or None].decode()
+    delimiter = stated[1].decode() if stated else _find_delimiter(start, wanted)
+    lines = data.count(b"\n") + (data[-1:] != b"\n")
     try:
-        start = data[: data.find(b"\n", _HEAD_BYTES) + 1 or None].decode()
-        delimiter = stated[1].decode() if stated else _find_delimiter(start)
         head = list(islice(_rows(start, delimiter), HEAD_ROWS))
         if (header := find_header(head, wanted)) is None:
             raise InputError(f"{path.name} is empty.")
         width = len(head[header])
-        check_shape(path.name, lines := data.count(b"\n") + (data[-1:] != b"\n"), width)
+        check_shape(path.name, lines - header - 1, width)
         cells = _rectangle(data, delimiter, header, width, lines) or _ragged(
             data.decode(), delimiter, header, width, path.name
         )
-    except (csv.Error, ValueError) as error:
-        if isinstance(error, InputError):
-            raise
-        raise InputError(f"{path.name} is not a table; is a quotation mark left open?") from None
+    except csv.Error:
+        raise InputError(f"{path.name} has an endless cell; is a quotation mark open?") from None
     headers = head[header]
-    if re.search(rb"'[=+\-@\t\n]|=\"", data):
+    if b"'" in data or b'="' in data:
         cells = [_unguarded(column) for column in cells]
         headers = _unguarded(pa.array(headers)).to_pylist()
     row_numbers = np.arange(len(cells[0])) + header + 2
     return tidy(Sheet(path.name, headers, [Column(c) for c in cells], row_numbers, delimiter))
 
 
-def _as_utf8(data: bytes, name: str, encoding: str | None, wanted: Sequence[str]) -> bytes:
-    if not encoding and data.isascii() and b"\0" not in data:
-        return data
-    try:
-        text = data.decode(encoding) if encoding else _decoded(data, name, wanted)
-        if "\0" in text.rstrip("\0"):
-            raise InputError(f"{name} is not a text file. If it is, give its --encoding.")
-        return text.strip("\ufeff\0").encode()
-    except LookupError:
-        raise InputError(f"--encoding {encoding!r} is unknown. Try gbk or cp1252.") from None
-    except UnicodeError:
-        raise InputError(f"{name} is not in --encoding {encoding}.") from None
-
-
-def _decoded(data: bytes, name: str, wanted: Sequence[str]) -> str:
-    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0)
-    if not matches:
-        raise InputError(f"{name} is not a text file. If it is, give its --encoding.")
-    return str(max(matches, key=lambda m: sum(fold(w) in fold(str(m)[:9999]) for w in wanted)))
-
-
 def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
     return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
 
 
-def _find_delimiter(text: str) -> str:
-    """Return the delimiter that splits most of the first rows alike."""
+def _find_delimiter(text: str, wanted: Sequence[str]) -> str:
+    """Return the delimiter that splits most of the first rows alike, under a header of words."""
+    heads = {delimiter: _head(text, delimiter) for delimiter in _DELIMITERS if delimiter in text}
+    shares = {delimiter: _agreement(head, delimiter) for delimiter, head in heads.items()}
+    rivals = [d for d, share in shares.items() if share and share >= 0.7 * max(shares.values())]
 
-    def agreement(delimiter: str) -> float:
-        try:
-            rows = [row for row in islice(_rows(text, delimiter), HEAD_ROWS) if row]
-        except csv.Error:
-            return 0
-        widths = Counter(len(row) for row in rows if len(row) > 1)
-        if not widths:
-            return 0
-        width, count = widths.most_common(1)[0]
-        first = next(row for row in rows if len(row) >= width)
-        if len(rows[0]) == 1 and is_value(delimiter.join(first)):  # one column of 8,5
-            return 0
-        if delimiter == " ":
-            return 0.01 * (count == len(rows) and is_value(rows[-1][-1]))
-        # Rows may lack their last cells, so being split at all counts too.
-        return (count + widths.total()) / 2 / len(rows) if widths.total() > 1 or not rows[1:] else 0
+    def merit(delimiter: str) -> tuple[int, bool, bool]:
+        head = heads[delimiter]
+        header = find_header(head, wanted) or 0
+        return (
+            len(set(map(fold, wanted)) & set(map(fold, head[header]))),
+            shares[delimiter] == 1 and (delimiter != "," or len(head[header]) > 2),
+            header not in data_rows(head),
+        )
 
-    scores = {delimiter: agreement(delimiter) for delimiter in _DELIMITERS}
-    return next((d for d, s in scores.items() if s and s >= 0.7 * max(scores.values())), "\x1f")
+    return max(rivals, key=merit) if rivals[1:] else next(iter(rivals), _ONE_COLUMN)
+
+
+def _head(text: str, delimiter: str) -> list[list[str]]:
+    rows: list[list[str]] = []
+    with suppress(csv.Error):  # an overlong cell; under the right delimiter, it is met again later
+        rows.extend(islice(_rows(text, delimiter), HEAD_ROWS))
+    return rows
+
+
+def _agreement(head: list[list[str]], delimiter: str) -> float:
+    """Return the share of rows that a delimiter splits alike."""
+    rows = [row for row in head if row]
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    if widths.total() < min(len(rows), 2) or not widths:
+        return 0
+    width, count = widths.most_common(1)[0]
+    first = next(row for row in rows if len(row) >= width)
+    if len(rows[0]) == 1 and is_value(delimiter.join(first)):  # one column of 8,5
+        return 0
+    if delimiter == " ":  # the last resort
+        return 0.01 * (count == len(rows) and is_value(rows[-1][-1]))
+    # Rows may lack their last cells, so being split at all counts too.
+    return (count + widths.total()) / 2 / len(rows)
 
 
 def _rectangle(data: bytes, delimiter: str, header: int, width: int, lines: int) -> list[pa.Array]:

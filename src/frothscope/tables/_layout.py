@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 #: The header is looked for in this many rows, and judged by this many columns.
 HEAD_ROWS, _HEAD_COLUMNS = 100, 40
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|[^\d.]*[%‰°].*|[^\W\d]{1,4}\^?[23]?( ?/ ?[^\W\d]{1,4}\^?[23]?)+|1/\w+|"
+    r"[(\[].*[)\]]|\D*[%‰°$€£¥].*|[^\W\d]{1,4}\^?[23]?( ?/ ?[^\W\d]{1,4}\^?[23]?)+|1/\w+|"
     r"(yy|dd|mm|hh)[ymdhs:/. -]*|[kmμnc]?[gmlsav]\^?[23]?|pp[mb]|t|tph|h|min|px|ph|rpm|k?pa|bar|kw|"
     r"deg ?c?|pct|per ?cent|units?:?|text|date|time|id|单位|мм|мин"
 )
@@ -50,7 +50,11 @@ def find_header(head: Rows, wanted: Collection[str]) -> int | None:
     uses = Counter(i for cells in lower for i in cells)
     body = {i for i, count in uses.items() if count >= max(uses.values()) / 2}
     cover = {number: len(body & set(cells)) for number, cells in filled.items()}
-    wide = [number for number in filled if cover[number] > len(body) / 2] or list(filled)
+    # A table's first column may have no name.
+    least = {
+        number: len(body) / 2 - (0 in body and 0 not in filled[number]) / 2 for number in filled
+    }
+    wide = [number for number in filled if cover[number] > least[number]] or list(filled)
     if wanted:
         names = set(map(fold, wanted))
         # A title may repeat a column's name, so a lone cell does not count.
@@ -58,20 +62,38 @@ def find_header(head: Rows, wanted: Collection[str]) -> int | None:
             if names <= set(map(fold, head[number])):
                 return number
     wide = [n for n in wide if not _is_remark(list(filled[n].values()))] or wide
-    # Of the rows of words above the first values, the fullest; a gap sets a title apart.
+    # Of the rows of words above the first data, the fullest; a gap sets a title apart.
+    data = data_rows(head)
     best = None
     for number in wide:
-        texts = filled[number].values()
-        if any(is_value(text) or fold(text) in MISSING for text in texts):
-            if best is not None:
-                return best
-            if not any(_is_preamble_end(number, later, filled) for later in wide[:10]):
-                return number
-        elif best is None or (
-            cover[number] + (number - 1 not in filled) > cover[best] and not _are_units(texts)
-        ):
-            best = number
+        if number not in data:
+            merit = cover[number] + (number - 1 not in filled)
+            if best is None or (merit > cover[best] and not _are_units(filled[number].values())):
+                best = number
+        elif best is not None:
+            return best
+        elif not any(_starts_table(n, number, filled) for n in wide[:10] if n not in data):
+            return number
     return wide[0]
+
+
+def data_rows(head: Rows) -> set[int]:
+    """Return the rows that hold a value, or a cell that is like another in its column."""
+    forms = [
+        tuple(
+            re.sub(r"\d+", "0", re.sub(r".*(?=\.\w{3,4}$)", "", text.strip()[-80:]))
+            for text in row[:_HEAD_COLUMNS]
+        )
+        for row in head
+    ]
+    different = {tuple(row): form for row, form in zip(head, forms, strict=True)}
+    counts = Counter(cell for form in different.values() for cell in enumerate(form) if cell[1])
+    return {
+        number
+        for number, row in enumerate(head)
+        if any(counts[cell] > 1 for cell in enumerate(forms[number]))
+        or any(is_value(text) for text in row[:_HEAD_COLUMNS])
+    }
 
 
 def _is_remark(texts: list[str]) -> bool:
@@ -79,10 +101,9 @@ def _is_remark(texts: list[str]) -> bool:
     return first.startswith("# ") or (first.endswith(":") and not texts[-1].rstrip().endswith(":"))
 
 
-def _is_preamble_end(number: int, later: int, filled: dict[int, dict[int, str]]) -> bool:
-    """Whether row `later` starts a table below row `number`, such as `Date, 2026-03-14`."""
-    apart = later - 1 not in filled or len(filled[later]) > len(filled[number])
-    return later > number and apart and not any(map(is_value, filled[later].values()))
+def _starts_table(number: int, above: int, filled: dict[int, dict[int, str]]) -> bool:
+    """Whether a row is set apart from an earlier one such as `Date, 2026-03-14`."""
+    return number > above and (number - 1 not in filled or len(filled[number]) > len(filled[above]))
 
 
 def _are_units(texts: Collection[str]) -> bool:
@@ -111,7 +132,7 @@ def tidy(sheet: Sheet) -> Sheet:
     def note(row: int, what: str) -> None:
         log.info("%s row %d is left out: it holds %s.", sheet.name, sheet.row_numbers[row], what)
 
-    if len(rows) > 1 and _are_units(texts(rows[0])) and any(map(is_value, texts(rows[1]))):
+    if _starts_with_units(sheet.columns[:_HEAD_COLUMNS], rows):
         note(rows[0], "units")
         rows = rows[1:]
     while len(rows) > 1 and (last := texts(rows[-1])):
@@ -134,13 +155,21 @@ def tidy(sheet: Sheet) -> Sheet:
     )
 
 
+def _starts_with_units(columns: Sequence[Column], rows: np.ndarray) -> bool:
+    """Whether the first row has no value, and a unit where values follow."""
+    tops = [column.text.take(rows[:10]).to_pylist() for column in columns]
+    if len(rows) < 2 or any(is_value(first) for first, *_ in tops):
+        return False
+    return any(_are_units([first]) and any(map(is_value, rest)) for first, *rest in tops)
+
+
 def _is_footnote(text: str, sheet: Sheet, rows: np.ndarray) -> bool:
     """Whether a lone cell at the bottom is a sentence, rather than a sample without its assay."""
     if is_value(text) or re.search(r"\.[a-zA-Z]\w{1,3}$", text):
         return False
     apart = sheet.row_numbers[rows[-1]] - sheet.row_numbers[rows[-2]] > 1
     usual_spaces = max(column.text[rows[0]].as_py().count(" ") for column in sheet.columns[:3])
-    return text.count(" ") > usual_spaces + (not apart) or bool(re.match(r"[#*]|.*: ", text))
+    return text.count(" ") > usual_spaces + (not apart) or bool(re.match(r"[#*`]|.*: ", text))
 
 
 def _is_counter(column: Column) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,8 @@ from frothscope.tables._column import Column
 from frothscope.tables._text import MISSING, CellError, fold
 
 _CELL = re.compile(
-    r"(?P<limit>[<>≤≥]?)=? ?(?P<sign>[+-]?) ?(?P<digits>[\d.,' ]*\d[.,]?)(?P<power>e[+-]?\d+)? ?%?",
+    r"(?P<limit>[<>≤≥]?)=? ?(?P<sign>[+-]?) ?"
+    r"(?P<digits>[\d.,' ]{0,400}\d[.,]?)(?P<power>e[+-]?\d+)? ?%?",
     re.ASCII,
 )
 _DIGITS = {
@@ -26,6 +27,7 @@ _DIGITS = {
 _LOOKALIKES = str.maketrans("\u2212\u2013\u2019", "--'")
 #: In doubt, 8,125 among values that all stay below this is not taken for 8125.
 _FAR_BELOW_THOUSANDS = 100
+_EMPTY, _NULL = pa.scalar(""), pa.scalar(None, pa.string())
 
 
 class Number(NamedTuple):
@@ -71,9 +73,6 @@ def plain_numbers(column: Column) -> NDArray[np.float64] | None:
         return None
 
 
-_EMPTY, _NULL = pa.scalar(""), pa.scalar(None, pa.string())
-
-
 def read_numbers(
     column: Column, *, decimal: str | None, sheet_decimal: Callable[[str], str | None]
 ) -> tuple[NDArray[np.float64], int]:
@@ -92,20 +91,15 @@ def read_numbers(
     for code, row in rows.items():
         if number := parse_number(texts[code]):
             numbers[code] = number
-            if decimal and decimal not in number.values:
-                raise CellError(row, f"is not a number with --decimal '{decimal}'.")
         elif fold(texts[code]) not in MISSING:
             raise CellError(row, "is not a number.")
-    if not decimal and (doubtful := [code for code, n in numbers.items() if n.is_ambiguous]):
-        signs = decimal_signs(numbers.values())
+    if doubtful := [code for code, number in numbers.items() if number.is_ambiguous]:
         held = {"," if "," in texts[code] else "." for code in doubtful}
-        if len(signs) == 1:
-            decimal = signs.pop()
-        elif not signs and len(held) == 1:
-            decimal = sheet_decimal(*held)
-        sure = [abs(*set(n.values.values())) for n in numbers.values() if not n.is_ambiguous]
-        sure += np.abs(values[~np.isnan(values)]).tolist()
-        if not decimal or (held != {decimal} and 0 < max(sure, default=0) < _FAR_BELOW_THOUSANDS):
+        if decimal_signs(numbers.values()) == held and len(held) == 1:
+            decimal = held.pop()
+        elif not (
+            decimal := decimal or _implied_sign(numbers.values(), held, values, sheet_decimal)
+        ):
             low, high = sorted(numbers[doubtful[0]].values.values())
             reason = f"may be {low:g} or {high:g}. Give --decimal ',' or --decimal '.'."
             raise CellError(rows[doubtful[0]], reason)
@@ -115,3 +109,20 @@ def read_numbers(
         is_limit[code] = number.is_limit
     values[written] = by_code[codes[written]]
     return values, int(is_limit[codes].sum())
+
+
+def _implied_sign(
+    numbers: Collection[Number],
+    held: set[str],
+    stored: NDArray[np.float64],
+    sheet_decimal: Callable[[str], str | None],
+) -> str | None:
+    """Return the decimal sign for the cells such as 1,234, which hold the signs `held`."""
+    signs = decimal_signs(numbers)
+    if not signs and len(held) == 1:
+        signs = {sign for sign in map(sheet_decimal, held) if sign}
+    sure = [abs(*set(number.values.values())) for number in numbers if not number.is_ambiguous]
+    largest = max([*sure, np.nanmax(np.abs(stored), initial=0)])
+    if len(signs) != 1 or (held != signs and 0 < largest < _FAR_BELOW_THOUSANDS):
+        return None
+    return signs.pop()

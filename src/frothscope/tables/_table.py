@@ -5,6 +5,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import islice
 from typing import Literal
 
 import numpy as np
@@ -19,11 +20,11 @@ from frothscope.tables._times import parse_time, read_times
 
 log = logging.getLogger(__name__)
 
-_SAMPLE_CELLS = 200
+_SAMPLE_CELLS, _SAMPLE_COLUMNS = 200, 50
 
 
 class Table:
-    """Columns by name. Each is read only when asked for, so an odd one that nobody uses is harmless.
+    """Columns by name. Each is read when asked for, so an odd one that nobody uses is harmless.
 
     Methods take a column's name in any letter case, and raise `InputError` with the place and the
     value of a cell that cannot be read.
@@ -101,12 +102,12 @@ class Table:
                 values, limits = read_numbers(
                     cells, decimal=self._decimal, sheet_decimal=self._sheet_decimal
                 )
-                if limits and name not in self._noted:
-                    self._noted.add(name)
-                    note = "%s: %d of the %r values are limits; <x counts as x/2, and >x as x."
-                    log.warning(note, self.name, limits, name)
+                if limits:
+                    self._note(name, f"has limits in {limits} rows; <x counts as x/2, >x as x.")
             if np.isinf(values).any():
                 raise CellError(int(np.isinf(values).argmax()), "is not a finite number.")
+        if self._sheet.hides_formats and 0 < np.nanmax(values, initial=0) <= 1:
+            self._note(name, "is read as fractions. If it shows per cent, save the file as .xlsx.")
         return values
 
     def number_block(self, columns: Sequence[str]) -> NDArray[np.float64]:
@@ -139,6 +140,11 @@ class Table:
         is_time = 2 * sum(parse_time(text) is not None for text in sample) > len(sample)
         return "time" if is_time else "text"
 
+    def _note(self, name: str, text: str) -> None:
+        if name not in self._noted:
+            self._noted.add(name)
+            log.warning("%s, column %r %s", self.name, name, text)
+
     @contextmanager
     def _placed(self, name: str) -> Iterator[None]:
         try:
@@ -151,20 +157,19 @@ class Table:
 
     def _may_hold_thousands(self, values: NDArray[np.float64]) -> bool:
         """Whether points, which were read as decimal signs, could all be as in German 1.234."""
-        if self._decimal:
-            return self._decimal == ","
         present = np.abs(values[np.isfinite(values)])
         if not len(present) or present.max() >= 1000:
             return False
         thousandths = present * 1000
-        return bool(np.abs(thousandths - thousandths.round()).max() < 1e-6) and (
-            self._sheet_decimal(".") != "."
-        )
+        fits = np.abs(thousandths - thousandths.round()).max() < 1e-6
+        return bool(fits) and (self._decimal or self._sheet_decimal(".")) != "."
 
     def _sheet_decimal(self, held: str) -> str | None:
         """Return the decimal sign for a column of values that all look like 1.234 or 1,234."""
-        if self._proven_signs:
-            return next(iter(self._proven_signs)) if len(self._proven_signs) == 1 else None
+        if self._sheet.delimiter == "," and held == ".":
+            return "."
+        if len(self._proven_signs) == 1:
+            return next(iter(self._proven_signs))
         # Semicolons part the cells where the comma is the decimal sign.
         usual = "," if self._sheet.delimiter == ";" else "."
         return held if held == usual else None
@@ -172,10 +177,9 @@ class Table:
     @cached_property
     def _proven_signs(self) -> set[str]:
         signs: set[str] = set()
-        for column in list(self._columns.values())[:_SAMPLE_CELLS]:
-            if not column.is_numeric:
-                texts = column.text[:_SAMPLE_CELLS].to_pylist()
-                stored = column.stored_numbers
-                written = (t for i, t in enumerate(texts) if stored is None or np.isnan(stored[i]))
-                signs |= decimal_signs(map(parse_number, written))
+        for column in islice(self._columns.values(), _SAMPLE_COLUMNS):
+            sample = column.take(np.arange(min(len(self), _SAMPLE_CELLS)))
+            stored = sample.stored_numbers
+            written = sample.text if stored is None else sample.text.filter(np.isnan(stored))
+            signs |= decimal_signs(map(parse_number, set(written.to_pylist())))
         return signs

@@ -1,11 +1,12 @@
 """Excel and OpenDocument workbooks."""
 
 import io
-import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+from zipfile import ZipFile
 
 import numpy as np
 from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
@@ -19,46 +20,51 @@ from frothscope.tables._limits import (
     check_bytes,
     check_shape,
 )
+from frothscope.tables._percent import percent_cells
 from frothscope.tables._text import fold
 
 #: The hidden worksheet in which `write_table` keeps metadata.
 METADATA_SHEET = "frothscope"
 
 
+class _Worksheet(NamedTuple):
+    rows: list[list[Any]]
+    #: First and last (row, column) of each block of merged cells.
+    merged: list[tuple[tuple[int, int], tuple[int, int]]]
+    header_row: int
+    headers: list[str]
+
+
 def read_workbook(path: Path, wanted: Sequence[str], sheet: str | None) -> Sheet:
     """Return the named worksheet, or else the one that holds the `wanted` columns."""
+    data = path.read_bytes()
     with _faults(path.name):
-        data = path.read_bytes()
-        if zipfile.is_zipfile(io.BytesIO(data)):
-            members = zipfile.ZipFile(io.BytesIO(data)).infolist()
-            unpacked = sum(member.file_size for member in members)
-            check_bytes(f"{path.name} unpacks to", unpacked, MAX_WORKBOOK_BYTES)
+        archive = ZipFile(io.BytesIO(data)) if data.startswith(b"PK") else None
+        unpacked = sum(member.file_size for member in archive.infolist()) if archive else 0
+        check_bytes(f"{path.name} unpacks to", unpacked, MAX_WORKBOOK_BYTES)
+        is_xlsx = archive is not None and "xl/workbook.xml" in archive.namelist()
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         worksheets = [s for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
-        titles = [s.name for s in worksheets if s.visible == SheetVisibleEnum.Visible]
-        metadata = {}
-        if METADATA_SHEET in set(book.sheet_names) - set(titles):
-            metadata = {str(r[0]): str(r[-1]) for r in _cells(book, METADATA_SHEET, path.name)}
+        shown = titles = [s.name for s in worksheets if s.visible == SheetVisibleEnum.Visible]
         if sheet is not None:
-            named = [s.name for s in worksheets if fold(s.name) == fold(sheet)]
-            if not named:
-                raise InputError(f"{path.name} has no worksheet {sheet!r}, only {_list(titles)}.")
-            titles = named[:1]
-        grids = {title: _cells(book, title, path.name) for title in titles}
-    found = {}
-    for title, rows in grids.items():
-        blank = next((i for i, row in enumerate(rows) if any(cell != "" for cell in row)), 0)
-        head = [[cell_text(cell) for cell in row] for row in rows[blank : blank + HEAD_ROWS]]
-        if (header := find_header(head, wanted)) is not None:
-            found[title] = (blank + header, head[header])
-    title = _choose(
-        path.name, {t: (names, len(grids[t]) - n) for t, (n, names) in found.items()}, wanted
-    )
-    header, names = found[title]
-    body = grids[title][header + 1 :]
-    columns = [Column.of([row[i] for row in body]) for i in range(len(names))]
-    name = f"{path.name} [{title}]" if len(worksheets) - bool(metadata) > 1 else path.name
-    return tidy(Sheet(name, names, columns, np.arange(len(body)) + header + 2, None, metadata))
+            titles = [s.name for s in worksheets if fold(s.name) == fold(sheet)][:1]
+            if not titles:
+                raise InputError(f"{path.name} has no worksheet {sheet!r}, only {_list(shown)}.")
+        loaded = {title: _load(book, title, path.name, wanted, is_xlsx) for title in titles}
+        title = _choose(path.name, {t: w for t, w in loaded.items() if w.headers}, wanted)
+        chosen = loaded[title]
+        if archive and is_xlsx:
+            _scale_percentages(chosen.rows, percent_cells(archive, title))
+        _fill_merged(chosen)
+        metadata = {}
+        if METADATA_SHEET in set(book.sheet_names) - set(shown):
+            pairs = _load(book, METADATA_SHEET, path.name, (), False).rows
+            metadata = {str(key): "".join(map(str, rest)) for key, *rest in pairs}
+    body = chosen.rows[chosen.header_row + 1 :]
+    columns = [Column.of([row[i] for row in body]) for i in range(len(chosen.headers))]
+    name = f"{path.name} [{title}]" if len(shown) > 1 else path.name
+    row_numbers = np.arange(len(body)) + chosen.header_row + 2
+    return tidy(Sheet(name, chosen.headers, columns, row_numbers, None, metadata, not is_xlsx))
 
 
 @contextmanager
@@ -67,39 +73,64 @@ def _faults(name: str) -> Iterator[None]:
         yield
     except PasswordError:
         raise InputError(f"{name} is locked with a password. Save a copy without one.") from None
-    except (InputError, PermissionError, KeyboardInterrupt, SystemExit):
+    except (InputError, KeyboardInterrupt, SystemExit):
         raise
-    except BaseException:  # a panic in calamine is no Exception
+    except BaseException as error:  # a panic in calamine is no Exception
+        if "limit exceeded" in str(error):
+            raise InputError(
+                f"{name} spans over {MAX_WORKSHEET_CELLS:,} cells, the limit."
+            ) from None
         raise InputError(f"{name} is damaged, or not an Excel or OpenDocument workbook.") from None
 
 
-def _cells(book: CalamineWorkbook, title: str, name: str) -> list[list[Any]]:
-    worksheet = book.get_sheet_by_name(title, load_merged_cells=False)
-    last_row, last_column = worksheet.end or (0, 0)
-    check_shape(name, last_row + 1, last_column + 1, max_cells=MAX_WORKSHEET_CELLS)
-    return worksheet.to_python(skip_empty_area=False)
+def _load(
+    book: CalamineWorkbook, title: str, name: str, wanted: Sequence[str], with_merged: bool
+) -> _Worksheet:
+    worksheet = book.get_sheet_by_name(title, load_merged_cells=with_merged)
+    if worksheet.start is None or worksheet.end is None:
+        return _Worksheet([], [], 0, [])
+    (top, _), (bottom, right) = worksheet.start, worksheet.end
+    check_shape(name, bottom + 1, right + 1, max_cells=MAX_WORKSHEET_CELLS)
+    rows = worksheet.to_python(skip_empty_area=False)
+    head = [[cell_text(cell) for cell in row] for row in rows[top : top + HEAD_ROWS]]
+    if (header := find_header(head, wanted)) is None:
+        return _Worksheet([], [], 0, [])
+    merged = worksheet.merged_cell_ranges if with_merged else None
+    return _Worksheet(rows, merged or [], top + header, head[header])
 
 
-def _choose(name: str, found: dict[str, tuple[list[str], int]], wanted: Sequence[str]) -> str:
+def _choose(name: str, worksheets: Mapping[str, _Worksheet], wanted: Sequence[str]) -> str:
     """Return the worksheet with most of the wanted columns. A page of notes is no rival."""
-    if not found:
+    if not worksheets:
         raise InputError(f"{name} is empty.")
     merit = {
         title: (
-            len(set(map(fold, wanted)) & set(map(fold, headers))),
-            height > 1,
-            sum(map(bool, headers)) > 1,
+            len(set(map(fold, wanted)) & set(map(fold, worksheet.headers))),
+            len(worksheet.rows) > worksheet.header_row + 1,
+            sum(map(bool, worksheet.headers)) > 1,
         )
-        for title, (headers, height) in found.items()
+        for title, worksheet in worksheets.items()
     }
-    best = [title for title in found if merit[title] == max(merit.values())]
-    if len(best) > 1:
-        if wanted and not merit[best[0]][0]:
-            raise InputError(
-                f"No worksheet of {name} has {_list(wanted)}. Choose one of {_list(best)} with --sheet."
-            )
-        raise InputError(f"{name} has several tables: {_list(best)}. Choose one with --sheet.")
-    return best[0]
+    best = [title for title in merit if merit[title] == max(merit.values())]
+    if len(best) == 1:
+        return best[0]
+    lack = f", and none has {_list(wanted)}" if wanted and not merit[best[0]][0] else ""
+    raise InputError(f"{name} has the tables {_list(best)}{lack}. Choose one with --sheet.")
+
+
+def _scale_percentages(rows: list[list[Any]], cells: Iterator[tuple[int, int]]) -> None:
+    """Give each cell the value that the user sees, as saving the sheet as CSV does."""
+    for row, column in cells:
+        if row < len(rows) and column < len(rows[row]) and type(rows[row][column]) in (int, float):
+            rows[row][column] = float(Decimal(f"{rows[row][column]:.15g}") * 100)
+
+
+def _fill_merged(worksheet: _Worksheet) -> None:
+    """A cell that is merged down over several rows holds for each of them."""
+    for (top, left), (bottom, _) in worksheet.merged:
+        if top > worksheet.header_row and left < len(worksheet.headers):
+            for row in worksheet.rows[top + 1 : bottom + 1]:
+                row[left] = worksheet.rows[top][left]
 
 
 def _list(names: Sequence[str]) -> str:

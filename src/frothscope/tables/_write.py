@@ -127,8 +127,8 @@ def _write_xlsx(table: pa.Table, path: Path, metadata: Mapping[str, str]) -> Non
         if metadata:
             sheet = add_sheet(METADATA_SHEET)
             sheet.hide()
-            for row, pair in enumerate(metadata.items()):
-                sheet.write_row(row, 0, pair)
+            for row, (key, text) in enumerate(metadata.items()):
+                sheet.write_row(row, 0, [key, *re.findall(f"(?s).{{1,{_EXCEL_CHARACTERS}}}", text)])
     path.write_bytes(content.getbuffer())
 
 
