@@ -11,3 +11,21 @@ quantities(recipe, view)
 measure(clip, recipe, view)
     A `Measured`. It is pure, and runs on several threads at once.
 """
+
+from types import ModuleType
+
+from frothscope.measure import _bubbles, _colour, _motion, _quality, _stability, _texture
+from frothscope.measure._bubbles import bubble_labels, diameters_px, is_froth
+from frothscope.measure._quality import picture_flags
+
+#: In the order of the readings' columns.
+FAMILIES: dict[str, ModuleType] = {
+    "bubbles": _bubbles,
+    "motion": _motion,
+    "stability": _stability,
+    "colour": _colour,
+    "texture": _texture,
+    "quality": _quality,
+}
+
+__all__ = ["FAMILIES", "bubble_labels", "diameters_px", "is_froth", "picture_flags"]

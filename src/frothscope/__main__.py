@@ -1,0 +1,3 @@
+from frothscope.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,40 @@
+"""The only route from frames to readings."""
+
+from frothscope.analysis._analyze import (
+    SourceOptions,
+    Sources,
+    analyze,
+    measure_recordings,
+    period_s,
+    readings_table,
+)
+from frothscope.analysis._meter import (
+    NSST_CNN_LENGTH,
+    Meter,
+    Reading,
+    band_network,
+    descriptor_columns,
+    quantities,
+    recipe_label,
+)
+from frothscope.analysis._segment import segment
+from frothscope.analysis._snapshots import Snapshot, take_snapshots
+
+__all__ = [
+    "NSST_CNN_LENGTH",
+    "Meter",
+    "Reading",
+    "Snapshot",
+    "SourceOptions",
+    "Sources",
+    "analyze",
+    "band_network",
+    "descriptor_columns",
+    "measure_recordings",
+    "period_s",
+    "quantities",
+    "readings_table",
+    "recipe_label",
+    "segment",
+    "take_snapshots",
+]

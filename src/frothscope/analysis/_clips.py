@@ -1,0 +1,96 @@
+"""Cutting a stream of frames into the clips that readings measure."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from frothscope.core import Clip, Flag, Frame, Picture, Recipe, Setup, SourceError
+
+# Containers round their timestamps, so a frame meant for 1.0 s may say 0.9996 s.
+_ROUNDING_US = 600
+
+
+@dataclass(frozen=True)
+class Cut:
+    """A clip, with the faults that the file showed since the clip before."""
+
+    clip: Clip
+    file_flags: frozenset[Flag]
+
+
+@dataclass(frozen=True)
+class _Need:
+    """The least that a recipe must see."""
+
+    frames: int
+    span_us: int
+
+    @classmethod
+    def of(cls, recipe: Recipe) -> "_Need":
+        frames, span_s = 2, recipe.stability_lag_s if recipe.stability else 0.0
+        if lbp := recipe.lbp_top:
+            frames = lbp.frames
+            span_s = max(span_s, (lbp.frames - 1) * (lbp.spacing_s or 0))
+        # A camera padded with repeated frames moves only now and then.
+        return cls(max(frames, 3), round(span_s * 1e6))
+
+    def met_by(self, pictures: Sequence[Picture]) -> bool:
+        if len(pictures) < self.frames:
+            return False
+        first_us, last_us = pictures[0].frame.time_us, pictures[-1].frame.time_us
+        return (
+            first_us is None or last_us is None or last_us - first_us + _ROUNDING_US >= self.span_us
+        )
+
+
+def cut_clips(frames: Iterable[Frame], setup: Setup) -> Iterator[Cut]:
+    """Yield one clip for each period that holds a frame.
+
+    A clip starts with its period and lasts `recipe.clip_s`, or longer if the recipe needs more
+    frames, but never beyond the period. Frames without a time are each a period of their own.
+    If the source fails, the clip in hand is still yielded before the error passes on.
+    """
+    need = _Need.of(setup.recipe)
+    every_us = round(setup.every_s * 1e6) if setup.every_s else None
+    clip_us = round(setup.recipe.clip_s * 1e6)
+    recent: deque[Picture] = deque()
+    earlier: tuple[Picture, ...] = ()
+    own: list[Picture] = []
+    flags: set[Flag] = set()
+    period = None
+
+    def finish() -> Iterator[Cut]:
+        if own:
+            lead: list[Picture] = []
+            for picture in reversed(earlier):
+                if need.met_by(lead + own):
+                    break
+                lead.insert(0, picture)
+            cut = Cut(Clip(tuple(own), tuple(lead)), frozenset(flags))
+            own.clear()
+            flags.clear()
+            yield cut
+
+    try:
+        for frame in frames:
+            picture = Picture(frame, setup.view)
+            if every_us is None or frame.time_us is None:
+                now, offset_us = frame.index, 0
+            else:
+                now, offset_us = divmod(frame.time_us + _ROUNDING_US, every_us)
+            if now != period or (offset_us >= clip_us and need.met_by(own)):
+                yield from finish()
+            if now != period:
+                period, earlier = now, tuple(recent)
+                own.append(picture)
+            elif own:
+                own.append(picture)
+            # Damage between clips spoils no reading.
+            flags |= frame.flags if own else frame.flags - {Flag.DAMAGED}
+            recent.append(picture)
+            while need.met_by(list(recent)[1:]):
+                recent.popleft()
+    except SourceError:
+        yield from finish()
+        raise
+    yield from finish()

@@ -1,0 +1,116 @@
+"""The one route from a clip to a reading."""
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from frothscope import descriptors, measure
+from frothscope.core import UNUSABLE, Clip, Flag, PathLike, Quantity, Recipe, View
+from frothscope.descriptors import BandNetwork
+
+NSST_CNN_LENGTH = 4096
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One clip's values and descriptors, in the meter's column order; NaN where not measured."""
+
+    values: NDArray[np.float64]
+    descriptors: NDArray[np.float32]
+    flags: frozenset[Flag]
+
+
+def quantities(recipe: Recipe, view: View) -> list[Quantity]:
+    """Return the named quantities of a reading, under the names of their columns."""
+    return [replace(q, name=in_view_units(q.name, view)[0]) for q in _in_pixels(recipe, view)]
+
+
+def descriptor_columns(recipe: Recipe) -> list[str]:
+    """Return the columns of the fused descriptors: NSST-CNN, then LBP-TOP."""
+    lengths = {
+        "nsst_cnn": NSST_CNN_LENGTH if recipe.nsst_cnn else 0,
+        "lbp_top": descriptors.lbp_top_length(recipe.lbp_top) if recipe.lbp_top else 0,
+    }
+    return [f"{name}_{i:04d}" for name, length in lengths.items() for i in range(length)]
+
+
+def band_network(recipe: Recipe, weights: PathLike | None = None) -> BandNetwork | None:
+    """Return the frozen ImageNet network if the recipe needs one."""
+    return BandNetwork.imagenet(weights) if recipe.nsst_cnn else None
+
+
+def recipe_label(recipe: Recipe, network: BandNetwork | None) -> str:
+    """Return `name:fingerprint`. Readings are comparable when their fingerprints are equal."""
+    facts = {
+        "settings": recipe.model_dump(exclude={"name"}, exclude_defaults=True),
+        "revisions": {
+            name: family.REVISION
+            for name, family in measure.FAMILIES.items()
+            if family.quantities(recipe, View())
+        },
+        "descriptors": descriptors.REVISION if descriptor_columns(recipe) else None,
+        "network": network.digest if network else None,
+    }
+    digest = hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
+    return f"{recipe.name}:{digest[:10]}"
+
+
+class Meter:
+    """A recipe and a view, ready to measure clips on any number of threads."""
+
+    def __init__(self, recipe: Recipe, view: View, network: BandNetwork | None = None) -> None:
+        self.recipe, self.view, self.network = recipe, view, network
+        self.label = recipe_label(recipe, network)
+        self.columns = [quantity.name for quantity in quantities(recipe, view)]
+        self.descriptor_columns = descriptor_columns(recipe)
+        self._factors = {q.name: in_view_units(q.name, view)[1] for q in _in_pixels(recipe, view)}
+        self._families = [f for f in measure.FAMILIES.values() if f.quantities(recipe, view)]
+
+    def measure(self, clip: Clip) -> Reading:
+        """Measure one clip. The result depends on nothing but the clip, the recipe and the view."""
+        seen = judge_picture(clip)
+        values: dict[str, float] = {}
+        flags = set(seen)
+        for family in self._families:
+            if not family.VOIDED_BY & seen:
+                measured = family.measure(clip, self.recipe, self.view)
+                values.update(measured.values)
+                flags |= measured.flags
+        vector = np.full(len(self.descriptor_columns), np.nan, np.float32)
+        if not seen & UNUSABLE:
+            flags |= self._describe(clip, vector)
+        scaled = [values.get(name, np.nan) * factor for name, factor in self._factors.items()]
+        return Reading(np.array(scaled, np.float64), vector, frozenset(flags))
+
+    def _describe(self, clip: Clip, vector: NDArray[np.float32]) -> set[Flag]:
+        if self.recipe.nsst_cnn and self.network:
+            bands = clip.still.derived(descriptors.nsst_bands, self.recipe.nsst_cnn)
+            vector[:NSST_CNN_LENGTH] = self.network.describe(bands)
+        if self.recipe.lbp_top:
+            texture = descriptors.lbp_top_descriptor(clip, self.recipe.lbp_top)
+            if texture is None:
+                return {Flag.TOO_FEW_FRAMES}
+            vector[-len(texture) :] = texture
+        return set()
+
+
+def judge_picture(clip: Clip) -> frozenset[Flag]:
+    """Return what is wrong with a clip's picture."""
+    flags = measure.picture_flags(clip) | (clip.still.frame.flags & {Flag.DAMAGED})
+    if not flags & {Flag.DARK, Flag.BURNT_OUT, Flag.OBSCURED} and not measure.is_froth(clip.still):
+        flags |= {Flag.NOT_FROTH}
+    return flags
+
+
+def _in_pixels(recipe: Recipe, view: View) -> list[Quantity]:
+    return [q for family in measure.FAMILIES.values() for q in family.quantities(recipe, view)]
+
+
+def in_view_units(name: str, view: View) -> tuple[str, float]:
+    """Return a quantity's column name and the factor on its values."""
+    in_mm, is_length = re.subn(r"_px(?=_|$)", "_mm", name)
+    return (in_mm, view.mm_per_px) if is_length and view.mm_per_px else (name, 1.0)

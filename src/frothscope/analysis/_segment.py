@@ -1,0 +1,149 @@
+"""Recordings to label images, overlays and a table of bubbles."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+import pandas as pd
+
+from frothscope import measure
+from frothscope.analysis._analyze import SourceOptions, Sources
+from frothscope.analysis._meter import in_view_units, judge_picture
+from frothscope.analysis._overlay import encoded, frame_labels, overlay
+from frothscope.core import (
+    Clip,
+    Flag,
+    InputError,
+    PathLike,
+    Recipe,
+    Setup,
+    View,
+    atomic_path,
+    check_writable,
+    load_recipe,
+)
+from frothscope.segmentation import bubble_sizes
+from frothscope.sources import Recording
+from frothscope.tables import write_table
+
+_log = logging.getLogger(__name__)
+
+
+def segment(
+    sources: Sources,
+    output: PathLike,
+    *,
+    view: View | None = None,
+    recipe: Recipe | PathLike = "default",
+    every_s: float | None = None,
+    fps: float | None = None,
+    start: datetime | None = None,
+    name_time: str | None = None,
+    jobs: int | None = None,
+    progress: bool = True,
+) -> pd.DataFrame:
+    """Outline the bubbles in every frame, or in one frame every `every_s`.
+
+    Writes 16-bit label images into the folder `output`, pictures with outlines into its
+    `overlays`, and `bubbles.csv`. Each still stands alone. The other arguments are as in `analyze`.
+
+    Returns
+    -------
+    DataFrame
+        The rows of `bubbles.csv`, with `attrs["failures"]` as in `analyze`.
+    """
+    setup = Setup(recipe=load_recipe(recipe), view=view or View(), every_s=every_s)
+    if setup.recipe.bubbles == "none":
+        raise InputError(f"The recipe {setup.recipe.name} finds no bubbles.")
+    options = SourceOptions(fps, start, name_time, jobs, progress)
+    recordings = options.find(sources, separate_stills=True)
+    folder, stems = Path(output), _stems(recordings)
+    check_writable(folder / "bubbles.csv")
+    _refuse_overwrites(recordings, stems, folder)
+
+    def work(recording: Recording, clip: Clip) -> tuple[pd.DataFrame, frozenset[Flag]]:
+        picture = clip.still
+        # A frozen video's bubbles are still there to outline.
+        flags = judge_picture(clip) - {Flag.FROZEN}
+        labels = frame_labels(picture, setup.recipe, flags)
+        if labels.max() > np.iinfo(np.uint16).max:
+            raise InputError(
+                f"{recording.name} has more bubbles than 16 bits can number. Give a --region."
+            )
+        name = stems[recording.name] + ("" if recording.is_still else f"_{picture.frame.index:06d}")
+        for path, image in (
+            (folder, labels.astype(np.uint16)),
+            (folder / "overlays", overlay(picture, labels)),
+        ):
+            with atomic_path(path / f"{name}.png") as scratch:
+                scratch.write_bytes(encoded(image, ".png"))
+        sizes = bubble_sizes(labels[picture.window], mask=picture.mask)
+        columns = {
+            "source": recording.name,
+            "frame": picture.frame.index,
+            "label": sizes.labels,
+            "x_px": sizes.x_px + picture.window[1].start,
+            "y_px": sizes.y_px + picture.window[0].start,
+            "cut_by_border": ~sizes.whole,
+        }
+        lengths = {
+            "diameter_px": 2 * np.sqrt(sizes.areas_px2 / np.pi),
+            "enclosing_diameter_px": sizes.enclosing_diameters_px,
+        }
+        for length, values in lengths.items():
+            column, factor = in_view_units(length, setup.view)
+            columns[column] = values * factor
+        shapes = {
+            "circularity": sizes.circularities,
+            "elongation": sizes.elongations,
+            "weight": sizes.number_weights,
+        }
+        return pd.DataFrame(columns | shapes).round(4), flags & measure.FAMILIES[
+            "bubbles"
+        ].VOIDED_BY
+
+    walk = options.walk(recordings, setup)
+    visits = list(walk.visit(work, "Outlining"))
+    for (source, flag), count in Counter(
+        (v.source, flag) for v in visits for flag in v.result[1]
+    ).items():
+        _log.warning("%s: no bubbles in %d frames, flagged %s.", source, count, flag)
+    bubbles = pd.concat([visit.result[0] for visit in visits], ignore_index=True)
+    write_table(bubbles, folder / "bubbles.csv")
+    bubbles.attrs["failures"] = dict(walk.failures)
+    return bubbles
+
+
+def _stems(recordings: Sequence[Recording]) -> dict[str, str]:
+    """Return each recording's name for its label images; a suffix stays where it alone differs."""
+    names = {
+        r.name: "/".join(
+            p for p in PurePosixPath(r.name.replace(":/", "/")).parts if p not in ("/", "..")
+        )
+        for r in recordings
+    }
+    stems = {name: str(PurePosixPath(path).with_suffix("")) for name, path in names.items()}
+    counts = Counter(stem.lower() for stem in stems.values())
+    return {
+        name: stem if counts[stem.lower()] == 1 else names[name] for name, stem in stems.items()
+    }
+
+
+def _refuse_overwrites(
+    recordings: Sequence[Recording], stems: dict[str, str], folder: Path
+) -> None:
+    written = {
+        str((place / stem).resolve()).lower()
+        for stem in stems.values()
+        for place in (folder, folder / "overlays")
+    }
+    for file in (Path(file) for recording in recordings for file in recording.files):
+        stem = str(file.resolve().with_suffix("")).lower()
+        if file.suffix.lower() == ".png" and {stem, re.sub(r"_\d{6,}$", "", stem)} & written:
+            raise InputError(
+                f"A label image would replace the input {file}. Choose another folder."
+            )

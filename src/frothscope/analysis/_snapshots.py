@@ -1,0 +1,55 @@
+"""One outlined frame of each of a few recordings, for people to look at."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from frothscope import measure
+from frothscope.analysis._analyze import SourceOptions
+from frothscope.analysis._clips import cut_clips
+from frothscope.analysis._meter import judge_picture
+from frothscope.analysis._overlay import encoded, frame_labels, overlay
+from frothscope.core import Clip, Flag, Setup, SourceError, parallel_map
+from frothscope.sources import Recording
+
+_WIDTH_PX = 800
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    source: str
+    jpeg: bytes
+    flags: frozenset[Flag]
+    #: The whole bubbles' diameters in the view's unit, and how many bubbles each stands for.
+    diameters: NDArray[np.float64]
+    weights: NDArray[np.float64]
+
+
+def snapshot(source: str, clip: Clip, setup: Setup) -> Snapshot:
+    """Outline a clip's first picture."""
+    flags = judge_picture(clip)
+    labels = frame_labels(clip.still, setup.recipe, flags)
+    diameters_px, weights = (
+        measure.diameters_px(clip.still, setup.recipe) if labels.any() else np.empty((2, 0))
+    )
+    jpeg = encoded(overlay(clip.still, labels, width_px=_WIDTH_PX), ".jpg")
+    return Snapshot(source, jpeg, flags, diameters_px * (setup.view.mm_per_px or 1), weights)
+
+
+def take_snapshots(
+    recordings: Sequence[Recording], setup: Setup, options: SourceOptions, *, most: int = 30
+) -> list[Snapshot]:
+    """Return the first frame of up to `most` recordings, evenly spread; unreadable ones are left out."""
+
+    def first(recording: Recording) -> Snapshot | None:
+        try:
+            cut = next(cut_clips(recording.frames(fps=options.fps), setup), None)
+        except SourceError:
+            return None
+        return snapshot(recording.name, cut.clip, setup) if cut else None
+
+    count = min(most, len(recordings))
+    chosen = [recordings[(2 * i + 1) * len(recordings) // (2 * count)] for i in range(count)]
+    return [taken for taken in parallel_map(first, chosen, jobs=options.jobs) if taken]

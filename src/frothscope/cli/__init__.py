@@ -1,0 +1,8 @@
+"""The `frothscope` command. Each verb parses, calls the library and prints.
+
+The library is imported inside the verbs, so that `--help` answers at once.
+"""
+
+from frothscope.cli._app import main
+
+__all__ = ["main"]

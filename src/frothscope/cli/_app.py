@@ -1,0 +1,73 @@
+"""The verbs gathered into one command, and its exit status."""
+
+import logging
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from frothscope.cli import _measuring, _modelling, _showing
+from frothscope.cli._options import with_groups
+
+app = typer.Typer(
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for verb in (
+    _showing.demo,
+    _measuring.analyze,
+    _measuring.segment,
+    _modelling.train,
+    _modelling.predict,
+    _modelling.validate,
+    _showing.report,
+    _showing.simulate,
+):
+    app.command()(with_groups(verb))
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"frothscope {version('frothscope')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _frothscope(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Machine vision for flotation froth: measurements, grade and working condition from video.
+
+    Exit status: 0 done; 1 some sources failed or were cut short, and the rest is written;
+    2 bad input, nothing written.
+    """
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit status."""
+    log = logging.getLogger("frothscope")
+    handler = logging.StreamHandler(sys.stderr)
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        app(arguments, prog_name="frothscope")
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except Exception as error:
+        from frothscope.core import FrothscopeError
+
+        if not isinstance(error, FrothscopeError):
+            raise
+        typer.echo(f"Error: {error}", err=True)
+        return 2
+    finally:
+        log.removeHandler(handler)
+    return 0

@@ -1,0 +1,79 @@
+"""The verbs that make things to look at."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from frothscope.cli._options import (
+    Every,
+    FolderOutput,
+    ReadingOptions,
+    RecipeName,
+    Seed,
+    ViewOptions,
+    Weights,
+    finish,
+    guard_outputs,
+)
+
+
+def demo(
+    *, output: FolderOutput = Path("frothscope-demo"), weights: Weights = None, seed: Seed = 0
+) -> None:
+    """Train, validate and report both papers' models on simulated froth."""
+    from frothscope.demonstration import run_demo
+
+    finish(f"Open {run_demo(output, weights=weights, seed=seed)}", {})
+
+
+def report(
+    data: Annotated[
+        list[Path], Argument(metavar="INPUT...", help="Recordings, readings or models.")
+    ],
+    *,
+    output: Annotated[
+        Path, Option("-o", "--output", metavar="FILE.html", help="The page to write.")
+    ],
+    view: ViewOptions,
+    recipe: RecipeName = None,
+    every_s: Every = None,
+    reading: ReadingOptions,
+) -> None:
+    """Write one self-contained page about recordings, readings or models."""
+    from frothscope import reports
+
+    guard_outputs([output], data, view.view_file, recipe)
+    failures = reports.report(
+        data,
+        output,
+        view=view.over(),
+        recipe=recipe or "default",
+        every_s=every_s,
+        **reading.keywords(),
+    )
+    finish(f"Wrote {output}.", failures)
+
+
+def simulate(
+    *,
+    output: FolderOutput,
+    scenario: Annotated[
+        Literal["both", "campaign", "conditions"],
+        Option(help="The 5 x 5 reagent campaign, the six conditions, or both."),
+    ] = "both",
+    seed: Seed = 0,
+) -> None:
+    """Write synthetic recordings with their true values."""
+    from frothscope.simulate import write_campaign, write_conditions
+
+    writers = {"campaign": write_campaign, "conditions": write_conditions}
+    sheets = [
+        write(output / name, seed=seed, progress=True)
+        for name, write in writers.items()
+        if scenario in (name, "both")
+    ]
+    finish(
+        f"Wrote simulated recordings. Their true values are in {' and '.join(map(str, sheets))}.",
+        {},
+    )

@@ -1,0 +1,32 @@
+"""What the laboratory and the operators said, paired with the inputs."""
+
+from frothscope.labels._join import JoinRule, Samples, join, listed, row_times, without_partner
+from frothscope.labels._times import Duration, duration_s, zone_of
+from frothscope.labels._values import (
+    MAX_CLASSES,
+    holds_classes,
+    is_held,
+    one_spelling,
+    row_numbers,
+    sample_numbers,
+    sample_texts,
+)
+
+__all__ = [
+    "MAX_CLASSES",
+    "Duration",
+    "JoinRule",
+    "Samples",
+    "duration_s",
+    "holds_classes",
+    "is_held",
+    "join",
+    "listed",
+    "one_spelling",
+    "row_numbers",
+    "row_times",
+    "sample_numbers",
+    "sample_texts",
+    "without_partner",
+    "zone_of",
+]

@@ -1,0 +1,206 @@
+"""Pairing rows of inputs with the samples on a label sheet."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from frothscope.core import InputError, Settings
+from frothscope.labels._names import NameColumn, find_name_column
+from frothscope.labels._times import Times, read_times, require_comparable
+from frothscope.tables import Table
+
+Indices = NDArray[np.intp]
+Floats = NDArray[np.float64]
+
+#: A grab sample labels the readings within this time of it.
+GRAB_REACH_S = 600.0
+_INTERVAL_COLUMNS = (
+    ("start_s", "end_s"),
+    ("start", "end"),
+    ("start_time", "end_time"),
+    ("start time", "end time"),
+    ("from", "to"),
+)
+
+
+class JoinRule(Settings):
+    """How a label sheet meets the inputs."""
+
+    #: The sheet's column of recording names; found by its content if not given.
+    key: str | None = None
+    #: The column of sample times.
+    time: str | None = None
+    #: A composite sample was gathered over this long, up to its time.
+    sample_window_s: float | None = None
+    #: The froth comes this long before the sample that it becomes.
+    lag_s: float = 0.0
+    time_zone: str | None = None
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Which sample each row of the inputs, and of the sheet, belongs to; -1 for none."""
+
+    sheet: Table
+    how: Literal["row", "name", "time", "interval"]
+    of_row: Indices
+    of_sheet_row: Indices
+    #: For a time series: when each sample was taken, and when each input row was.
+    times_s: Floats | None = None
+    row_times_s: Floats | None = None
+
+    @property
+    def count(self) -> int:
+        return int(self.of_sheet_row.max(initial=-1)) + 1
+
+
+def join(table: Table, sheet: Table | None, rule: JoinRule, *, skip: Sequence[str] = ()) -> Samples:
+    """Pair `table` with `sheet`; without a sheet, its rows carry their own labels.
+
+    `skip` lists the sheet's columns that cannot be names, such as the target.
+    """
+    if sheet is None:
+        return _by_row(table, rule)
+    sources, names = (
+        pd.factorize(table.text(table.find("source"))) if table.has("source") else (None, [])
+    )
+    named = find_name_column(sheet, list(names), key=rule.key, skip=skip)
+    interval = next((pair for pair in _INTERVAL_COLUMNS if all(map(sheet.has, pair))), None)
+    timed = _time_column(table, rule) is not None
+    if named and named.is_numbers and rule.time and timed and not rule.key:
+        named = None
+    if named and sources is not None:
+        is_once = np.bincount(named.recordings[named.recordings >= 0]).max() == 1
+        if interval and not (is_once and sheet.kind(sheet.find(interval[0])) == "time"):
+            return _by_interval(table, sheet, rule, interval, sources, named)
+        if is_once or not (rule.time and timed):
+            return _by_name(sheet, rule, sources, named)
+    if timed and interval and not rule.time:
+        return _by_interval(table, sheet, rule, interval, None, None)
+    dated = [rule.time] if rule.time else [c for c in sheet.columns if sheet.kind(c) == "time"]
+    if timed and len(dated) == 1:
+        return _by_time(table, sheet, rule.replace(time=dated[0]))
+    by_name = (
+        f"No column of {sheet.name} names a recording, such as {names[0]!r}. " if len(names) else ""
+    )
+    raise InputError(
+        f"{by_name}To join by time, "
+        + (
+            "name the sheet's column with --time."
+            if timed
+            else "the inputs need times: give --start or --name-time for videos, or --time for a table."
+        )
+    )
+
+
+def _time_column(table: Table, rule: JoinRule) -> str | None:
+    """Return the inputs' own column of times."""
+    names = [name for name in (rule.time, "timestamp") if name and table.has(name)]
+    if table.has("recipe"):
+        names.reverse()
+    return next((name for name in names if table.kind(table.find(name)) != "empty"), None)
+
+
+def row_times(table: Table, rule: JoinRule) -> Times | None:
+    """Return the time of each row of the inputs, if they have any."""
+    column = _time_column(table, rule)
+    return read_times(table, column, rule.time_zone) if column else None
+
+
+def _by_row(table: Table, rule: JoinRule) -> Samples:
+    rows = np.arange(len(table))
+    if not rule.time:
+        return Samples(table, "row", rows, rows)
+    if rule.lag_s or rule.sample_window_s:
+        return _by_time(table, table, rule)
+    times_s = read_times(table, rule.time, rule.time_zone).seconds
+    samples, sample_times_s = pd.factorize(times_s, sort=True)
+    if len(sample_times_s) < np.isfinite(times_s).sum():  # rows of one moment keep their own labels
+        samples, sample_times_s = np.where(np.isnan(times_s), -1, rows), times_s
+    return Samples(table, "row", samples, samples, sample_times_s, times_s)
+
+
+def _by_name(sheet: Table, rule: JoinRule, sources: Indices, named: NameColumn) -> Samples:
+    on_sheet = np.isin(sources, named.recordings)
+    samples = Samples(sheet, "name", np.where(on_sheet, sources, -1), named.recordings)
+    if not rule.time:
+        return samples
+    sheet_times = pd.Series(read_times(sheet, rule.time, rule.time_zone).seconds)
+    times_s = (
+        sheet_times.groupby(named.recordings).min().reindex(range(sources.max() + 1)).to_numpy()
+    )
+    return replace(samples, times_s=times_s[: samples.count], row_times_s=times_s[sources])
+
+
+def _by_time(table: Table, sheet: Table, rule: JoinRule) -> Samples:
+    taken = read_times(sheet, rule.time or "", rule.time_zone)
+    seen = row_times(table, rule) or taken
+    require_comparable(seen, taken)
+    of_sheet_row, times_s = pd.factorize(taken.seconds, sort=True)
+    if not len(times_s):
+        raise InputError(f"The column {rule.time!r} of {sheet.name} holds no times.")
+    sampled_s = seen.seconds + rule.lag_s
+    if rule.sample_window_s:
+        nearest = np.searchsorted(times_s, sampled_s).clip(max=len(times_s) - 1)
+        wait_s = times_s[nearest] - sampled_s
+        covered = (wait_s >= 0) & (wait_s < rule.sample_window_s)
+    else:
+        nearest = np.searchsorted((times_s[1:] + times_s[:-1]) / 2, sampled_s)
+        covered = np.abs(times_s[nearest] - sampled_s) <= GRAB_REACH_S
+    return Samples(
+        sheet, "time", np.where(covered, nearest, -1), of_sheet_row, times_s, seen.seconds
+    )
+
+
+def _by_interval(
+    table: Table,
+    sheet: Table,
+    rule: JoinRule,
+    interval: tuple[str, str],
+    sources: Indices | None,
+    named: NameColumn | None,
+) -> Samples:
+    """Label the rows from each start up to its end: seconds into a named recording, or times."""
+    columns = [sheet.find(name) for name in interval]
+    seen = row_times(table, rule)
+    if named and (seen is None or sheet.kind(columns[0]) != "time"):
+        starts_s, ends_s = (sheet.numbers(column) for column in columns)
+        moments_s = table.numbers(table.find("time_s"))
+    else:
+        starts, ends = (read_times(sheet, column, rule.time_zone) for column in columns)
+        seen = seen or starts
+        require_comparable(seen, starts)
+        starts_s, ends_s, moments_s = starts.seconds, ends.seconds, seen.seconds + rule.lag_s
+    of_row = np.full(len(table), -1, np.intp)
+    for row in range(len(sheet)):
+        if ends_s[row] <= starts_s[row]:
+            raise InputError(f"{sheet.place(row)}: the interval does not end after it starts.")
+        inside = (moments_s >= starts_s[row]) & (moments_s < ends_s[row])
+        if named:
+            inside &= sources == named.recordings[row]
+        if (earlier := of_row[inside].max(initial=-1)) >= 0:
+            raise InputError(f"{sheet.place(row)}: the interval overlaps {sheet.place(earlier)}.")
+        of_row[inside] = row
+    return Samples(sheet, "interval", of_row, np.arange(len(sheet)))
+
+
+def without_partner(table: Table, samples: Samples) -> list[str]:
+    """Say which sheet rows and which recordings found no partner."""
+    if samples.sheet is table:
+        return []
+    paired = samples.of_row >= 0
+    alone = np.flatnonzero(~np.isin(samples.of_sheet_row, samples.of_row[paired]))
+    lists = {"No readings for": [samples.sheet.place(row) for row in alone]}
+    if table.has("source"):
+        sources = table.text(table.find("source"))
+        lists["No label for"] = sorted(set(sources) - set(sources[paired]))
+    return [f"{what} {listed(names)}." for what, names in lists.items() if names]
+
+
+def listed(names: Sequence[str], most: int = 12) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

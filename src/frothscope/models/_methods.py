@@ -1,0 +1,64 @@
+"""Every way to fit a model, by name."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from frothscope import networks
+from frothscope.models._examples import Examples, Fit
+from frothscope.models._predictors import CnnLstm, Predictor, Rvfln
+
+Budget = Literal["quick", "default", "paper"]
+
+AUTO = "auto"
+NRBO_CNN_LSTM = "nrbo-cnn-lstm"
+PSO_RVFLN = "pso-rvfln"
+_CANDIDATES = ("ridge", "elastic-net", "pls", "gaussian-process", "trees", "rvfln")
+METHODS = (AUTO, NRBO_CNN_LSTM, PSO_RVFLN, *_CANDIDATES)
+#: On recordings, a paper's method implies its recipe.
+PAPER_RECIPES = {NRBO_CNN_LSTM: "ash-paper", PSO_RVFLN: "condition-paper"}
+
+
+@dataclass(frozen=True)
+class Method:
+    """A method with its settings. Scaling and every search happen inside `fit`."""
+
+    name: str
+    budget: Budget = "default"
+    #: Rows that the CNN-LSTM sees at once.
+    window: int = 1
+    activation: str = "sigmoid"
+    seed: int = 0
+
+    def fit(self, examples: Examples) -> Fit:
+        if self.name in PAPER_RECIPES:
+            return self._fit_paper(examples)
+        from frothscope.models._auto import fit_candidates  # predicting needs no scikit-learn
+
+        names = ("mean", *_CANDIDATES) if self.name == AUTO else (self.name,)
+        return fit_candidates(examples, names, seed=self.seed)
+
+    def _fit_paper(self, examples: Examples) -> Fit:
+        times_s = examples.layout.times_s
+        if times_s is not None:
+            examples = examples.take(np.argsort(times_s, kind="stable"))
+        examples, fill = examples.filled()
+        shared = {"ordered": times_s is not None, "random_state": self.seed}
+        function: CnnLstm | Rvfln
+        if self.name == NRBO_CNN_LSTM:
+            budget = networks.NRBO_BUDGETS[self.budget]
+            fitted = networks.NRBOCNNLSTMRegressor(window=self.window, **budget, **shared)
+            windows = examples.inputs.reshape(len(examples.inputs), self.window, -1)
+            fitted.fit(windows, examples.targets[:, 0], groups=examples.layout.groups)
+            function = CnnLstm(graph=fitted.graph_, window=self.window)
+            choices = {name: f"{value:.3g}" for name, value in fitted.best_params_.items()}
+        else:
+            budget = networks.PSO_BUDGETS[self.budget]
+            fitted = networks.PSORVFLNClassifier(activation=self.activation, **budget, **shared)
+            fitted.fit(examples.inputs, examples.layout.classes, groups=examples.layout.groups)
+            function = Rvfln.of(fitted.layer_, np.eye(examples.targets.shape[1])[fitted.classes_])
+            choices = {"activation": self.activation}
+        choices["search"] = ", ".join(f"{name} {value}" for name, value in budget.items())
+        convergence = tuple(float(score) for score in fitted.history_ if np.isfinite(score))
+        return Fit(Predictor(fill=fill, function=function), choices, convergence)

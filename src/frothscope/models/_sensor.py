@@ -1,0 +1,198 @@
+"""A soft sensor: rows of inputs in; estimates out, each with its interval and status."""
+
+from dataclasses import dataclass
+from typing import Annotated, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pydantic import Field, model_validator
+
+from frothscope import networks
+from frothscope.evaluation import Indices, mean_by
+from frothscope.models._history import PAST_ASSAY_INPUTS, Assays, History, PastAssays
+from frothscope.models._predictors import Floats, Predictor
+from frothscope.models._record import Record
+from frothscope.models._stored import Stored
+from frothscope.models._trust import Calibration, KnownRange, quantity_of
+
+Texts = NDArray[np.object_]
+
+# With more of its inputs missing than this, a row gets no estimate.
+_MOST_MISSING = 0.25
+
+
+@dataclass(frozen=True)
+class Observations:
+    """The rows that a sensor learns from or estimates."""
+
+    #: (rows, inputs), NaN where missing.
+    values: Floats
+    #: Why a row's picture is unusable; "" where it is not.
+    faults: Texts
+    #: Rows of one recording share a number.
+    recordings: Indices
+    times_s: Floats
+    assays: Assays | None = None
+
+    @property
+    def usable(self) -> NDArray[np.bool_]:
+        return (self.faults == "") & (np.isnan(self.values).mean(axis=1) <= _MOST_MISSING)
+
+
+class Inputs(Stored):
+    """How rows become a method's inputs, in training and in use alike."""
+
+    names: Annotated[tuple[str, ...], Field(min_length=1)]
+    history: History | None = None
+    window: Annotated[int, Field(ge=1, le=1000)] = 1
+
+    @property
+    def uses_assays(self) -> bool:
+        return bool(self.history and self.history.assay_delay_s)
+
+    def own(self, seen: Observations) -> Floats:
+        """Return the inputs that need no assay."""
+        if not self.history:
+            return seen.values
+        named = np.where(seen.usable[:, None], seen.values[:, self._named], np.nan)
+        return np.hstack([seen.values, self.history.steps(named, seen.times_s)])
+
+    def whole(self, seen: Observations) -> tuple[Floats, PastAssays | None]:
+        """Return all inputs, the window's rows side by side, and the past assays behind them."""
+        inputs, past = self.own(seen), None
+        if self.history and self.uses_assays:
+            past = self.history.past_assays(seen.times_s, seen.assays)
+            inputs = np.hstack([inputs, past.inputs])
+        if self.window == 1:
+            return inputs, past
+        order = np.lexsort((seen.times_s, seen.recordings))
+        breaks = (np.diff(seen.recordings[order], prepend=-1) != 0) | ~seen.usable[order]
+        breaks[1:] |= ~seen.usable[order][:-1]
+        if self.history:
+            breaks[1:] |= np.diff(seen.times_s[order]) > 2 * self.history.period_s
+        rows = networks.causal_windows(order[:, None], np.cumsum(breaks), self.window).astype(
+            np.intp
+        )
+        return inputs[rows[np.argsort(order), :, 0]].reshape(len(inputs), -1), past
+
+    def quantities(self) -> list[str]:
+        """Return, for each column of `whole`, the quantity that it comes from."""
+        names = [quantity_of(name) for name in self.names]
+        if self.history:
+            names += [self.names[i] for i in self._named]
+        return (names + ["past assays"] * PAST_ASSAY_INPUTS * self.uses_assays) * self.window
+
+    @property
+    def _named(self) -> list[int]:
+        return [i for i, name in enumerate(self.names) if quantity_of(name) == name]
+
+
+class Calibrated(Stored):
+    predictor: Predictor
+    calibration: Calibration
+
+
+class Sensor(Stored):
+    """The model of one target."""
+
+    target: str
+    #: None for a number.
+    classes: tuple[str, ...] | None
+    inputs: Inputs
+    main: Calibrated
+    #: Stands in while no recent assay has arrived.
+    without_assays: Calibrated | None = None
+    known_range: KnownRange
+    #: The do-nothing estimate: the mean label, or the share of each class.
+    usual: tuple[float, ...]
+    record: Record
+
+    @model_validator(mode="after")
+    def _check_it_runs(self) -> Self:
+        """Find damage on loading, not in use."""
+        values = np.zeros((2, len(self.inputs.names)))
+        seen = Observations(values, np.full(2, "", object), np.zeros(2, np.intp), np.zeros(2))
+        try:
+            outputs = self.main.predictor(self.inputs.whole(seen)[0])
+            self.estimate(seen)
+        except Exception as error:  # ONNX Runtime's errors share no other base
+            raise ValueError("the model does not run") from error
+        if outputs.shape != (2, len(self.usual)) or len(self.usual) != len(self.classes or "1"):
+            raise ValueError("the model's outputs do not match its classes")
+        return self
+
+    def estimate(self, seen: Observations, *, per_recording: bool = False) -> pd.DataFrame:
+        """Return a row per row, or per recording: estimate, interval or probabilities, status."""
+        outputs, margins, doubts = self._outputs(seen)
+        usable = seen.usable & np.isfinite(outputs).all(axis=1)
+        missing = np.isnan(seen.values)
+        for row in np.flatnonzero(missing.any(axis=1)):
+            absent = dict.fromkeys(
+                quantity_of(self.inputs.names[i]) for i in np.flatnonzero(missing[row])
+            )
+            doubts[row] = f"no value for {', '.join(list(absent)[:4])}" + ", ..." * (
+                len(absent) > 4
+            )
+        unlike = self.known_range.reasons(seen.values, self.inputs.names)
+        doubts = np.where(usable & (unlike != ""), unlike, doubts)
+        reasons = np.where(seen.faults != "", seen.faults, doubts)
+        outputs[~usable] = np.nan
+        if per_recording:
+            outputs, margins, reasons = _per_recording(seen.recordings, outputs, margins, reasons)
+        return self._table(outputs, margins[:, int(per_recording)], reasons)
+
+    def _outputs(self, seen: Observations) -> tuple[Floats, Floats, Texts]:
+        inputs, past = self.inputs.whole(seen)
+        outputs = self.main.predictor(inputs)
+        margins = np.tile(self.main.calibration.margins, (len(outputs), 1))
+        doubts = np.full(len(outputs), "", object)
+        if past and self.without_assays:
+            outputs += past.level[:, None]
+            if (unassayed := np.isnan(past.level)).any():
+                outputs[unassayed] = self.without_assays.predictor(self.inputs.own(seen)[unassayed])
+                margins[unassayed] = self.without_assays.calibration.margins
+                doubts[unassayed] = "no recent assay has arrived"
+        return outputs, margins, doubts
+
+    def _table(self, outputs: Floats, margins: Floats, reasons: Texts) -> pd.DataFrame:
+        bad = np.isnan(outputs).any(axis=1)
+        if not self.record.beats_baseline:
+            reasons = np.where(
+                ~bad & (reasons == ""), "the model is no better than its baseline", reasons
+            )
+        if self.classes:
+            chances = self.main.calibration.probabilities(outputs)
+            reasons = np.where(
+                (chances.max(axis=1) < 0.5) & (reasons == ""), "no class is likely", reasons
+            )
+            columns = {
+                "estimate": np.where(
+                    bad, None, np.array(self.classes, object)[outputs.argmax(axis=1)]
+                )
+            }
+            columns |= {f"p_{name}": chances[:, i] for i, name in enumerate(self.classes)}
+        else:
+            estimates = outputs[:, 0]
+            columns = {
+                "estimate": estimates,
+                "lower": estimates - margins,
+                "upper": estimates + margins,
+            }
+        status = np.where(bad, "bad", np.where(reasons != "", "uncertain", "good"))
+        return pd.DataFrame(columns | {"status": status, "reason": reasons})
+
+
+def _per_recording(
+    recordings: Indices, outputs: Floats, margins: Floats, reasons: Texts
+) -> tuple[Floats, Floats, Texts]:
+    """Average each recording's usable rows. A doubt stands if half of its rows have one."""
+    usable = np.isfinite(outputs[:, :1])
+    with np.errstate(invalid="ignore"):
+        means = mean_by(recordings, np.nan_to_num(outputs)) / mean_by(recordings, usable * 1.0)
+    doubts = (
+        pd.Series(reasons)
+        .groupby(recordings)
+        .agg(lambda texts: texts[texts != ""].mode().iloc[0] if (texts != "").mean() >= 0.5 else "")
+    )
+    return means, mean_by(recordings, margins), doubts.to_numpy(object)

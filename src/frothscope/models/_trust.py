@@ -1,0 +1,129 @@
+"""How far an estimate can be trusted: its interval or probabilities, and whether the froth is new."""
+
+import re
+from collections.abc import Sequence
+from typing import Annotated, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from frothscope.evaluation import Indices, Layout, mean_by, split
+from frothscope.models._predictors import Floats
+from frothscope.models._stored import Array, Stored
+
+COVERAGE = 0.9
+# However alike the training data, an input may pass its range by this share of it unremarked.
+_LEAST_MARGIN = 0.25
+_LEAST_DESCRIPTOR_MARGIN = 0.01
+
+
+class Calibration(Stored):
+    """What held-out estimates showed about the errors."""
+
+    #: Half the 90 % interval of one reading, and of the mean over a recording.
+    margins: tuple[float, float] = (0.0, 0.0)
+    #: Multiplies class scores before the softmax.
+    sharpness: Annotated[float, Field(gt=0)] = 1.0
+
+    @classmethod
+    def of_number(cls, errors: Floats, labels: Indices) -> Self:
+        count = len(np.unique(labels))
+        mean_margin = _margin(mean_by(labels, errors), np.ones(count), count)
+        row_margin = _margin(errors, _label_weights(labels), count)
+        return cls(margins=(max(row_margin, mean_margin), mean_margin))
+
+    @classmethod
+    def of_classes(cls, scores: Floats, targets: Floats, labels: Indices) -> Self:
+        # Laplace's rule: thirty right answers in a row do not prove certainty.
+        count = len(np.unique(labels))
+        softened = (targets * count + 1 / targets.shape[1]) / (count + 1)
+        weights = _label_weights(labels)[:, None]
+        grid = np.geomspace(0.05, 60, 80)
+        losses = [-(weights * softened * np.log(_softmax(scores * s) + 1e-300)).sum() for s in grid]
+        return cls(sharpness=grid[np.argmin(losses)])
+
+    def probabilities(self, scores: Floats) -> Floats:
+        return _softmax(scores * self.sharpness)
+
+
+def _softmax(logits: Floats) -> Floats:
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+def _label_weights(labels: Indices) -> Floats:
+    _, codes, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    return 1 / counts[codes]
+
+
+def _margin(errors: Floats, weights: Floats, count: int) -> float:
+    """Return the conformal bound on the error, from `count` independent labels."""
+    share = np.ceil((count + 1) * COVERAGE) / count
+    if share <= 1:
+        return float(np.quantile(np.abs(errors), share, weights=weights, method="inverted_cdf"))
+    from scipy.stats import t  # too few labels for a rank to reach 90 %
+
+    return float(t.ppf((1 + COVERAGE) / 2, count) * np.sqrt(np.average(errors**2, weights=weights)))
+
+
+def quantity_of(column: str) -> str:
+    """Return the name under which a column is reported: a descriptor counts as one quantity."""
+    return re.sub(r"^(nsst_cnn|lbp_top)_\d{4,}$", r"\1", column)
+
+
+class KnownRange(Stored):
+    """The inputs that a model has seen, with a margin that its own held-out groups set."""
+
+    lows: Array
+    highs: Array
+    #: How far past the range is still familiar, in widths of it: for "named" inputs the worst
+    #: one counts, and for each descriptor the mean over its values.
+    margins: dict[str, float]
+
+    @classmethod
+    def of(cls, inputs: Floats, names: Sequence[str], groups: Indices) -> Self:
+        def extent(rows: Floats) -> Self:
+            return cls(lows=np.fmin.reduce(rows), highs=np.fmax.reduce(rows), margins={})
+
+        held_out = [
+            extent(inputs[train])._excesses(inputs[test], names)[0]
+            for train, test in split(Layout(groups), folds=25, seed=0)
+        ]
+        margins = {
+            family: max(
+                _LEAST_MARGIN if family == "named" else _LEAST_DESCRIPTOR_MARGIN,
+                float(np.quantile(np.concatenate([fold[family] for fold in held_out]), 0.97)),
+            )
+            for family in held_out[0]
+        }
+        return extent(inputs).model_copy(update={"margins": margins})
+
+    def reasons(self, inputs: Floats, names: Sequence[str]) -> NDArray[np.object_]:
+        """Return, per row, what is unlike the training data; "" where nothing is."""
+        reasons = np.full(len(inputs), "", object)
+        excesses, worst = self._excesses(inputs, names)
+        for family, excess in excesses.items():
+            for row in np.flatnonzero(excess > self.margins[family]):
+                i = worst[row]
+                reasons[row] = (
+                    f"{names[i]} is {inputs[row, i]:.4g}, outside the training range of "
+                    f"{self.lows[i]:.4g} to {self.highs[i]:.4g}"
+                    if family == "named"
+                    else f"the {family} texture is unlike the training data"
+                )
+        return reasons
+
+    def _excesses(self, inputs: Floats, names: Sequence[str]) -> tuple[dict[str, Floats], Indices]:
+        """Return each family's excess per row, and each row's worst named input."""
+        sizes = np.maximum(np.abs(self.lows), np.abs(self.highs))
+        widths = np.maximum(self.highs - self.lows, 0.01 * sizes + 1e-12)
+        beyond = np.nan_to_num(np.maximum(self.lows - inputs, inputs - self.highs) / widths).clip(0)
+        families = np.array([q if (q := quantity_of(n)) != n else "named" for n in names])
+        named = np.where(families == "named", beyond, 0)
+        excesses = {
+            # Capped, since a histogram bin that was always empty has no width.
+            str(family): beyond[:, families == family].clip(max=1).mean(axis=1)
+            for family in np.unique(families[families != "named"])
+        }
+        return excesses | {"named": named.max(axis=1)}, named.argmax(axis=1)

@@ -1,0 +1,87 @@
+"""A model's validation in words and rows, for the terminal and for pages alike."""
+
+from dataclasses import dataclass
+
+from frothscope.evaluation import Scores
+from frothscope.models import Record
+from frothscope.training import Model
+
+_HEADINGS = {
+    "r2": "R2", "r": "R", "rmse": "RMSE", "mse": "MSE", "mae": "MAE", "mape": "MAPE", "rpd": "RPD", "bias": "bias",
+    "accuracy": "accuracy", "macro_f1": "macro F1", "coverage": "in 90 % interval",
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class ScoreRow:
+    name: str
+    #: "chosen", "rival", "baseline" or "leaking".
+    role: str
+    cells: list[str]
+
+
+def score_table(record: Record) -> tuple[list[str], list[ScoreRow]]:
+    """Return the headings, and a row for the model, each rival and each baseline."""
+    metrics = [metric for metric in _HEADINGS if metric in record.validation]
+    rivals = sorted(
+        record.rivals.items(),
+        key=lambda item: item[1].get("mse") or -(item[1].get("accuracy") or 0),
+    )
+    entries: list[tuple[str, str, Scores]] = [
+        (record.method, "chosen", record.validation),
+        *((name, "rival", scores) for name, scores in rivals),
+        *((f"baseline: {name}", "baseline", scores) for name, scores in record.baselines.items()),
+    ]
+    if record.by_frame:
+        entries.append(("split by frame (leaks)", "leaking", record.by_frame))
+    rows = [
+        ScoreRow(name, role, [_cell(m, scores.get(m)) for m in metrics])
+        for name, role, scores in entries
+    ]
+    return [_HEADINGS[metric] for metric in metrics], rows
+
+
+def _cell(metric: str, score: float | None) -> str:
+    if score is None:
+        return "-"
+    if metric in ("accuracy", "coverage", "mape"):
+        return f"{100 * score:.1f} %"
+    return f"{score:.3f}" if metric in ("r2", "r", "macro_f1") else f"{score:.3g}"
+
+
+def basis(record: Record) -> str:
+    return (
+        f"{record.label_count} labels in {record.group_count} independent groups ({record.row_count} rows). "
+        f"Scored once per label: {record.scheme}."
+    )
+
+
+def verdict(record: Record) -> str:
+    name, baseline = next(iter(record.baselines.items()))
+    metric = "rmse" if "rmse" in baseline else "accuracy"
+    scores = f"{_HEADINGS[metric]} {_cell(metric, record.validation.get(metric))} against {_cell(metric, baseline.get(metric))}"
+    if record.beats_baseline:
+        return f"The model beats its baseline, the {name}: {scores}."
+    return f"The model does NOT beat its baseline, the {name}, by more than chance: {scores}. Do not act on its estimates."
+
+
+def summary(model: Model) -> str:
+    """Return each target's validation as plain text."""
+    parts = []
+    for target, record in model.records.items():
+        headings, rows = score_table(record)
+        grid = [["", *headings], *([row.name, *row.cells] for row in rows)]
+        first, *widths = (max(map(len, column)) for column in zip(*grid, strict=True))
+        table = [
+            "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in grid
+        ]
+        choices = [
+            f"{name.replace('_', ' ').capitalize()}: {choice}."
+            for name, choice in record.choices.items()
+        ]
+        parts.append(
+            "\n".join(
+                [*record.notes, f"{target}: {basis(record)}", *table, *choices, verdict(record)]
+            )
+        )
+    return "\n\n".join(parts)

@@ -1,0 +1,75 @@
+"""The condition paper's trained VGG16, which must be trained anew inside every fold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from frothscope import networks
+from frothscope.analysis import NSST_CNN_LENGTH, Meter, Reading, SourceOptions, readings_table
+from frothscope.core import Clip, InputError, PathLike, Setup
+from frothscope.descriptors import BandNetwork, nsst_bands, vgg16_weights
+from frothscope.evaluation import Indices
+from frothscope.models import Budget, Examples, Floats
+from frothscope.sources import Recording
+from frothscope.training._validation import Relearn
+
+# The paper's loss settled after 220 iterations.
+_ITERATIONS: dict[Budget, int] = {"quick": 20, "default": 220, "paper": 220}
+
+
+@dataclass
+class BandTraining:
+    """Keeps each reading's bands, so that a network can learn from a fold's share of them."""
+
+    weights: PathLike | None
+    budget: Budget
+    seed: int
+    options: SourceOptions
+    _bands: list[NDArray[np.float16]] = field(default_factory=list)
+
+    def measure(self, recordings: Sequence[Recording], setup: Setup) -> pd.DataFrame:
+        """Return readings in which zeros hold the places of the network's values."""
+        settings = setup.recipe.nsst_cnn
+        if settings is None:
+            raise InputError(
+                "--train-network needs a recipe with nsst_cnn, such as condition-paper."
+            )
+        meter = Meter(setup.recipe, setup.view)
+
+        def work(_: Recording, clip: Clip) -> tuple[Reading, NDArray[np.float16]]:
+            reading = meter.measure(clip)
+            reading.descriptors[:NSST_CNN_LENGTH] = 0
+            return reading, nsst_bands(clip.still, settings).astype(np.float16)
+
+        walk = self.options.walk(recordings, setup)
+        visits = list(walk.visit(work, "Measuring"))
+        self._bands = [visit.result[1] for visit in visits]
+        return readings_table(
+            [replace(visit, result=visit.result[0]) for visit in visits], meter, walk
+        )  # type: ignore[arg-type, misc]
+
+    def relearn(self, rows: Indices) -> Relearn:
+        """Return the step that trains a network on some of the examples, which are `rows`."""
+        bands = np.stack([self._bands[row] for row in rows])
+        start = vgg16_weights(self.weights)
+
+        def relearn(examples: Examples, train: Indices) -> tuple[Floats, bytes]:
+            graph = networks.train_band_network(
+                bands[train],
+                examples.targets[train].argmax(axis=1),
+                weights=start,
+                iterations=_ITERATIONS[self.budget],
+                seed=self.seed,
+                progress=self.options.progress,
+            )
+            network = BandNetwork(graph)
+            inputs = examples.inputs.copy()
+            inputs[:, :NSST_CNN_LENGTH] = [
+                network.describe(clip.astype(np.float32)) for clip in bands
+            ]
+            return inputs, graph
+
+        return relearn

@@ -1,0 +1,209 @@
+"""INPUTs, whether recordings or tables, as one table of rows."""
+
+import os
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import TypedDict
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from frothscope.analysis import SourceOptions
+from frothscope.core import UNUSABLE, InputError, PathLike, Setup
+from frothscope.labels import JoinRule, Samples, is_held, row_numbers, row_times, sample_numbers
+from frothscope.models import Assays, Floats, Inputs, Observations
+from frothscope.sources import Recording, expand_patterns
+from frothscope.tables import Table, is_table, read_table
+
+Data = pd.DataFrame | PathLike | Sequence[PathLike]
+Sheet = pd.DataFrame | PathLike
+
+_LABEL = re.compile(r".+:[0-9a-f]{10}")
+
+
+class ReadOptions(TypedDict, total=False):
+    """What a user may need to say about files.
+
+    `fps`, `start`, `name_time`, `jobs` and `progress` are as in `analyze`. `sheet` names a
+    worksheet; `day_first`, `decimal` and `encoding` settle what a sheet leaves ambiguous.
+    """
+
+    fps: float | None
+    start: datetime | None
+    name_time: str | None
+    jobs: int | None
+    progress: bool
+    sheet: str | None
+    day_first: bool | None
+    decimal: str | None
+    encoding: str | None
+
+
+@dataclass(frozen=True)
+class Reader(SourceOptions):
+    """Opens inputs and label sheets."""
+
+    progress: bool = True
+    sheet: str | None = None
+    day_first: bool | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+
+    def table(self, source: Sheet, wanted: Sequence[str], *, is_labelled: bool = True) -> Table:
+        """Read a table. The options speak of the one with the labels."""
+        if not is_labelled:
+            return read_table(source, day_first=self.day_first)
+        return read_table(
+            source,
+            sheet=self.sheet,
+            wanted=wanted,
+            day_first=self.day_first,
+            decimal=self.decimal,
+            encoding=self.encoding,
+        )
+
+    def open(self, data: Data, wanted: Sequence[str], *, is_labelled: bool) -> "Opened":
+        """Read the tables among `data`, and find its recordings."""
+        if isinstance(data, pd.DataFrame):
+            failures = dict(data.attrs.get("failures", {}))
+            return Opened([self.table(data, wanted)], [], failures)
+        paths = expand_patterns([data] if isinstance(data, str | os.PathLike) else list(data))
+        tables = [path for path in paths if is_table(path) and Path(path).is_file()]
+        others = [path for path in paths if path not in tables]
+        return Opened(
+            [self.table(path, wanted, is_labelled=is_labelled) for path in tables],
+            self.find(others) if others or not tables else [],
+        )
+
+
+@dataclass(frozen=True)
+class Opened:
+    """Inputs whose recordings are not yet measured."""
+
+    tables: list[Table]
+    recordings: list[Recording]
+    failures: dict[str, str] = field(default_factory=dict)
+
+    def rows(self, measure: Callable[[list[Recording]], pd.DataFrame]) -> "Rows":
+        tables, failures = self.tables, self.failures
+        if self.recordings:
+            readings = measure(self.recordings)
+            tables, failures = [*tables, read_table(readings)], readings.attrs["failures"]
+        rows = Rows(tables[0] if len(tables) == 1 else _stacked(tables), failures)
+        if not len(rows.table):
+            raise InputError(f"{rows.table.name} has no rows.")
+        return rows
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The inputs' rows, with what readings say of their own origin."""
+
+    table: Table
+    #: Recordings that failed or were cut short.
+    failures: dict[str, str]
+
+    @cached_property
+    def recipe_label(self) -> str | None:
+        """The recipe's name and fingerprint; None for a user's own table."""
+        if not (self.table.has("recipe") and self.table.has("source")):
+            return None
+        labels = sorted(set(self.table.text("recipe")))
+        if not any(_LABEL.fullmatch(label) for label in labels):
+            return None
+        if len({label.rpartition(":")[2] for label in labels}) > 1:
+            raise InputError(
+                f"The readings mix recipes ({', '.join(labels)}). Measure them all one way."
+            )
+        return labels[0]
+
+    @cached_property
+    def setups(self) -> list[Setup]:
+        """Each way in which readings were taken."""
+        cells = self.table.text("setup") if self.recipe_label and self.table.has("setup") else []
+        return [Setup.from_cell(cell) for cell in dict.fromkeys(cells)]
+
+    @cached_property
+    def sources(self) -> NDArray[np.object_] | None:
+        return self.table.text("source") if self.table.has("source") else None
+
+    @cached_property
+    def faults(self) -> NDArray[np.object_]:
+        """Why each row's picture is unusable; "" where it is not."""
+        if not (self.recipe_label and self.table.has("flags")):
+            return np.full(len(self.table), "", object)
+        codes, cells = pd.factorize(self.table.text("flags"))
+        found = [", ".join(sorted(UNUSABLE.intersection(cell.split()))) for cell in cells]
+        return np.array([flags and f"unusable picture: {flags}" for flags in found], object)[codes]
+
+    def values(self, names: Sequence[str], samples: Samples | None) -> Floats:
+        """Return the named inputs, from the rows themselves or else from their label sheet."""
+        own = [name for name in names if self.table.has(name) or samples is None]
+        values = np.empty((len(self.table), len(names)))
+        is_own = np.isin(names, own)
+        values[:, is_own] = self.table.number_block(own)
+        for i in np.flatnonzero(~is_own):
+            if samples:
+                values[:, i] = row_numbers(samples, names[i])
+        return values
+
+    def observations(
+        self, values: Floats, inputs: Inputs, target: str, samples: Samples | None, rule: JoinRule
+    ) -> Observations:
+        """Gather what a sensor needs: values, faults, times and the assays so far."""
+        count = len(self.table)
+        times_s = samples.row_times_s if samples else None
+        if times_s is None:
+            own_times = row_times(self.table, rule) if inputs.history else None
+            times_s = own_times.seconds if own_times else np.full(count, np.nan)
+        assays = None
+        if inputs.history and inputs.uses_assays and samples and samples.sheet.has(target):
+            assays = _assays(samples, target, inputs.history.period_s)
+        recordings = (
+            np.zeros(count, np.intp) if self.sources is None else pd.factorize(self.sources)[0]
+        )
+        return Observations(values, self.faults, recordings, times_s, assays)
+
+
+def _assays(samples: Samples, target: str, period_s: float) -> Assays | None:
+    """Return the reported assays. A held value is reported again only once a period."""
+    if samples.times_s is None:
+        return None
+    values, times_s = sample_numbers(samples, target), samples.times_s
+    held = is_held(values, times_s)
+    kept: list[int] = []
+    for i in np.argsort(times_s, kind="stable"):
+        if np.isfinite(values[i] + times_s[i]) and not (
+            held[i] and kept and times_s[i] - times_s[kept[-1]] < period_s
+        ):
+            kept.append(i)
+    return Assays(times_s[kept], values[kept])
+
+
+def _stacked(tables: Sequence[Table]) -> Table:
+    """Put tables end to end, each read by its own conventions."""
+    first = tables[0]
+    frames = []
+    for table in tables:
+        columns = {first.find(c) if first.has(c) else c: _typed(table, c) for c in table.columns}
+        frames.append(pd.DataFrame(columns))
+    names = [set(frame["source"]) for frame in frames if "source" in frame]
+    if twice := {
+        name for i, later in enumerate(names) for earlier in names[:i] for name in later & earlier
+    }:
+        raise InputError(
+            f"Two inputs hold a recording named {min(twice)}. Analyse them together, or rename one."
+        )
+    return read_table(pd.concat(frames, ignore_index=True))
+
+
+def _typed(table: Table, column: str) -> object:
+    kind = "text" if column in ("source", "timestamp") else table.kind(column)
+    if kind == "time":
+        return table.times(column).array
+    return table.text(column) if kind == "text" else table.numbers(column)
