@@ -1,15 +1,13 @@
 """The two papers' experiments, simulated: a folder of videos, and a sheet that labels them."""
 
 import csv
-import os
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 
-from frothscope.core import InputError, PathLike, atomic_path, progress_bar
+from frothscope.core import InputError, PathLike, atomic_path, parallel_map, progress_bar
 from frothscope.simulate._scene import Scene, named_look
 from frothscope.simulate._settings import LOOKS, Camera, Foam, Look
 from frothscope.simulate._video import write_video
@@ -190,7 +188,8 @@ def _film(
         raise InputError("A simulation needs at least one clip, of at least one frame.")
     count, zoom = round(duration_s * fps), min(size_px) / 480
 
-    def film(test: _Test, own: np.random.Generator) -> dict[str, object]:
+    def film(job: tuple[_Test, np.random.Generator]) -> dict[str, object]:
+        test, own = job
         cell, heading = test.cell, np.radians(own.normal(90, 8))
         speed_px_s = cell.speed_px_s * zoom
         scene = Scene(
@@ -214,9 +213,8 @@ def _film(
         }
 
     rows = []
-    bar = progress_bar("Simulating", total=len(tests), unit="video", show=progress)
-    with bar, ThreadPoolExecutor(os.cpu_count()) as pool:
-        for row in pool.map(film, tests, rng.spawn(len(tests))):
+    with progress_bar("Simulating", total=len(tests), unit="video", show=progress) as bar:
+        for row in parallel_map(film, zip(tests, rng.spawn(len(tests)), strict=True)):
             rows.append(row)
             bar.update()
     with atomic_path(sheet) as scratch, scratch.open("w", newline="", encoding="utf-8") as file:

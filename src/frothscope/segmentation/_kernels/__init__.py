@@ -1,0 +1,12 @@
+"""Compiled loops of the segmentation."""
+
+from frothscope.segmentation._kernels._basins import enlarge_labels, flood_from_sinks, follow_pull
+from frothscope.segmentation._kernels._regions import enclosing_diameters, trace_regions
+
+__all__ = [
+    "enclosing_diameters",
+    "enlarge_labels",
+    "flood_from_sinks",
+    "follow_pull",
+    "trace_regions",
+]

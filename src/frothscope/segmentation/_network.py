@@ -1,0 +1,53 @@
+"""The shipped network: what it is given, and what it answers."""
+
+from functools import cache
+from importlib.resources import files
+from typing import TYPE_CHECKING
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from frothscope.core import Image, onnx_session
+
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
+
+Maps = NDArray[np.float32]
+
+#: The network's maps, which have half the width and height of its input. PULL is a unit vector
+#: towards the centre of the pixel's bubble; SIZE is log2 of that bubble's diameter in input pixels;
+#: the others are logits.
+PULL_X, PULL_Y, BUBBLE, EDGE, SIZE, FROTH = range(6)
+#: Both sides of the input are multiples of this.
+STRIDE_PX = 32
+
+
+def network_input(grey: Image) -> Maps:
+    """Return the (2, rows, columns) planes that the network sees, in training and in use.
+
+    The first is brightness, standardised over the picture. The second is contrast, standardised
+    locally, which makes froth in shadow look like froth under the lamp.
+    """
+    level = grey.astype(np.float32)
+    mean, deviation = (float(value[0, 0]) for value in cv2.meanStdDev(grey))
+    detail = np.log(level + (0.1 * mean + 2))
+    detail -= _local_mean(detail)
+    detail /= np.sqrt(np.abs(_local_mean(detail * detail)) + 0.03**2)
+    return np.stack([(level - mean) / (deviation + 3), detail])
+
+
+def run_network(grey: Image) -> Maps:
+    """Return the maps of a picture whose sides are multiples of `STRIDE_PX`."""
+    return _session().run(None, {"planes": network_input(grey)[None]})[0][0]
+
+
+def _local_mean(plane: Maps) -> Maps:
+    rows, columns = plane.shape
+    small = cv2.resize(plane, (columns // 4, rows // 4), interpolation=cv2.INTER_AREA)
+    return np.asarray(cv2.resize(cv2.GaussianBlur(small, (0, 0), 4), (columns, rows)), np.float32)
+
+
+@cache
+def _session() -> "InferenceSession":
+    return onnx_session((files(__package__) / "bubbles.onnx").read_bytes())

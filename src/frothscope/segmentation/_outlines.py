@@ -1,0 +1,45 @@
+"""Turning the network's maps into separate bubbles."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from frothscope.segmentation import _kernels
+from frothscope.segmentation._network import BUBBLE, FROTH, PULL_X, PULL_Y, SIZE, Maps
+
+#: Pixels that come to rest within this share of a radius of each other belong to one bubble.
+SINK_REACH = 0.2
+#: The pull is near 1 in a clear bubble, and near 0 where the network cannot tell which way to go.
+LEAST_MEAN_PULL = 0.3
+#: In pixels of the maps.
+LEAST_AREA = 4
+
+
+class Outlines:
+    """The bubbles of one picture, which can be drawn at any size."""
+
+    def __init__(self, maps: Maps) -> None:
+        logit = np.minimum(maps[BUBBLE], maps[FROTH] + 1)
+        inside = logit > 0
+        radii = np.exp2(np.minimum(maps[SIZE], 10) - 2)
+        ends, sinks = _kernels.follow_pull(maps[PULL_X], maps[PULL_Y], radii, inside, SINK_REACH)
+        count, seeds = cv2.connectedComponents(sinks, connectivity=8)
+        labels = _kernels.flood_from_sinks(seeds.take(ends).reshape(inside.shape) * inside, seeds)
+
+        pull = cv2.magnitude(maps[PULL_X], maps[PULL_Y])
+        areas = np.bincount(labels.ravel(), minlength=count)
+        pulls = np.bincount(labels.ravel(), pull.ravel(), minlength=count)
+        kept = (areas >= LEAST_AREA) & (pulls >= LEAST_MEAN_PULL * areas)
+        kept[0] = False
+        self._labels = (np.cumsum(kept) * kept).astype(np.int32).take(labels)
+        # A pixel that an outline crosses has little pull, and so little say in where it runs.
+        self._votes = np.minimum(np.abs(np.tanh(logit / 2)), np.where(inside, pull + 0.05, 1))
+
+    @property
+    def working_area_px2(self) -> int:
+        """Pixels in the closest view that the network had. More in `labels` add no detail."""
+        return 4 * self._labels.size
+
+    def labels(self, shape: tuple[int, int]) -> NDArray[np.int32]:
+        """Return (rows, columns) with one positive number for each bubble, and 0 elsewhere."""
+        return _kernels.enlarge_labels(self._labels, self._votes, *shape)

@@ -1,0 +1,128 @@
+"""Looking at a picture at whichever scales its bubbles need."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from frothscope.core import Image, InputError
+from frothscope.segmentation._network import (
+    BUBBLE,
+    FROTH,
+    SIZE,
+    STRIDE_PX,
+    Maps,
+    run_network,
+)
+from frothscope.segmentation._outlines import Outlines
+
+#: The picture is first seen with the area of a square of this side, where a bubble of half the
+#: frame is as large as the network knows. Every scale follows from this one, and not from the
+#: camera's pixels, so a picture gives the same bubbles at any resolution.
+OVERVIEW_SIDE_PX = 224
+ZOOM_STEP = 2.6
+#: Enlarging the camera's pixels by more than this shows nothing new.
+MOST_ZOOM = 2.5
+#: Bubbles smaller than this, in the network's input, are taken from the next scale.
+HANDOVER_PX = 20
+#: Scales after the second are costly, so they are used only when most bubbles are below this.
+UNRESOLVED_PX = 7
+#: A picture is froth if bubbles cover this share of it.
+LEAST_FROTH_SHARE = 0.15
+
+
+class Survey:
+    """A first, cheap look at a picture, from which closer ones follow.
+
+    Parameters
+    ----------
+    picture : uint8 ndarray of shape (rows, columns) or (rows, columns, 3)
+        Grey or RGB.
+    mask : bool ndarray of shape (rows, columns), optional
+        The part whose content decides the scale, and whether this is froth.
+    """
+
+    def __init__(self, picture: Image, *, mask: NDArray[np.bool_] | None = None) -> None:
+        if picture.dtype != np.uint8 or picture.shape[2:] not in ((), (3,)) or picture.ndim < 2:
+            raise InputError(f"Expected 8-bit grey or RGB, not {picture.dtype} {picture.shape}.")
+        if min(picture.shape[:2]) < 16:
+            raise InputError(f"A picture of {picture.shape} is too small; 16 px is the least.")
+        self._grey = picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+        self._mask = mask
+        self._zooms = [min(OVERVIEW_SIDE_PX / np.sqrt(self._grey.size), MOST_ZOOM)]
+        while self._zooms[-1] * 1.3 < MOST_ZOOM:
+            self._zooms.append(min(self._zooms[-1] * ZOOM_STEP, MOST_ZOOM))
+        self._overview = run_network(_resized(self._grey, self._zooms[0]))
+
+    def froth_share(self) -> float:
+        """Return the share of the picture that is taken for bubbles of froth."""
+        share = _froth_share(self._overview, self._mask)
+        # Very fine froth is mere grain in the overview, so the middle is seen more closely.
+        for zoom in self._zooms[1:3]:
+            if share < LEAST_FROTH_SHARE:
+                half = round(OVERVIEW_SIDE_PX / zoom / 2)
+                middle = tuple(
+                    slice(max(n // 2 - half, 0), n // 2 + half) for n in self._grey.shape
+                )
+                maps = run_network(_resized(self._grey[middle], zoom))
+                share = _froth_share(maps, None if self._mask is None else self._mask[middle])
+        return share
+
+    def is_froth(self) -> bool:
+        """Return False for a wall, a floor or anything else with next to no bubbles."""
+        return self.froth_share() >= LEAST_FROTH_SHARE
+
+    def outlines(self) -> Outlines:
+        """Find the bubbles, each at the scale that suits its size."""
+        maps, zoom = self._overview, self._zooms[0]
+        for level, closer in enumerate(self._zooms[1:]):
+            limit_px, least_share = (UNRESOLVED_PX, 0.5) if level else (HANDOVER_PX, 0.02)
+            froth = _within(self._mask, maps) & (maps[FROTH] > 0)
+            small = (maps[SIZE] < np.log2(limit_px)) | (level == 0) & ~froth
+            considered = froth if level else _within(self._mask, maps)
+            if np.count_nonzero(small & considered) <= least_share * np.count_nonzero(considered):
+                break
+            maps = _blended(maps, run_network(_resized(self._grey, closer)), closer / zoom)
+            zoom = closer
+        return Outlines(maps)
+
+
+def segment_bubbles(picture: Image) -> NDArray[np.int32]:
+    """Return one positive number for each bubble, and 0 elsewhere, at the picture's size.
+
+    `picture` is 8-bit grey or RGB. Bubbles that the border cuts are included.
+    """
+    return Survey(picture).outlines().labels((picture.shape[0], picture.shape[1]))
+
+
+def resized_mask(mask: NDArray[np.bool_], shape: tuple[int, ...]) -> NDArray[np.bool_]:
+    """Return the mask at another size."""
+    plane = np.ascontiguousarray(mask).view(np.uint8)
+    return cv2.resize(plane, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT) > 0
+
+
+def _resized(grey: NDArray, zoom: float) -> Image:
+    """Resize by about `zoom`, to sides that the network accepts."""
+    rows, columns = (STRIDE_PX * max(1, round(side * zoom / STRIDE_PX)) for side in grey.shape)
+    while grey.shape[0] >= 2 * rows and grey.shape[1] >= 2 * columns:  # halving is much quicker
+        grey = cv2.resize(grey, (grey.shape[1] // 2, grey.shape[0] // 2))
+    method = cv2.INTER_AREA if grey.size > 2 * rows * columns else cv2.INTER_CUBIC
+    return np.asarray(cv2.resize(grey, (columns, rows), interpolation=method), np.uint8)
+
+
+def _within(mask: NDArray[np.bool_] | None, maps: Maps) -> NDArray[np.bool_]:
+    return np.ones(maps.shape[1:], bool) if mask is None else resized_mask(mask, maps.shape[1:])
+
+
+def _froth_share(maps: Maps, mask: NDArray[np.bool_] | None) -> float:
+    within = _within(mask, maps)
+    bubbles = within & (maps[FROTH] > 0) & (maps[BUBBLE] > 0)
+    return np.count_nonzero(bubbles) / max(np.count_nonzero(within), 1)
+
+
+def _blended(coarse: Maps, fine: Maps, zoom: float) -> Maps:
+    """Return maps at the finer scale, with the coarser one's answer where bubbles are large."""
+    coarse = np.stack([cv2.resize(plane, fine.shape[:0:-1]) for plane in coarse])
+    weight = np.clip(0.5 + (coarse[SIZE] - np.log2(HANDOVER_PX).item()) / 1.5, 0, 1)
+    weight *= np.clip(0.5 + coarse[FROTH] / 4, 0, 1)
+    coarse[SIZE] += np.log2(zoom)
+    return fine + weight * (coarse - fine)
