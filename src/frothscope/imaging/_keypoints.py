@@ -15,11 +15,16 @@ from frothscope.imaging._surf import surf
 Detector = Literal["orb", "sift", "surf", "upright-surf"]
 
 MAX_POINTS = 1024
+MAX_CORNERS = 512
 #: Larger pictures are searched at a whole fraction of their size, with at least this many pixels.
-SEARCH_AREA_PX2 = 512 * 512
+#: ORB has one patch size, and on froth a patch matches only once it spans a few bubbles.
+SEARCH_AREA_PX2 = 384 * 384
+ORB_SEARCH_AREA_PX2 = 224 * 224
 MATCH_RATIO = 0.75
-#: In pixels of the searched picture.
-RANSAC_TOLERANCE_PX = 3.0
+#: Froth shears as it flows. A tolerance that does not grow with the picture keeps one patch of
+#: it, whose speed is not that of the whole.
+TOLERANCE_SHARE = 0.015
+MIN_TOLERANCE_PX = 3.0
 MIN_INLIERS = 8
 #: Froth cannot grow or turn by more than this share between frames; chance matches can.
 MAX_DISTORTION = 0.25
@@ -35,8 +40,6 @@ class Keypoints:
     points_px: NDArray[np.float32]
     #: One row for each point.
     descriptors: NDArray
-    #: How many times smaller the searched picture was.
-    reduction: int
 
 
 @dataclass(frozen=True)
@@ -54,13 +57,14 @@ class KeypointMotion:
 def detect_keypoints(
     grey: Image, *, detector: Detector = "orb", mask: Mask | None = None
 ) -> Keypoints:
-    """Find and describe up to about 1,024 keypoints.
+    """Find and describe the strongest keypoints, on a reduced copy if the picture is large.
 
     Parameters
     ----------
     grey : (rows, columns) uint8
     detector : {"orb", "sift", "surf", "upright-surf"}
-        The ash paper's is SURF, on which patents may still be in force.
+        The ash paper's is SURF, on which patents may still be in force. ORB is used upright,
+        since a fixed camera's froth hardly turns between frames.
     mask : (rows, columns) bool, optional
         Where points may lie.
     """
@@ -68,15 +72,18 @@ def detect_keypoints(
     inside = checked_mask(mask, grey)
     if detector not in get_args(Detector):
         raise InputError(f"detector must be one of {get_args(Detector)}, not {detector!r}.")
-    reduction = max(1, min(math.isqrt(grey.size // SEARCH_AREA_PX2), *grey.shape))
+    area_px2 = ORB_SEARCH_AREA_PX2 if detector == "orb" else SEARCH_AREA_PX2
+    reduction = max(1, min(math.isqrt(grey.size // area_px2), *grey.shape))
     rows, columns = (side // reduction for side in grey.shape)
     whole_blocks = grey[: rows * reduction, : columns * reduction]
-    small = np.asarray(cv2.resize(whole_blocks, (columns, rows), interpolation=cv2.INTER_AREA))
+    small = cv2.resize(whole_blocks, (columns, rows), interpolation=cv2.INTER_AREA)
+    # The detectors' thresholds are in grey levels, of which dark or fine froth spans few.
+    cv2.normalize(small, small, 0, 255, cv2.NORM_MINMAX)
     if inside is not None:
         inside = inside[reduction // 2 :: reduction, reduction // 2 :: reduction][:rows, :columns]
     points, descriptors = _search(small, detector, inside)
     points_px = ((points + 0.5) * reduction - 0.5).astype(np.float32)
-    return Keypoints(detector, points_px, descriptors, reduction)
+    return Keypoints(detector, points_px, descriptors)
 
 
 def keypoint_motion(
@@ -98,7 +105,7 @@ def keypoint_motion(
         raise InputError(f"The pictures differ in size: {before_grey.shape}, {after_grey.shape}.")
     if before_keypoints.detector != after_keypoints.detector:
         raise InputError("The two sets of keypoints come from different detectors.")
-    tolerance_px = RANSAC_TOLERANCE_PX * before_keypoints.reduction
+    tolerance_px = max(MIN_TOLERANCE_PX, TOLERANCE_SHARE * math.sqrt(before_grey.size))
     starts, ends = _consensus(*_match(before_keypoints, after_keypoints), tolerance_px)
     if len(starts) < MIN_INLIERS:
         return None
@@ -111,7 +118,7 @@ def keypoint_motion(
         maxLevel=2,
         flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
     )
-    followed = (found.ravel() > 0) & (np.hypot(*(tracked - ends).T) <= 2 * tolerance_px)
+    followed = (found.ravel() > 0) & (np.hypot(*(tracked - ends).T) <= tolerance_px)
     shifts = (tracked - starts)[followed].astype(np.float64)
     if len(shifts) < MIN_INLIERS:
         return None
@@ -127,8 +134,15 @@ def _search(grey: Image, detector: Detector, inside: Image | None) -> tuple[NDAr
         mask = None if inside is None else inside > 0
         blobs = surf(grey, upright=detector != "surf", max_points=MAX_POINTS, mask=mask)
         return blobs.points_px, blobs.descriptors
-    finder = cv2.ORB.create(MAX_POINTS) if detector == "orb" else cv2.SIFT.create(MAX_POINTS)
-    points, descriptors = finder.detectAndCompute(grey, None if inside is None else inside * 255)
+    allowed = None if inside is None else inside * 255
+    if detector == "sift":
+        points, descriptors = cv2.SIFT.create(MAX_POINTS).detectAndCompute(grey, allowed)
+    else:
+        orb = cv2.ORB.create(MAX_CORNERS, nlevels=1, edgeThreshold=16, fastThreshold=7)
+        points = orb.detect(grey, allowed)
+        for point in points:
+            point.angle = 0
+        points, descriptors = orb.compute(grey, points)
     return (np.asarray(cv2.KeyPoint.convert(points)), descriptors) if points else nothing
 
 
