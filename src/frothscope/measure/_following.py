@@ -1,18 +1,24 @@
 """Following the froth through a run of pictures, for velocity and stability alike."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from frothscope.core import Flag, Picture
 from frothscope.measure._timeline import Moment
-from frothscope.motion import Match, Reduced, match, reduce_picture
+from frothscope.motion import Match, Reduced, match, quantile, reduce_picture
 
 #: Frames are skipped while the fastest froth would move less than this between those that remain.
 #: Long steps cost less, and noise and compression weigh less on them.
 _STRIDE_WORKING_PX = 8.0
+#: Froth of which this share matches holds its shape, and is followed in longer steps.
+_RIGID_SHARE = 0.97
+
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
@@ -43,7 +49,7 @@ def step_between(before: Moment, after: Moment) -> Step:
     return Step(before, after, known[before.picture])
 
 
-def follow(run: Sequence[Moment], *, leg_s: float) -> Iterator[list[Step]]:
+def follow(run: Sequence[Moment], *, leg_s: float, skip: bool = True) -> Iterator[list[Step]]:
     """Yield the steps through a run, in legs that each last as nearly `leg_s` as they can."""
     times_s = np.array([moment.time_s for moment in run])
     here, stride_s = 0, 0.0
@@ -54,18 +60,25 @@ def follow(run: Sequence[Moment], *, leg_s: float) -> Iterator[list[Step]]:
             reach = int(np.searchsorted(times_s, times_s[here] + stride_s, side="right")) - 1
             there = min(max(reach, here + 1), end)
             step = step_between(run[here], run[there])
-            stride_s = _stride_s(step)
+            stride_s = _stride_s(step) if skip else 0.0
             if isinstance(step.found, Match) or there == here + 1:
                 leg.append(step)
                 here = there
         yield leg
 
 
+def spread_over(items: Sequence[_T], count: float) -> list[_T]:
+    """Return `count` items, rounded up, evenly spaced from the first to the last."""
+    chosen = np.linspace(0, len(items) - 1, math.ceil(count)).round().astype(int)
+    return [items[index] for index in np.unique(chosen)]
+
+
 def _stride_s(step: Step) -> float:
     if not isinstance(step.found, Match):
         return 0.0
-    fastest_px = np.quantile(np.hypot(*step.found.blocks[step.found.froth].T), 0.9)
-    return float(step.duration_s * _STRIDE_WORKING_PX / (fastest_px + 1e-3))
+    fastest_px = quantile(np.hypot(*step.found.blocks[step.found.froth].T), 0.9)
+    reach_px = _STRIDE_WORKING_PX * (3 if step.found.matched_share > _RIGID_SHARE else 1)
+    return float(step.duration_s * reach_px / (fastest_px + 1e-3))
 
 
 def _matches_from(picture: Picture) -> WeakKeyDictionary[Picture, Match | Flag]:

@@ -10,7 +10,15 @@ import numpy as np
 from frothscope.core import Clip, Flag, Measured, Picture, Quantity, Recipe, View
 from frothscope.measure._following import reduced
 from frothscope.measure._timeline import step_changes
-from frothscope.motion import Match, gradient_energy, local_mean, match, shrink, shrink_mask
+from frothscope.motion import (
+    Match,
+    gradient_energy,
+    local_mean,
+    match,
+    quantile,
+    shrink,
+    shrink_mask,
+)
 
 REVISION = 1
 VOIDED_BY: frozenset[Flag] = frozenset()
@@ -89,7 +97,7 @@ def _look(picture: Picture) -> _Look:
         return _Look(0, 0, 1, 0)
     # Blurring a blurred picture takes little from its steepest slopes.
     sharp, soft = (
-        np.quantile(gradient_energy(version)[::2, ::2][inside], 0.95)
+        quantile(gradient_energy(version)[::2, ::2][inside], 0.95)
         for version in (image, np.asarray(cv2.GaussianBlur(image, (0, 0), 2), np.float32))
     )
     return _Look(

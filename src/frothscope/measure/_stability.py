@@ -1,16 +1,24 @@
 """How long the froth keeps its pattern, and how fast it bursts."""
 
 import math
+from collections.abc import Mapping, Sequence
+from functools import cache
+from itertools import islice
 
 import numpy as np
 
 from frothscope.core import Clip, Flag, Measured, Quantity, Recipe, View
-from frothscope.measure._following import follow, reduced
-from frothscope.measure._timeline import timeline
-from frothscope.motion import Match, compare
+from frothscope.measure._following import Step, follow, reduced, spread_over
+from frothscope.measure._timeline import Moment, timeline
+from frothscope.motion import Match, Overlay, burst_share, likeness, overlay
 
 REVISION = 1
 VOIDED_BY = frozenset({Flag.DARK, Flag.BURNT_OUT, Flag.FROZEN, Flag.OBSCURED})
+
+#: Frames seldom lie exactly one lag apart. Within these ratios, an exponential decay converts.
+_SHORTEST_LAG, _LONGEST_LAG = 0.6, 1.7
+#: Comparisons are costly, so stability takes every other lag, and bursts this many steps in each.
+_BURST_STEPS_PER_LAG = 2
 
 
 def quantities(recipe: Recipe, view: View) -> tuple[Quantity, ...]:
@@ -19,28 +27,63 @@ def quantities(recipe: Recipe, view: View) -> tuple[Quantity, ...]:
 
 
 def measure(clip: Clip, recipe: Recipe, view: View) -> Measured:
-    """Compare pictures that lie `recipe.stability_lag_s` apart."""
+    """Compare pictures one lag apart for stability, and close together for bursts.
+
+    A burst is sudden, so it shows between any two frames, while slow wear adds up only over the lag.
+    """
     if not recipe.stability:
         return Measured()
     line = timeline(clip)
     if not line.runs:
         return Measured(flags=line.flags)
-    lag_s = recipe.stability_lag_s
-    found, reasons = [], set()
-    for leg in (leg for run in line.runs for leg in follow(run, leg_s=lag_s)):
-        first, last = leg[0].before, leg[-1].after
-        duration_s = last.time_s - first.time_s
-        path = [step.found for step in leg if isinstance(step.found, Match)]
-        if not 0.6 < duration_s / lag_s < 1.7:
-            continue
-        if len(path) < len(leg):
-            reasons |= {step.found for step in leg if isinstance(step.found, Flag)}
-        elif change := compare(first.picture.derived(reduced), last.picture.derived(reduced), path):
-            rate = -math.log(1.001 - change.burst_share) / duration_s
-            found.append((change.likeness ** (lag_s / duration_s), max(0, 100 * rate)))
-        else:
-            reasons.add(Flag.TOO_FAST)
-    if not found:
-        return Measured(flags=line.flags | (reasons or {Flag.TOO_FEW_FRAMES}))
-    stability, burst = np.mean(found, axis=0).tolist()
-    return Measured({"stability": stability, "burst_area_pct_s": burst}, line.flags)
+    lag_s, is_single = recipe.stability_lag_s, len(clip.pictures) == 1
+    runs = [_last_lag(run, lag_s) for run in line.runs] if is_single else line.runs
+    # Readings of single frames share their steps with each other, so skipping would save nothing.
+    legs = [leg for run in runs for leg in follow(run, leg_s=lag_s, skip=not is_single)]
+    steps = [step for leg in legs for step in leg]
+    whole = [leg for leg in legs if _SHORTEST_LAG < _duration_s(leg) / lag_s < _LONGEST_LAG]
+
+    brief = [step for step in steps if step.duration_s < _LONGEST_LAG * lag_s]
+    brief = brief[-1:] if is_single else brief
+
+    overlay_of = cache(_overlay)  # A slow leg is a single step.
+    values = {}
+    stabilities = (
+        likeness(pair) ** (lag_s / _duration_s(leg))
+        for leg in whole[::2] + whole[1::2]
+        if (pair := overlay_of(*leg))
+    )
+    if kept := list(islice(stabilities, math.ceil(len(whole) / 2))):
+        values["stability"] = float(np.mean(kept))
+    matched = [step for step in brief if isinstance(step.found, Match)]
+    if len(matched) > len(brief) / 2:
+        chosen = spread_over(matched, _BURST_STEPS_PER_LAG * max(len(whole), 1))
+        if pairs := {step: pair for step in chosen if (pair := overlay_of(step))}:
+            values["burst_area_pct_s"] = _burst_pct_s(pairs)
+    if len(values) == 2:
+        return Measured(values, line.flags)
+    reasons = {step.found for step in steps if isinstance(step.found, Flag)}
+    otherwise = Flag.TOO_FAST if whole else Flag.TOO_FEW_FRAMES
+    return Measured(values, line.flags | (reasons or {otherwise}))
+
+
+def _last_lag(run: Sequence[Moment], lag_s: float) -> Sequence[Moment]:
+    return run[int(np.argmin([abs(run[-1].time_s - m.time_s - lag_s) for m in run[:-1]])) :]
+
+
+def _duration_s(leg: Sequence[Step]) -> float:
+    return leg[-1].after.time_s - leg[0].before.time_s
+
+
+def _overlay(*leg: Step) -> Overlay | None:
+    path = [step.found for step in leg if isinstance(step.found, Match)]
+    if len(path) < len(leg):
+        return None
+    first, last = leg[0].before.picture, leg[-1].after.picture
+    return overlay(first.derived(reduced), last.derived(reduced), path)
+
+
+def _burst_pct_s(pairs: Mapping[Step, Overlay]) -> float:
+    # A place that bursts twice between two pictures shows once; the logarithm restores it.
+    bursts = sum(-math.log1p(-min(burst_share(pair), 0.99)) for pair in pairs.values())
+    return 100 * bursts / sum(step.duration_s for step in pairs)

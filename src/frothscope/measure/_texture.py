@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frothscope.core import Clip, Flag, Image, Measured, Picture, Quantity, Recipe, View
+from frothscope.measure._following import spread_over
 from frothscope.motion import shrink, shrink_mask
 
 REVISION = 1
@@ -64,8 +65,7 @@ def measure(clip: Clip, recipe: Recipe, view: View) -> Measured:
     intact = [picture for picture in clip.pictures if Flag.DAMAGED not in picture.frame.flags]
     if not intact:
         return Measured(flags=frozenset({Flag.DAMAGED}))
-    chosen = np.unique(np.linspace(0, len(intact) - 1, _PICTURES).round().astype(int))
-    values = np.mean([_texture(intact[index]) for index in chosen], axis=0)
+    values = np.mean([_texture(picture) for picture in spread_over(intact, _PICTURES)], axis=0)
     return Measured(dict(zip(_NAMES, values.tolist(), strict=True)))
 
 

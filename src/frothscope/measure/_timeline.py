@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frothscope.core import Clip, Flag, Picture
+from frothscope.motion import quantile
 
 _SAMPLES = 96 * 72
 _TILE = 8
@@ -78,7 +79,7 @@ def step_changes(pictures: Sequence[Picture]) -> NDArray[np.float64]:
     if (mask := pictures[0].mask) is not None:
         cover = _tile_means(_sampled(mask))
         tiles = tiles[:, cover >= cover.max() / 2]
-    return np.quantile(tiles, 0.9, axis=1)
+    return np.array([quantile(step, 0.9) for step in tiles])
 
 
 def _sampled(image: NDArray[np.generic]) -> NDArray[np.float32]:

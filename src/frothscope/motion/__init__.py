@@ -1,24 +1,28 @@
 """Froth motion and change between pictures: arrays in, pixels out, with no notion of time."""
 
-from frothscope.motion._change import Change, compare
+from frothscope.motion._change import Overlay, burst_share, likeness, overlay
 from frothscope.motion._match import Match, match
 from frothscope.motion._reduce import (
     Reduced,
     gradient_energy,
     local_mean,
+    quantile,
     reduce_picture,
     shrink,
     shrink_mask,
 )
 
 __all__ = [
-    "Change",
     "Match",
+    "Overlay",
     "Reduced",
-    "compare",
+    "burst_share",
     "gradient_energy",
+    "likeness",
     "local_mean",
     "match",
+    "overlay",
+    "quantile",
     "reduce_picture",
     "shrink",
     "shrink_mask",

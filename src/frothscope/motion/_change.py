@@ -5,34 +5,132 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from frothscope.motion._match import Match
-from frothscope.motion._reduce import Floats, Reduced, local_mean
+from frothscope.motion._reduce import Floats, Mask, Reduced, local_mean, quantile
+
+#: With less of the froth still in view at the end, nothing is compared.
+_LEAST_COMPARED_SHARE = 0.1
+#: A burst shows at once if its mismatch is this many times that of the calm froth about it...
+_STANDS_OUT = 7
+#: ...and in churning froth only if a large patch has lost nearly all likeness.
+_LARGE_PATCH_PX, _LOST = 17, 0.7
 
 
-@dataclass(frozen=True)
-class Change:
-    """Two pictures of the same froth, compared."""
+@dataclass(frozen=True, eq=False)
+class Overlay:
+    """Two pictures of the same froth, the later one moved back on to the earlier."""
 
-    likeness: float
-    burst_share: float
+    first: Floats
+    last: Floats
+    #: The froth that both show.
+    compared: Mask
 
 
-def compare(first: Reduced, last: Reduced, path: Sequence[Match]) -> Change | None:
-    """Compare two pictures along the matches that lead from one to the other."""
-    rows, columns = first.smooth.shape
-    places = np.dstack(np.indices((rows, columns), np.float32)[::-1])
-    kept = np.ones((rows, columns), bool)
+def overlay(first: Reduced, last: Reduced, path: Sequence[Match]) -> Overlay | None:
+    """Lay two pictures over each other, along the matches that lead from one to the other.
+
+    Returns None if nearly all of the froth has left the view.
+    """
+    shape = first.smooth.shape
+    pitch = path[0].pitch_px
+    blocks = np.zeros(path[0].blocks.shape, np.float32)
     for step in path:
-        kept &= _read(step.usable.astype(np.float32), places) > 0.5
-        places += _read(step.blocks.astype(np.float32), places / 16 - 0.47, cv2.BORDER_REPLICATE)
-    kept &= _read(last.inside.astype(np.float32), places) > 0.5
-    if kept.mean() < 0.05:
+        blocks += _read(step.blocks.astype(np.float32), _grid(blocks.shape) + blocks / pitch)
+    grid = _grid(shape)
+    places = grid + _enlarged(blocks, pitch, shape)
+
+    # Dense flow takes out the jostling within each block.
+    flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+    flow.setFinestScale(first.coarse_step - 1)
+    jostle = flow.calc(_levelled(first.detail), _levelled(_read(last.detail, places)), None)
+    places = _read(places, grid + jostle)
+
+    froth = _froth(first, path[0]) & _inside(first, path[0])
+    inside = cv2.remap(_inside(last, path[-1]).view(np.uint8), places, None, cv2.INTER_NEAREST)
+    compared = froth & (inside > 0)
+    if np.count_nonzero(compared) <= _LEAST_COMPARED_SHARE * np.count_nonzero(froth):
         return None
-    a, b = first.detail, _read(last.detail, places)
-    likeness = local_mean(a * b, 7) / np.sqrt(local_mean(a * a, 7) * local_mean(b * b, 7) + 1e-3)
-    return Change(float(likeness[kept].mean().clip(0, 1)), float((likeness[kept] < 0.5).mean()))
+    return Overlay(first.smooth, _read(last.smooth, places, cv2.INTER_CUBIC), compared)
 
 
-def _read(image: Floats, places: Floats, border: int = cv2.BORDER_CONSTANT) -> Floats:
-    return np.asarray(cv2.remap(image, places, None, cv2.INTER_LINEAR, borderMode=border))
+def likeness(pair: Overlay) -> float:
+    """Return the mean local correlation of the two pictures' detail, from 0 to 1."""
+    calm = [cv2.GaussianBlur(image, (5, 5), 1) for image in (pair.first, pair.last)]
+    difference = _Difference(*calm, pair.compared, detail_px=9, floor=0.02)
+    return float(np.clip(1 - difference.mismatch(11)[pair.compared].mean(), 0, 1))
+
+
+def burst_share(pair: Overlay) -> float:
+    """Return the share of the froth whose pattern has been replaced by another."""
+    fine = _Difference(pair.first, pair.last, pair.compared, detail_px=5, floor=0.1)
+    coarse = _Difference(pair.first, pair.last, pair.compared, detail_px=9, floor=0.1)
+    small = fine.mismatch(5)
+    calm = quantile(small[pair.compared], 0.75)
+    near_burst = _grown(coarse.mismatch(_LARGE_PATCH_PX) > _LOST, _LARGE_PATCH_PX)
+    if (stands_out := 0.08 + _STANDS_OUT * calm) < 0.6:
+        near_burst |= _grown(small > stands_out, 9)
+
+    # An outline at half the nearby peak gives small and large bursts alike their true area.
+    sharp = fine.mismatch(3)
+    half_peak = np.minimum(cv2.dilate(sharp, _disc(5)), 1) / 2
+    burst = near_burst & (sharp > np.maximum(half_peak, min(0.1 + 3 * calm, 0.5)))
+    whole = cv2.morphologyEx(burst.view(np.uint8), cv2.MORPH_CLOSE, _disc(9))
+    return cv2.mean(whole, pair.compared.view(np.uint8))[0]
+
+
+class _Difference:
+    """The difference in detail between two pictures, whatever their exposures."""
+
+    def __init__(
+        self, first: NDArray, last: NDArray, compared: Mask, *, detail_px: int, floor: float
+    ) -> None:
+        a, b = ((image - local_mean(image, detail_px)) * compared for image in (first, last))
+        a_power, b_power = (cv2.norm(image, cv2.NORM_L2SQR) + 1e-6 for image in (a, b))
+        b *= np.float32((a_power / b_power) ** 0.5)
+        self._residual = (a - b) ** 2
+        # The floor keeps the noise on a bubble's smooth top from counting as change.
+        self._energy = a * a + b * b + np.float32(floor * 2 * a_power / np.count_nonzero(compared))
+
+    def mismatch(self, side_px: int) -> Floats:
+        """Return one less the correlation about each pixel: 0 if alike, about 1 if unrelated."""
+        return local_mean(self._residual, side_px) / local_mean(self._energy, side_px)
+
+
+def _froth(picture: Reduced, step: Match) -> Mask:
+    blocks = cv2.morphologyEx(step.froth.astype(np.float32), cv2.MORPH_CLOSE, _disc(3))
+    return _enlarged(blocks, step.pitch_px, picture.smooth.shape) > 0.5
+
+
+def _inside(picture: Reduced, step: Match) -> Mask:
+    """Return the view without its fixed detail. What is smooth may be a large bubble's top."""
+    fixed = ~step.usable & picture.inside & (picture.energy > 0.2 * picture.energy.mean())
+    return picture.inside & ~_grown(fixed, 5)
+
+
+def _levelled(detail: Floats) -> NDArray[np.uint8]:
+    power = local_mean(detail * detail, 9)
+    even = detail / np.sqrt(power + np.float32(0.1 * cv2.mean(power)[0] + 1e-3))
+    return np.clip(128 + 40 * even, 0, 255).astype(np.uint8)
+
+
+def _grid(shape: tuple[int, ...]) -> Floats:
+    return np.asarray(cv2.merge(list(np.indices(shape[:2], np.float32)[::-1])), np.float32)
+
+
+def _enlarged(blocks: NDArray, pitch_px: int, shape: tuple[int, ...]) -> Floats:
+    padded = cv2.copyMakeBorder(blocks, 0, 1, 0, 1, cv2.BORDER_REPLICATE)
+    return np.asarray(cv2.resize(padded, None, fx=pitch_px, fy=pitch_px))[: shape[0], : shape[1]]
+
+
+def _read(image: Floats, places: NDArray, interpolation: int = cv2.INTER_LINEAR) -> Floats:
+    return np.asarray(cv2.remap(image, places, None, interpolation, None, cv2.BORDER_REPLICATE))
+
+
+def _grown(mask: Mask, side_px: int) -> Mask:
+    return cv2.dilate(mask.view(np.uint8), np.ones((side_px, side_px), np.uint8)) > 0
+
+
+def _disc(side_px: int) -> NDArray:
+    return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side_px, side_px))

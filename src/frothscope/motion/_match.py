@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from frothscope.core import Flag
 from frothscope.motion._kernels import PITCH, WINDOW, refine_blocks, search_blocks
-from frothscope.motion._reduce import Floats, Mask, Reduced, gradient_energy, local_mean
+from frothscope.motion._reduce import Floats, Mask, Reduced, gradient_energy, local_mean, quantile
 
 Vectors = NDArray[np.float64]
 
@@ -29,6 +29,10 @@ class Match:
     shift_px: Vectors
     #: (rows, columns, 2): each block's shift in working pixels; a burst takes its neighbours'.
     blocks: Vectors
+    #: Working pixels between blocks.
+    pitch_px: int
+    #: Share of the froth in view whose blocks matched.
+    matched_share: float
     #: The blocks that show froth.
     froth: Mask
     #: Working pixels that belong neither to a fixed part of the picture nor to the outside.
@@ -63,25 +67,26 @@ def match(before: Reduced, after: Reduced) -> Match | Flag:
 
     blocks = _filled(blocks, counted)
     energy = _at(local_mean(before.energy, WINDOW), centres)
-    froth = counted | (seen & ~matched & (energy > 0.1 * np.median(energy[counted])))
+    froth = counted | (seen & ~matched & (energy > 0.1 * quantile(energy[counted], 0.5)))
     stays_in_view = _at(cover, centres + blocks) > 0.3
-    if counted.sum() < _LEAST_MATCHED_SHARE * (counted | (froth & stays_in_view)).sum():
+    share = counted.sum() / (counted | (froth & stays_in_view)).sum()
+    if share < _LEAST_MATCHED_SHARE:
         return Flag.NO_MATCH
     shift = _middle(blocks[froth], energy[froth] ** 0.25)
     size = np.array(usable.shape[::-1])
     overlap = np.prod(1 - abs(shift) / size)
     if abs(shift).max() > _LONGEST_SHIFT * size.max() or overlap < _LEAST_OVERLAP:
         return Flag.TOO_FAST
-    return Match(shift * before.scale, blocks, froth, usable)
+    return Match(shift * before.scale, blocks, PITCH * step, share, froth, usable)
 
 
 def _fixed(before: Reduced, after: Reduced) -> Mask:
     """Return the pixels whose detail stays put, if the rest of the picture plainly changes."""
     energy = before.energy + after.energy
-    floor = np.float32(0.02 * energy.mean() + 1e-3)
+    floor = np.float32(0.02 * cv2.mean(energy)[0] + 1e-3)
     change = gradient_energy(before.smooth - after.smooth) / (energy + floor)
     sample = change[::4, ::4][before.inside[::4, ::4]]
-    level = np.quantile(sample, 1 - _LEAST_MOVING_SHARE) if sample.size else 0
+    level = quantile(sample, 1 - _LEAST_MOVING_SHARE) if sample.size else 0
     if level < 0.1:
         return np.zeros(change.shape, bool)
     return cv2.dilate((change < 0.08 * level).view(np.uint8), np.ones((3, 3), np.uint8)) > 0
@@ -150,14 +155,14 @@ def _left_standing(blocks: Vectors, matched: Mask, shifted: Vectors, unshifted: 
     moving = matched & ~standing
     if moving.sum() < max(3, _LEAST_MOVING_SHARE * matched.sum()):
         return np.zeros_like(matched)
-    return standing & (length < np.hypot(*np.median(blocks[moving], axis=0)) / 2)
+    return standing & (length < np.hypot(*(quantile(c, 0.5) for c in blocks[moving].T)) / 2)
 
 
 def _filled(blocks: Vectors, known: Mask) -> Vectors:
     """Give each unknown block the motion of the nearest known ones."""
     weighted = np.dstack([blocks, np.ones(known.shape)]) * known[..., None]
     near, far = (cv2.GaussianBlur(weighted, (0, 0), sigma) for sigma in (0.8, 3))
-    spread = near + 0.01 * far + 1e-9 * weighted.mean(axis=(0, 1))
+    spread = near + 0.01 * far + 1e-11 * weighted.sum(axis=(0, 1))
     return np.where(known[..., None], blocks, spread[..., :2] / spread[..., 2:])
 
 
