@@ -28,10 +28,13 @@ class Pace:
 
 def find_pace(stamps: Sequence[int | None], tick_s: Fraction, rate: Fraction | None) -> Pace | None:
     """Return the pace of the first packets' timestamps. `rate` is the one that the file states."""
-    known = [stamp for stamp in stamps if stamp is not None]
-    steps = [b - a for a, b in pairwise(sorted(set(known)))]
-    if not steps or (rate and len(known) < len(stamps) - 1):
-        return Pace(float(1 / rate)) if rate else None
+    known = {number: stamp for number, stamp in enumerate(stamps) if stamp is not None}
+    steps = [b - a for a, b in pairwise(sorted(set(known.values())))]
+    if not steps:
+        return None
+    if len(known) < len(stamps) - 1:  # MPEG program streams stamp only some frames
+        mean_s = float(sum(steps) * tick_s / (max(known) - min(known)))
+        return Pace(float(1 / rate) if rate and abs(mean_s * rate - 1) < 0.2 else mean_s)
     usual, grain = median_low(steps), math.gcd(*steps)
     rounding = grain if grain < usual / 2 else 0
     single = [step for step in steps if abs(step - usual) <= rounding]

@@ -1,7 +1,7 @@
 """Decoding, with an account of which frames lost data may have spoilt."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -52,10 +52,10 @@ class Decoder:
         """Afterwards: whether the last packets gave no frames. One alone may be a second field."""
         return sum(serial > self._last_serial for serial in self._waiting) > 1
 
-    def decode(self, packets: Iterable[av.Packet]) -> Iterator[Decoded]:
-        """Yield the frames of `packets` in the order in which they are shown."""
+    def decode(self, packets: Iterable[av.Packet], is_cut: Callable[[], bool]) -> Iterator[Decoded]:
+        """Yield frames in the order in which they are shown. `is_cut` is asked at the end."""
         last = _Sent(-1, None, False)
-        for frame, sent in self._frames(packets):
+        for frame, sent in self._frames(packets, is_cut):
             if sent.is_key or frame.key_frame:
                 self._key_serial = sent.serial
                 self._bad = {serial for serial in self._bad if serial >= sent.serial}
@@ -67,7 +67,9 @@ class Decoder:
             last = sent
             yield Decoded(frame, sent.stamp, is_damaged)
 
-    def _frames(self, packets: Iterable[av.Packet]) -> Iterator[tuple[av.VideoFrame, _Sent]]:
+    def _frames(
+        self, packets: Iterable[av.Packet], is_cut: Callable[[], bool]
+    ) -> Iterator[tuple[av.VideoFrame, _Sent]]:
         last_stamp = None
         for serial, packet in enumerate(packets):
             stamp = stamp_of(packet)
@@ -84,7 +86,9 @@ class Decoder:
             while len(self._held) > (_REORDER_FRAMES if self._codec.has_b_frames else 0):
                 yield self._release()
         self._send(None)
-        while self._held:
+        # The last frames would take the turns of B-frames that were cut off.
+        untimed = self._codec.reorder_depth if self._stamps_only_rise and is_cut() else 0
+        while len(self._held) > untimed:
             yield self._release()
 
     def _send(self, packet: av.Packet | None) -> None:

@@ -162,7 +162,7 @@ def _names(paths: list[Path]) -> list[str]:
     namesakes: dict[str, list[Path]] = {}
     for path in paths:
         namesakes.setdefault(path.name.casefold(), []).append(path)
-    names = {}
+    names: dict[Path, str] = {}
     for group in namesakes.values():
         for depth in range(1, max(len(p.parts) for p in group) + 1):
             tails = [Path(*p.parts[-depth:]).as_posix() for p in group]

@@ -51,24 +51,23 @@ def probe_video(path: Path) -> tuple[datetime | None, int | None]:
 def video_frames(path: Path, fps: float | None) -> Iterator[Frame]:
     """Yield the frames, and then raise if the file was cut short."""
     with _opened(path) as (container, stream):
-        is_bare = container.format.name in _BARE_STREAMS
         packets = _Packets(path, container, stream)
         stream.thread_type = "AUTO"
         stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
         decoder, count = Decoder(stream), 0
-        for stored, stamp, is_damaged in decoder.decode(packets):
+        for stored, stamp, is_damaged in decoder.decode(packets, packets.is_cut):
             if not count:
                 codec = stream.codec_context.codec.canonical_name
                 display = Display.of(stored, stream.sample_aspect_ratio, codec)
                 last_size = (stored.width, stored.height)
-                pace = _pace(path, is_bare, stream.codec_context.framerate)
-                pace = pace or (Pace(1 / fps) if fps else None)
-                clock = Clock(pace, fps) if pace else None
+                pace = None if container.format.name in _BARE_STREAMS else _stamped_pace(path)
+                rate = fps or stream.codec_context.framerate
+                clock = Clock(pace or Pace(float(1 / rate)), fps) if pace or rate else None
                 if stored.color_trc in _HDR_TRANSFERS:
                     log.warning(
                         "%s is HDR video: its colours differ from a normal one's.", path.name
                     )
-            stamp_s = None if is_bare or stamp is None else float(stamp * (stream.time_base or 0))
+            stamp_s = None if not pace or stamp is None else float(stamp * (stream.time_base or 0))
             time_us, step_flag = clock.tick(stamp_s) if clock else (None, None)
             flags = (
                 step_flag,
@@ -80,7 +79,7 @@ def video_frames(path: Path, fps: float | None) -> Iterator[Frame]:
             found = frozenset(filter(None, flags))
             yield Frame(count, time_us, display.size_px, pixels.rgb, pixels.luma, found)
             count, last_size = count + 1, (stored.width, stored.height)
-        if packets.broke_off or lacks_bytes(path, stream):
+        if packets.is_cut():
             raise SourceError(f"the file is cut short after {count} frames.")
         if not count:
             raise SourceError("no frame can be decoded; the file is damaged or encrypted.")
@@ -120,9 +119,7 @@ def _why_unreadable(path: Path) -> str:
     return "not a video file of a known kind, or damaged."
 
 
-def _pace(path: Path, is_bare: bool, codec_rate: Fraction | None) -> Pace | None:
-    if is_bare:
-        return Pace(float(1 / codec_rate)) if codec_rate else None
+def _stamped_pace(path: Path) -> Pace | None:
     with _opened(path) as (container, stream):
         packets = islice(_Packets(path, container, stream), _PACE_PACKETS)
         stamps = [stamp_of(packet) for packet in packets]
@@ -130,14 +127,19 @@ def _pace(path: Path, is_bare: bool, codec_rate: Fraction | None) -> Pace | None
 
 
 class _Packets:
-    """A stream's whole packets. Afterwards, `broke_off` says whether the data ended too soon."""
+    """A stream's whole packets."""
 
     def __init__(
         self, path: Path, container: av.container.InputContainer, stream: av.VideoStream
     ) -> None:
         self._path = path
         self._packets = container.demux(stream)
-        self.broke_off = False
+        self._stream = stream
+        self._broke_off = False
+
+    def is_cut(self) -> bool:
+        """Afterwards: whether the data ended too soon."""
+        return self._broke_off or lacks_bytes(self._path, self._stream)
 
     def __iter__(self) -> Iterator[av.Packet]:
         last = None
@@ -148,10 +150,10 @@ class _Packets:
                         yield last
                     last = packet
         except av.FFmpegError:
-            self.broke_off = True
+            self._broke_off = True
         except IndexError:  # at the very end, PyAV trips over any stream that appeared midway
             pass
         if last is not None and is_partial(last, self._path):
-            self.broke_off = True
+            self._broke_off = True
         elif last is not None:
             yield last

@@ -1,5 +1,6 @@
 """From a text file's bytes to UTF-8."""
 
+import codecs
 import logging
 import re
 from collections.abc import Sequence
@@ -12,15 +13,15 @@ from frothscope.tables._text import fold
 log = logging.getLogger(__name__)
 
 #: Given all that it knows, the detector misreads about half of short sheets.
-_UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-_ENCODINGS = [*_UNICODE, "gb2312", "gb18030", "cp1251", "cp1252"]
+_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_ENCODINGS = [*_WIDE, "gb2312", "gb18030", "cp1251", "cp1252"]
 _JUDGED_CHARACTERS = 20_000
 
 
 def as_utf8(data: bytes, name: str, encoding: str | None, wanted: Sequence[str]) -> bytes:
     """Return the text as UTF-8 without a byte-order mark."""
-    if not encoding and data.isascii() and b"\0" not in data:
-        return data
+    if not encoding and b"\0" not in data.rstrip(b"\0") and _is_utf8(data):
+        return data.removeprefix(codecs.BOM_UTF8).rstrip(b"\0")
     try:
         text = data.decode(encoding) if encoding else _detected(data, name, wanted)
         if text is not None and "\0" not in text.rstrip("\0"):
@@ -32,12 +33,18 @@ def as_utf8(data: bytes, name: str, encoding: str | None, wanted: Sequence[str])
     raise InputError(f"{name} holds bytes that are no text. If it is text, give its --encoding.")
 
 
+def _is_utf8(data: bytes) -> bool:
+    try:
+        return data.isascii() or bool(data.decode())
+    except UnicodeDecodeError:
+        return False
+
+
 def _detected(data: bytes, name: str, wanted: Sequence[str]) -> str | None:
     def merit(match: CharsetMatch) -> tuple[float, ...]:
         text = str(match)[:_JUDGED_CHARACTERS]
         return (
             "\0" not in text and ("\n" in text or "\r" in text),
-            "utf_8" in match.could_be_from_charset,
             sum(fold(header) in fold(text) for header in wanted),
             -match.chaos,
             # Western text, such as °C or Süd, read as rare Chinese or with a Cyrillic letter.

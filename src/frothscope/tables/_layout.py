@@ -26,7 +26,7 @@ _UNIT = re.compile(
 )
 _TOTAL = re.compile(
     r"((grand |sub)?totals?|sum|mean|average|avg\.?|summe|gesamt|mittelwert|promedio|média|"
-    r"合计|总计|平均值?|итого|всего|среднее) ?:?"  # noqa: RUF001
+    r"合计|总计|平均值?|итого|всего|среднее) ?:?"
 )
 
 Rows = Sequence[Sequence[str]]

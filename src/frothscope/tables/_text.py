@@ -5,12 +5,13 @@ import unicodedata
 
 _INVISIBLE = re.compile("[\u200b-\u200f\u202a-\u202e\u2060\ufeff\u00ad]")
 
-#: What people and programs write for "no value", folded.
-MISSING = frozenset(
+_MARKERS = (
     "|-|--|---|\u2013|\u2014|\u2014\u2014|/|.|?|na|n/a|n.a.|n.a|nan|nat|<na>|null|none|nd|n.d.|n/d|"
     "\\n|missing|no data|not available|#n/a|#na|#div/0!|#value!|#ref!|#num!|#name?|#null!|#nv|"
-    "k.a.|s/d|#н/д|н/д|нет|无|未测|缺失".split("|")  # noqa: RUF001
+    "k.a.|s/d|#н/д|н/д|нет|无|未测|缺失"
 )
+#: What people and programs write for "no value", folded.
+MISSING = frozenset(_MARKERS.split("|"))
 #: Text that a spreadsheet would take for a formula. In CSV, an apostrophe in front keeps it text.
 FORMULA_START = r"'*[=+\-@\t\r]"
 

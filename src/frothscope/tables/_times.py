@@ -51,7 +51,7 @@ def parse_time(text: str) -> Time | None:
     """Return the readings of a date, with or without a time of day; None if it is neither."""
     try:
         if _ISO.fullmatch(text) and "T24" not in text and " 24" not in text:
-            return Time(time := datetime.fromisoformat(text), time)
+            return Time(iso := datetime.fromisoformat(text), iso)
         text = fold(text)
         if "年" in text:
             text = re.sub("|".join(_CHINESE), lambda m: _CHINESE[m[0]], text.replace(" ", ""))
