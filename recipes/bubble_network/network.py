@@ -1,6 +1,7 @@
 """The bubble network, and the optimiser that trains it in about an hour on one core."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
@@ -32,7 +33,7 @@ class BubbleNetwork(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        steps = list(zip(WIDTHS, WIDTHS[1:], strict=False))
+        steps = list(pairwise(WIDTHS))
         self.stem = convolution(2, WIDTHS[0], kernel=6, stride=2)
         self.down = nn.ModuleList(
             nn.Sequential(

@@ -7,21 +7,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frothscope.segmentation import network_input
-from frothscope.simulate import Still, random_still, random_wall
+from frothscope.simulate import random_still, random_wall
 
 SIDE_PX = 256
-DIAMETERS_PX = (15, 105)
-WALL_SHARE = 0.08
-#: Rendering costs as much as learning, so each picture is cut several times while it is in the pool.
+#: For each kind of picture: its share, the range of its main bubbles' diameters, and the chance
+#: that it is rendered small and enlarged, as the segmenter enlarges a camera with few pixels.
+KINDS = {
+    "glossy": (0.47, (15, 100), 0.15),
+    "pale": (0.12, (22, 110), 0.15),
+    "watery": (0.04, (15, 100), 0.15),
+    "flat": (0.28, (11, 52), 0.85),
+    "wall": (0.09, (1, 1), 0.25),
+}
+#: To save rendering time, each picture is cut several times while it is in the pool.
 POOL = 500
 NEW_PER_BATCH = 1
 #: (crops, side): many small crops give variety, and a few large ones show whole large bubbles.
 BATCHES = ((8, 128), (8, 128), (4, 192))
 
 
-def targets(still: Still) -> NDArray[np.float32]:
+def targets(labels: NDArray[np.int32], froth: NDArray[np.uint8]) -> NDArray[np.float32]:
     """Return what the network should answer, in the order of its maps, at half size."""
-    labels = still.labels
     y, x = np.indices(labels.shape, np.float32)
     areas = np.maximum(np.bincount(labels.ravel()), 1)
 
@@ -36,7 +42,7 @@ def targets(still: Still) -> NDArray[np.float32]:
     numbers = labels.astype(np.float32)
     edge = cv2.morphologyEx(numbers, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 0
     pull = bubble / length
-    maps = [dx * pull, dy * pull, bubble, edge, bubble * np.log2(2 * radius), still.froth]
+    maps = [dx * pull, dy * pull, bubble, edge, bubble * np.log2(2 * radius), froth]
     area = {"dsize": None, "fx": 0.5, "fy": 0.5, "interpolation": cv2.INTER_AREA}
     halved = np.stack([cv2.resize(plane.astype(np.float32), **area) for plane in maps])
     halved[4] /= np.maximum(halved[2], 0.1)
@@ -44,13 +50,21 @@ def targets(still: Still) -> NDArray[np.float32]:
 
 
 def picture(rng: np.random.Generator) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    seed, size_px = int(rng.integers(2**62)), (SIDE_PX, SIDE_PX)
-    if rng.random() < WALL_SHARE:
+    kind = str(rng.choice(list(KINDS), p=[share for share, _, _ in KINDS.values()]))
+    _, diameters_px, enlarged = KINDS[kind]
+    diameter_px = float(np.exp(rng.uniform(*np.log(diameters_px))))
+    zoom = rng.choice([2, 2, rng.uniform(1.1, 2.2)]) if rng.random() < enlarged else 1
+    seed, size_px = int(rng.integers(2**62)), (round(SIDE_PX / zoom),) * 2
+    if kind == "wall":
         still = random_wall(seed, size_px=size_px)
     else:
-        diameter_px = float(np.exp(rng.uniform(*np.log(DIAMETERS_PX))))
-        still = random_still(seed, size_px=size_px, diameter_px=diameter_px)
-    return network_input(cv2.cvtColor(still.rgb, cv2.COLOR_RGB2GRAY)), targets(still)
+        still = random_still(seed, size_px=size_px, diameter_px=diameter_px / zoom, kind=kind)
+
+    def full(plane: NDArray, method: int = cv2.INTER_NEAREST_EXACT) -> NDArray:
+        return cv2.resize(plane, (SIDE_PX, SIDE_PX), interpolation=method)
+
+    grey = full(cv2.cvtColor(still.rgb, cv2.COLOR_RGB2GRAY), cv2.INTER_CUBIC)
+    return network_input(grey), targets(full(still.labels), full(still.froth.view(np.uint8)))
 
 
 def crop(

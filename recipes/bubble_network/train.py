@@ -19,7 +19,8 @@ from torch.nn.functional import binary_cross_entropy_with_logits, smooth_l1_loss
 from frothscope.core import atomic_path
 
 SEED = 0
-STEPS = 2500
+#: The learning rate holds, falls to nearly nothing, and ends with the normalisation frozen.
+FADE_STEP, FREEZE_STEP, LAST_STEP = 30000, 40000, 50000
 SHIPPED = Path(__file__).resolve().parents[2] / "src/frothscope/segmentation/bubbles.onnx"
 
 
@@ -32,7 +33,7 @@ def losses(answer: Tensor, truth: Tensor) -> Tensor:
     bubble, edge, froth = (
         binary_cross_entropy_with_logits(answer[:, i], truth[:, i]) for i in (2, 3, 5)
     )
-    return torch.stack([2 * pull, 0.8 * bubble, 0.8 * edge, 0.3 * size.mean(), 0.4 * froth])
+    return torch.stack([2 * pull, 0.8 * bubble, 0.8 * edge, 0.3 * size.mean(), 0.7 * froth])
 
 
 def export(network: BubbleNetwork, path: Path) -> None:
@@ -52,23 +53,23 @@ def export(network: BubbleNetwork, path: Path) -> None:
         program.save(scratch, external_data=False)
 
 
-def train(steps: int, checkpoint: Path) -> BubbleNetwork:
+def train(checkpoint: Path) -> BubbleNetwork:
     torch.manual_seed(SEED)
     network = BubbleNetwork().to(memory_format=torch.channels_last)
     kernels = [p for p in network.parameters() if p.ndim == 4 and p is not network.head.weight]
     others = [p for p in network.parameters() if p.ndim == 1] + [network.head.weight]
     optimisers = [
-        Muon(kernels, lr=0.015, weight_decay=0.03),
+        Muon(kernels, lr=0.012, weight_decay=0.03),
         torch.optim.AdamW(others, lr=0.005, weight_decay=0, fused=True),
     ]
 
     def rate(step: int) -> float:
-        return min((step + 1) / 50, 1, 0.01 + 1.25 * (1 - step / steps))
+        return min((step + 1) / 50, 1, 0.01 + (LAST_STEP - step) / (LAST_STEP - FADE_STEP))
 
     schedules = [torch.optim.lr_scheduler.LambdaLR(optimiser, rate) for optimiser in optimisers]
     recent, start = torch.zeros(5), time.process_time()
-    for step, (planes, truth) in zip(range(1, steps + 1), batches(SEED), strict=False):
-        if step == round(0.7 * steps):
+    for step, (planes, truth) in enumerate(batches(SEED), 1):
+        if step == FREEZE_STEP:
             network.eval()  # the statistics of so small a batch are noise that use will not have
         answer = network(torch.from_numpy(planes).contiguous(memory_format=torch.channels_last))
         parts = losses(answer.contiguous(), torch.from_numpy(truth))
@@ -84,16 +85,17 @@ def train(steps: int, checkpoint: Path) -> BubbleNetwork:
             recent.zero_()
             with atomic_path(checkpoint) as scratch:
                 torch.save(network.state_dict(), scratch)
+        if step == LAST_STEP:
+            break
     return network
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=STEPS)
     parser.add_argument("--checkpoint", type=Path, default=Path("build/bubbles.pt"))
     parser.add_argument("-o", "--output", type=Path, default=SHIPPED)
     options = parser.parse_args()
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     cv2.setNumThreads(1)
-    export(train(options.steps, options.checkpoint), options.output)
+    export(train(options.checkpoint), options.output)

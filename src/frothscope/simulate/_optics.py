@@ -29,19 +29,19 @@ class Optics:
 
         if camera.shadow:
             edge = noise(rng, shape, side) - 0.3 + 0.1 * noise(rng, shape, side / 5)
-            gain *= 1 - camera.shadow * ramp(edge * rng.uniform(1, 5))
+            cover(camera.shadow * ramp(edge * rng.uniform(1, 5)), rng.uniform(0, 0.18))
         if camera.steam:
             cover(camera.steam * ramp(0.5 * clouds(rng, shape, side / 2, decay=0.4)), 0.55)
         if camera.fixture:
             hidden = fixture_cover(rng, shape, camera.fixture)
-            cover(hidden, plant_surface(rng, shape, contrast=0.25 * rng.random() ** 3))
+            cover(hidden, plant_surface(rng, shape, contrast=0.25 * rng.random() ** 4))
             self.open = hidden < 0.5
         if camera.dirt:
             splashes = ramp(2.5 * (clouds(rng, shape, side / 14, decay=0.4) - 1.8))
             cover(camera.dirt * splashes, rng.uniform(0.05, 0.4))
         if camera.glare:
             distance = (x - rng.uniform(-0.7, 0.7)) ** 2 + (y - rng.uniform(-0.7, 0.7)) ** 2
-            veil += camera.glare * np.exp(-distance / rng.uniform(0.15, 1.2))
+            veil += camera.glare * np.exp(-distance / rng.uniform(0.15, 2.5))
         lighting = np.exp(camera.uneven * noise(rng, shape, side / 2))
         lighting *= 255 * camera.exposure * (1 - camera.vignette * (x * x + y * y) / 2)
         self._gain, self._veil = gain * lighting, veil * lighting

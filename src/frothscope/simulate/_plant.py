@@ -15,12 +15,12 @@ def fixture_cover(rng: np.random.Generator, shape: Shape, kind: str) -> Field:
     angle = rng.integers(4) * np.pi / 2 + rng.normal(0, 0.25)
     across = float(np.cos(angle)) * x + float(np.sin(angle)) * y
     if kind == "wall":
-        inside = across - rng.uniform(0.2, 0.75)
+        inside = across - rng.uniform(0.05, 0.8)
     elif kind == "bar":
         inside = rng.uniform(0.04, 0.18) - np.abs(across - rng.uniform(-0.7, 0.7))
     elif kind == "port":
         inside = np.hypot(x - rng.uniform(-0.2, 0.2), y - rng.uniform(-0.2, 0.2))
-        inside -= rng.uniform(0.8, 1.15)
+        inside -= rng.uniform(0.75, 1.15)
     else:
         raise InputError(f"Fixture {kind!r} is not one of: {', '.join(FIXTURES)}.")
     inside_px = 0.5 * min(shape) * inside + rng.uniform(0, 1) * noise(rng, shape, 14)

@@ -24,6 +24,8 @@ class Foam:
     coarsest_filler: float = 0.5
     #: 0 for spheres that only touch; 0.4 for polygons.
     squeeze: float = 0.25
+    #: How far bubbles stray from a tidy packing, in radii.
+    disorder: float = 0.0
     #: How far bubbles depart from circles, each in its own way.
     irregularity: float = 0.12
     #: Logarithm of the ratio of length to width that the flow gives every bubble.
@@ -64,6 +66,10 @@ class Look:
     sheen_width: float = 0.4
     #: How much darker a bubble is at its rim than on top; negative for a bright rim.
     roundness: float = 0.35
+    #: How much brighter a bubble is on the side that faces the first lamp.
+    side_light: float = 0.04
+    #: Dents and ripples in the films, which bend the reflections.
+    wrinkle: float = 0.0
     #: 0 shades each bubble as a sphere that others hide; 1 as a cushion that fills its outline.
     cushion: float = 0.6
     #: Darkness of the line between bubbles; negative for a bright one.
@@ -102,7 +108,7 @@ class Camera:
     noise: float = 1.5
     #: How much of the light is lost in the corners.
     vignette: float = 0.2
-    #: Strength of uneven light, and of a cast shadow.
+    #: Strength of uneven light, and of a cast shadow in which only stray light remains.
     uneven: float = 0.05
     shadow: float = 0.0
     #: Opacity of steam, and of dirt on the window; brightness of a patch of glare.

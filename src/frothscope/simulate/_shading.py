@@ -1,5 +1,7 @@
 """The light that a tile of froth sends to the camera."""
 
+import math
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -35,8 +37,9 @@ def shade(rng: np.random.Generator, surface: Surface, look: Look, diameter_px: f
     edge_px = _distance_to_edge(labels)
     tilt = _tilt(rng, surface, look, diameter_px)
     steepness = np.minimum(tilt[0] ** 2 + tilt[1] ** 2, 1.3)
-    toward = look.lamps[0].offset
-    facing = 1 + abs(look.roundness) * (toward[0] * tilt[0] + toward[1] * tilt[1])
+    lamp_x, lamp_y = (float(part) for part in look.lamps[0].offset)
+    side_light = look.side_light / max(math.hypot(lamp_x, lamp_y), 0.1)
+    facing = 1 + side_light * (lamp_x * tilt[0] + lamp_y * tilt[1])
     light = spread(look.brightness * scatter(look.variety), pulp=look.brightness * look.pulp)
     light *= (facing - look.roundness * steepness) * (0.45 + 0.55 * coat)
     light += look.brightness * 0.25 * (1 - coat) * _beneath(steepness, diameter_px)
@@ -79,6 +82,8 @@ def _tilt(rng: np.random.Generator, surface: Surface, look: Look, diameter_px: f
         slope = smooth(tilt[axis], look.fillet_px) + askew.take(labels)
         slope += pulp * noise(rng, shape, max(0.14 * diameter_px, 3))
         slope += look.grain * noise(rng, shape, max(0.07 * diameter_px, 2))
+        if look.wrinkle:
+            slope += look.wrinkle * noise(rng, shape, max(0.25 * diameter_px, 4))
         tilt[axis] = slope + look.parallax * np.sin(np.pi * position)
     return tilt
 

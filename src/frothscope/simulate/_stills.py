@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from frothscope.core import Image
+from frothscope.core import Image, InputError
 from frothscope.simulate._fields import Shape, noise, ramp, smooth
 from frothscope.simulate._optics import Optics
 from frothscope.simulate._plant import FIXTURES, plant_surface
@@ -20,7 +20,7 @@ class Still:
     """A picture and the truth about it."""
 
     rgb: Image
-    #: One positive number for each bubble, and 0 for none. Fines that ride on a bubble are part of it.
+    #: One positive number for each bubble, and 0 for none. Fines riding on a bubble are part of it.
     labels: NDArray[np.int32]
     #: False on walls and other fixtures.
     froth: NDArray[np.bool_]
@@ -46,31 +46,50 @@ class _Dice:
 
 
 def random_still(
-    seed: int, *, size_px: tuple[int, int] = (320, 240), diameter_px: float | None = None
+    seed: int,
+    *,
+    size_px: tuple[int, int] = (320, 240),
+    diameter_px: float | None = None,
+    kind: str | None = None,
 ) -> Still:
-    """Return froth of a random kind, under random lamps, through a random camera.
+    """Return random froth, under random lamps, through a random camera.
 
-    `diameter_px` is the size of the main bubbles; by default it is random too.
+    Parameters
+    ----------
+    seed : int
+    size_px : (width, height)
+    diameter_px : float, optional
+        Size of the main bubbles. By default it is random too.
+    kind : {"glossy", "pale", "watery", "flat"}, optional
+        By default it is random too.
     """
     rng = np.random.default_rng(seed)
     dice = _Dice(rng)
-    diameter_px = diameter_px or dice.log(8, 0.4 * min(size_px))
-    kind = rng.choice(len(_KINDS), p=[share for _, share in _KINDS])
-    foam, look, camera = _KINDS[kind][0](dice, diameter_px)
+    diameter_px = diameter_px or dice.log(8, max(0.4 * min(size_px), 8))
+    kind = kind or str(rng.choice(list(_KINDS)))
+    if kind not in _KINDS:
+        raise InputError(f"Kind {kind!r} is not one of: {', '.join(_KINDS)}.")
+    foam, look, camera = _KINDS[kind](dice, diameter_px)
+    pristine = kind == "flat" and dice.chance(0.75)  # a laboratory's camera, with no codec
 
     width, height = size_px
     shape = (height, width)
     surface = grow_surface(rng, shape, foam)
     light = shade(rng, surface, look, diameter_px)
-    if dice.chance(0.3):  # part of the froth lies outside the depth of field
+    if not pristine and dice.chance(0.3):  # part of the froth lies outside the depth of field
         blurred = smooth(light, min(dice.even(0.02, 0.07) * diameter_px, 3))
         light += ramp(noise(rng, shape, width / 2)) * (blurred - light)
 
-    smear_px = dice.sometimes(0.35, 0.05, 0.45) * min(diameter_px, 36)
+    travel_px = dice.even(0.05, 0.5) * min(diameter_px, 36) + dice.even(0, 3)
     heading = np.radians(foam.stretch_deg + dice.even(-25, 25))
+    smear_px = (travel_px * np.cos(heading), travel_px * np.sin(heading))
+    moving = dice.chance(0.18 if pristine else 0.35)
     optics = Optics(rng, shape, camera)
-    grey = optics.expose(rng, light, (smear_px * np.cos(heading), smear_px * np.sin(heading)))
-    rgb = optics.colour(_processed(dice, grey, diameter_px), look.tint)
+    grey = optics.expose(rng, light, smear_px if moving else (0, 0))
+    if moving and not pristine and dice.chance(0.5):  # part of the froth is nearly at rest
+        slow = ramp(noise(rng, shape, width / 2) - 0.2)
+        grey = np.asarray(cv2.blendLinear(optics.expose(rng, light, (0, 0)), grey, slow, 1 - slow))
+    rgb = optics.colour(grey if pristine else _processed(dice, grey, diameter_px), look.tint)
     labels = unwrapped(surface.labels, surface.bubbles, shape, 0, 0)
     return Still(rgb, labels * optics.open, optics.open)
 
@@ -80,9 +99,8 @@ def random_wall(seed: int, *, size_px: tuple[int, int] = (320, 240)) -> Still:
     rng = np.random.default_rng(seed)
     dice = _Dice(rng)
     shape: Shape = (size_px[1], size_px[0])
-    light = plant_surface(
-        rng, shape, contrast=dice.log(0.015, 0.7) if dice.chance(0.3) else dice.even(0.1, 0.5)
-    )
+    contrast = dice.log(0.01, 0.15) if dice.chance(0.25) else dice.even(0.1, 0.5)
+    light = plant_surface(rng, shape, contrast=contrast)
     optics = Optics(rng, shape, _camera(dice, 30))
     grey = optics.expose(rng, light, (dice.sometimes(0.15, 1, 8), 0))
     rgb = optics.colour(_processed(dice, grey, 30), _tint(dice))
@@ -94,7 +112,8 @@ def _foam(dice: _Dice, diameter_px: float) -> Foam:
         diameter_px=diameter_px,
         spread=dice.even(0.2, 0.7),
         cover=dice.even(0.3, 1.5),
-        finest=dice.log(0.08, 0.3),
+        finest=1.0 if dice.chance(0.07) else dice.log(0.09, 0.3),
+        disorder=dice.sometimes(0.3, 0, 0.15),
         coarsest_filler=dice.even(0.22, 0.55),
         squeeze=dice.even(0.17, 0.42),
         irregularity=dice.even(0.05, 0.3),
@@ -130,11 +149,11 @@ def _camera(dice: _Dice, diameter_px: float) -> Camera:
         noise=dice.log(0.4, 5),
         vignette=dice.even(0, 0.55),
         uneven=dice.even(0, 0.22),
-        shadow=dice.sometimes(0.25, 0.3, 0.75),
+        shadow=dice.sometimes(0.3, 0.45, 0.9),
         steam=dice.sometimes(0.15, 0.2, 0.75),
         dirt=dice.sometimes(0.08, 0.3, 0.9),
         glare=dice.sometimes(0.06, 0.1, 0.6),
-        fixture=str(dice.rng.choice(FIXTURES)) if dice.chance(0.15) else None,
+        fixture=str(dice.rng.choice(FIXTURES)) if dice.chance(0.22) else None,
     )
 
 
@@ -151,6 +170,8 @@ def _glossy(dice: _Dice, diameter_px: float) -> tuple[Foam, Look, Camera]:
         sheen=dice.log(0.1, 0.65),
         sheen_width=dice.even(0.22, 0.5),
         roundness=dice.even(-0.08, 0.45),
+        side_light=dice.even(0, 0.12),
+        wrinkle=dice.sometimes(0.5, 0, 0.08),
         cushion=dice.even(0.2, 1),
         crease=dice.sometimes(0.6, -0.35, 0.45),
         crease_px=dice.even(0.6, 2),
@@ -185,12 +206,20 @@ def _pale(dice: _Dice, diameter_px: float) -> tuple[Foam, Look, Camera]:
         brightness=dice.even(0.35, 0.62),
         lamps=lamps,
         sheen=dice.even(0.02, 0.2),
-        roundness=dice.even(0.1, 0.4),
+        roundness=dice.even(0.08, 0.35),
+        side_light=dice.even(0.03, 0.3),
+        wrinkle=dice.even(0, 0.12),
         crease=dice.even(-0.08, 0.3),
         baldness=dice.sometimes(0.3, 0, 0.4),
         mottle=dice.sometimes(0.2, 0, 0.3),
     )
-    foam = replace(foam, cover=dice.even(0.7, 1.3), lean=dice.sometimes(0.6, -0.9, 0.9))
+    foam = replace(
+        foam,
+        cover=dice.even(0.9, 1.8),
+        squeeze=dice.even(0.25, 0.45),
+        irregularity=dice.even(0.1, 0.36),
+        lean=dice.sometimes(0.6, -0.9, 0.9),
+    )
     return foam, look, camera
 
 
@@ -214,33 +243,35 @@ def _watery(dice: _Dice, diameter_px: float) -> tuple[Foam, Look, Camera]:
 
 def _flat(dice: _Dice, diameter_px: float) -> tuple[Foam, Look, Camera]:
     """One layer of flat polygons and discs, with dark seams and open pulp between them."""
-    diameter_px = min(diameter_px, dice.even(30, 70))
     foam = Foam(
         diameter_px=diameter_px,
-        spread=dice.even(0.1, 0.6),
-        cover=dice.even(0.6, 1.7) if dice.chance(0.9) else dice.even(0.15, 0.6),
-        finest=1.0 if dice.chance(0.8) else 0.3,
-        squeeze=dice.even(0.25, 0.55),
-        irregularity=dice.sometimes(0.3, 0, 0.1),
-        clustering=dice.even(0, 0.6),
+        spread=dice.even(0.1, 0.55),
+        cover=dice.even(0.8, 2.0) if dice.chance(0.9) else dice.even(0.15, 0.7),
+        finest=1.0 if dice.chance(0.9) else 0.3,
+        squeeze=dice.even(0.3, 0.6),
+        disorder=dice.sometimes(0.7, 0, 0.3),
+        irregularity=dice.sometimes(0.15, 0, 0.1),
+        stretch_deg=dice.even(0, 180),
+        clustering=dice.even(0, 0.5),
         swell=0.0,
     )
-    angle, reach = dice.even(0, 2 * np.pi), dice.even(0.15, 0.5)
+    angle, reach = dice.even(0, 2 * np.pi), dice.even(0.25, 0.45)
     lamp = Lamp(
         offset=(reach * np.cos(angle), reach * np.sin(angle)),
-        width=dice.even(0.12, 0.22),
-        brightness=dice.even(0.25, 0.6),
+        width=dice.even(0.14, 0.23),
+        brightness=dice.even(0.3, 0.65),
     )
     look = Look(
         tint=_tint(dice),
-        brightness=dice.even(0.35, 0.6),
+        brightness=dice.even(0.42, 0.6),
         lamps=(lamp,),
         parallax=0.0,
         sheen=dice.even(0, 0.08),
-        roundness=dice.even(0, 0.2),
+        roundness=dice.sometimes(0.5, 0, 0.15),
+        side_light=dice.sometimes(0.3, 0, 0.1),
         cushion=dice.sometimes(0.3, 0, 1),
-        crease=dice.even(0.1, 0.8),
-        crease_px=dice.even(1, 3.5),
+        crease=dice.even(0.55, 0.95) if dice.chance(0.8) else dice.even(0.1, 0.5),
+        crease_px=dice.even(0.9, 1.9),
         fillet_px=0.0,
         shadow=0.0,
         baldness=0.0,
@@ -249,21 +280,24 @@ def _flat(dice: _Dice, diameter_px: float) -> tuple[Foam, Look, Camera]:
         riders=0.0,
         variety=dice.even(0.01, 0.09),
         dull=dice.sometimes(0.6, 0, 0.25),
-        pulp=dice.even(0.35, 0.7),
+        pulp=dice.even(0.38, 0.62),
         pulp_gloss=0.0,
     )
-    camera = replace(
-        _camera(dice, diameter_px),
-        defocus_px=dice.even(0.4, 1.1) + dice.sometimes(0.3, 0.03, 0.12) * min(diameter_px, 40),
-        noise=dice.log(2, 22),
-        uneven=dice.even(0, 0.08),
-        shadow=0.0,
-        glare=dice.sometimes(0.2, 0.2, 0.9),
+    glare = dice.sometimes(0.2, 0.2, 0.9)
+    camera = Camera(
+        exposure=dice.log(0.75, 1.15),
+        gamma=dice.log(0.85, 1.15),
+        defocus_px=dice.sometimes(0.3, 0.3, 0.7) + dice.sometimes(0.22, 0.7, 2.2),
+        noise=dice.log(4, 26),
+        vignette=dice.sometimes(0.5, 0, 0.3),
+        uneven=dice.even(0, 0.05),
+        glare=glare,
+        fixture=str(dice.rng.choice(FIXTURES)) if dice.chance(0.03) else None,
     )
     return foam, look, camera
 
 
-_KINDS = ((_glossy, 0.55), (_pale, 0.15), (_watery, 0.06), (_flat, 0.24))
+_KINDS = {"glossy": _glossy, "pale": _pale, "watery": _watery, "flat": _flat}
 
 
 def _processed(dice: _Dice, grey: Image, diameter_px: float) -> Image:

@@ -37,6 +37,9 @@ def grow_surface(rng: np.random.Generator, shape: Shape, foam: Foam) -> Surface:
     welcome = 1 - foam.clustering * (1 - rafts)
     bubbles = bubbles[_kernels.pack(rng, bubbles, tries, welcome, 1 - foam.squeeze)]
 
+    if foam.disorder:
+        stray = rng.normal(0, foam.disorder, (len(bubbles), 2)) * bubbles[:, [RADIUS]]
+        bubbles[:, [X, Y]] = (bubbles[:, [X, Y]] + stray) % shape[::-1]
     swell = foam.swell * foam.diameter_px * noise(rng, shape, 2.5 * foam.diameter_px)
     bubbles[:, LIFT] += swell[bubbles[:, Y].astype(int), bubbles[:, X].astype(int)]
     return _raised(rng, bubbles, foam, np.zeros(len(bubbles), np.int32), np.zeros(shape, np.int32))

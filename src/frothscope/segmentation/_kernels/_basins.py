@@ -66,7 +66,7 @@ def flood_from_sinks(basins: NDArray, sinks: NDArray) -> NDArray:
 
 @numba.njit(cache=True, nogil=True)
 def enlarge_labels(labels: NDArray, votes: NDArray, rows: int, columns: int) -> NDArray:
-    """Resize labels: the four nearest vote, so that outlines fall between pixels and stay smooth."""
+    """Resize labels by a vote of the four nearest, which keeps outlines smooth."""
     out = np.empty((rows, columns), np.int32)
     height, width = labels.shape
     xs = np.clip((np.arange(columns) + 0.5) * width / columns - 0.5, 0, width - 1.001)
