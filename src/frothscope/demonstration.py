@@ -14,7 +14,8 @@ from frothscope.training import Model, train
 _log = logging.getLogger(__name__)
 
 _LEAD = (
-    "Everything here is simulated, so the scores show that the methods work, not how they will do at a plant. "
+    "Everything here is simulated, so the scores show that the methods work, "
+    "not how they will do at a plant. "
     "The NRBO and PSO searches are smaller than the papers' (--budget quick)."
 )
 

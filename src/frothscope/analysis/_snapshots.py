@@ -41,7 +41,7 @@ def snapshot(source: str, clip: Clip, setup: Setup) -> Snapshot:
 def take_snapshots(
     recordings: Sequence[Recording], setup: Setup, options: SourceOptions, *, most: int = 30
 ) -> list[Snapshot]:
-    """Return the first frame of up to `most` recordings, evenly spread; unreadable ones are left out."""
+    """Return the first frame of up to `most` readable recordings, evenly spread."""
 
     def first(recording: Recording) -> Snapshot | None:
         try:

@@ -46,7 +46,8 @@ def train(
         list[str] | None,
         _text(
             "NAME",
-            "auto (default), nrbo-cnn-lstm, pso-rvfln, ridge, elastic-net, pls, gaussian-process, trees or rvfln; repeat to compare.",
+            "auto (default), nrbo-cnn-lstm, pso-rvfln, ridge, elastic-net, pls, "
+            "gaussian-process, trees or rvfln; repeat to compare.",
         ),
     ] = None,
     inputs: Annotated[

@@ -125,7 +125,9 @@ class ReadingOptions(VideoOptions):
 def with_groups(verb: Callable[..., None]) -> Callable[..., None]:
     """Spread each dataclass among a verb's parameters into its fields, which become options."""
     own = inspect.signature(verb).parameters
-    groups = {name: p.annotation for name, p in own.items() if is_dataclass(p.annotation)}
+    groups: dict[str, Any] = {
+        name: p.annotation for name, p in own.items() if is_dataclass(p.annotation)
+    }
     fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
 
     @functools.wraps(verb)

@@ -1,5 +1,6 @@
 """The verbs that make things to look at."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -67,7 +68,10 @@ def simulate(
     """Write synthetic recordings with their true values."""
     from frothscope.simulate import write_campaign, write_conditions
 
-    writers = {"campaign": write_campaign, "conditions": write_conditions}
+    writers: dict[str, Callable[..., Path]] = {
+        "campaign": write_campaign,
+        "conditions": write_conditions,
+    }
     sheets = [
         write(output / name, seed=seed, progress=True)
         for name, write in writers.items()

@@ -92,7 +92,8 @@ def join(table: Table, sheet: Table | None, rule: JoinRule, *, skip: Sequence[st
         + (
             "name the sheet's column with --time."
             if timed
-            else "the inputs need times: give --start or --name-time for videos, or --time for a table."
+            else "the inputs need times: give --start or --name-time for videos, "
+            "or --time for a table."
         )
     )
 
@@ -194,7 +195,7 @@ def without_partner(table: Table, samples: Samples) -> list[str]:
         return []
     paired = samples.of_row >= 0
     alone = np.flatnonzero(~np.isin(samples.of_sheet_row, samples.of_row[paired]))
-    lists = {"No readings for": [samples.sheet.place(row) for row in alone]}
+    lists = {"No readings for": [samples.sheet.place(row) for row in alone.tolist()]}
     if table.has("source"):
         sources = table.text(table.find("source"))
         lists["No label for"] = sorted(set(sources) - set(sources[paired]))

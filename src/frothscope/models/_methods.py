@@ -1,7 +1,7 @@
 """Every way to fit a model, by name."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -44,7 +44,7 @@ class Method:
         if times_s is not None:
             examples = examples.take(np.argsort(times_s, kind="stable"))
         examples, fill = examples.filled()
-        shared = {"ordered": times_s is not None, "random_state": self.seed}
+        shared: dict[str, Any] = {"ordered": times_s is not None, "random_state": self.seed}
         function: CnnLstm | Rvfln
         if self.name == NRBO_CNN_LSTM:
             budget = networks.NRBO_BUDGETS[self.budget]
@@ -56,7 +56,9 @@ class Method:
         else:
             budget = networks.PSO_BUDGETS[self.budget]
             fitted = networks.PSORVFLNClassifier(activation=self.activation, **budget, **shared)
-            fitted.fit(examples.inputs, examples.layout.classes, groups=examples.layout.groups)
+            fitted.fit(
+                examples.inputs, examples.targets.argmax(axis=1), groups=examples.layout.groups
+            )
             function = Rvfln.of(fitted.layer_, np.eye(examples.targets.shape[1])[fitted.classes_])
             choices = {"activation": self.activation}
         choices["search"] = ", ".join(f"{name} {value}" for name, value in budget.items())

@@ -21,7 +21,7 @@ class Record(Stored):
     #: Doing nothing, the strongest way first.
     baselines: dict[str, Scores]
     beats_baseline: bool
-    #: Per scored label: its name, its value or class code, its estimate, and its time if it has one.
+    #: Per scored label: its name, its value or class code, its estimate, and any time.
     names: tuple[str, ...]
     truth: Array
     estimates: Array

@@ -157,6 +157,7 @@ class Sensor(Stored):
 
     def _table(self, outputs: Floats, margins: Floats, reasons: Texts) -> pd.DataFrame:
         bad = np.isnan(outputs).any(axis=1)
+        columns: dict[str, object]
         if not self.record.beats_baseline:
             reasons = np.where(
                 ~bad & (reasons == ""), "the model is no better than its baseline", reasons

@@ -1,4 +1,4 @@
-"""How far an estimate can be trusted: its interval or probabilities, and whether the froth is new."""
+"""How far to trust an estimate: its interval or probabilities, and whether the froth is new."""
 
 import re
 from collections.abc import Sequence
@@ -82,12 +82,12 @@ class KnownRange(Stored):
     margins: dict[str, float]
 
     @classmethod
-    def of(cls, inputs: Floats, names: Sequence[str], groups: Indices) -> Self:
-        def extent(rows: Floats) -> Self:
-            return cls(lows=np.fmin.reduce(rows), highs=np.fmax.reduce(rows), margins={})
+    def of(cls, inputs: Floats, names: Sequence[str], groups: Indices) -> "KnownRange":
+        def extent(rows: Floats, margins: dict[str, float]) -> KnownRange:
+            return cls(lows=np.fmin.reduce(rows), highs=np.fmax.reduce(rows), margins=margins)
 
         held_out = [
-            extent(inputs[train])._excesses(inputs[test], names)[0]
+            extent(inputs[train], {})._excesses(inputs[test], names)[0]
             for train, test in split(Layout(groups), folds=25, seed=0)
         ]
         margins = {
@@ -97,7 +97,7 @@ class KnownRange(Stored):
             )
             for family in held_out[0]
         }
-        return extent(inputs).model_copy(update={"margins": margins})
+        return extent(inputs, margins)
 
     def reasons(self, inputs: Floats, names: Sequence[str]) -> NDArray[np.object_]:
         """Return, per row, what is unlike the training data; "" where nothing is."""

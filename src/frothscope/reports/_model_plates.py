@@ -49,12 +49,12 @@ def model_plates(sensor: Sensor) -> list[Plate]:
     return plates
 
 
-def _dots(count: int) -> dict:
+def _dots(count: int, colour: str = ACCENT) -> dict:
     return {
         "s": 26 if count < 200 else 7,
         "alpha": 0.85 if count < 200 else 0.4,
         "linewidths": 0,
-        "color": ACCENT,
+        "color": colour,
         "rasterized": count > 3000,
     }
 
@@ -134,5 +134,5 @@ def _over_time(axes: "Axes", sensor: Sensor) -> None:
         )
         axes.set_ylabel(sensor.target)
     axes.plot(moments, series["estimate"], color=ACCENT, linewidth=0.9, label="estimate")
-    axes.scatter(moments, series["truth"], label="label", **_dots(len(series)) | {"color": INK})
+    axes.scatter(moments, series["truth"], label="label", **_dots(len(series), INK))
     axes.legend(ncols=3, loc="lower left", bbox_to_anchor=(0, 1))

@@ -67,12 +67,12 @@ def model_sections(model: Model) -> list[Section]:
         ]
         if record.by_frame:
             notes.append(
-                "The split by frame puts frames of one recording on both sides. It scores memory, not skill."
+                "The split by frame puts frames of one recording on both sides. "
+                "It scores memory, not skill."
             )
         if model.measuring:
-            notes.append(
-                f"Recipe {model.measuring.recipe_label}. Inputs: {listed(list(dict.fromkeys(sensor.inputs.quantities())), 100)}."
-            )
+            inputs = listed(list(dict.fromkeys(sensor.inputs.quantities())), 100)
+            notes.append(f"Recipe {model.measuring.recipe_label}. Inputs: {inputs}.")
         notes += [f"{name}: {reason}" for name, reason in model.failures.items()]
         sections.append(
             Section(

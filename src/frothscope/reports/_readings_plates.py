@@ -68,7 +68,7 @@ def snapshot_plates(snapshots: Sequence[Snapshot]) -> list[Plate]:
 
 
 def size_plates(table: Table, snapshots: Sequence[Snapshot]) -> list[Plate]:
-    """Return the size distributions: whole where frames were seen, else the readings' percentiles."""
+    """Return the size distributions: whole where frames were seen, else from percentiles."""
     unit = "mm" if table.has("d50_mm") else "px"
     plates = []
     for by, infix, power in (("number", "", 0), ("area", "area_", 2)):

@@ -7,8 +7,9 @@ from frothscope.models import Record
 from frothscope.training import Model
 
 _HEADINGS = {
-    "r2": "R2", "r": "R", "rmse": "RMSE", "mse": "MSE", "mae": "MAE", "mape": "MAPE", "rpd": "RPD", "bias": "bias",
-    "accuracy": "accuracy", "macro_f1": "macro F1", "coverage": "in 90 % interval",
+    "r2": "R2", "r": "R", "rmse": "RMSE", "mse": "MSE", "mae": "MAE", "mape": "MAPE",
+    "rpd": "RPD", "bias": "bias", "accuracy": "accuracy", "macro_f1": "macro F1",
+    "coverage": "in 90 % interval",
 }  # fmt: skip
 
 
@@ -51,18 +52,22 @@ def _cell(metric: str, score: float | None) -> str:
 
 def basis(record: Record) -> str:
     return (
-        f"{record.label_count} labels in {record.group_count} independent groups ({record.row_count} rows). "
-        f"Scored once per label: {record.scheme}."
+        f"{record.label_count} labels in {record.group_count} independent groups "
+        f"({record.row_count} rows). Scored once per label: {record.scheme}."
     )
 
 
 def verdict(record: Record) -> str:
     name, baseline = next(iter(record.baselines.items()))
     metric = "rmse" if "rmse" in baseline else "accuracy"
-    scores = f"{_HEADINGS[metric]} {_cell(metric, record.validation.get(metric))} against {_cell(metric, baseline.get(metric))}"
+    own, other = (_cell(metric, scores.get(metric)) for scores in (record.validation, baseline))
+    scores = f"{_HEADINGS[metric]} {own} against {other}"
     if record.beats_baseline:
         return f"The model beats its baseline, the {name}: {scores}."
-    return f"The model does NOT beat its baseline, the {name}, by more than chance: {scores}. Do not act on its estimates."
+    return (
+        f"The model does not beat its baseline, the {name}, by more than chance: {scores}. "
+        "Do not act on its estimates."
+    )
 
 
 def summary(model: Model) -> str:

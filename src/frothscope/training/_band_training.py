@@ -1,7 +1,7 @@
 """The condition paper's trained VGG16, which must be trained anew inside every fold."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -38,18 +38,22 @@ class BandTraining:
                 "--train-network needs a recipe with nsst_cnn, such as condition-paper."
             )
         meter = Meter(setup.recipe, setup.view)
+        bands: dict[tuple[str, int], NDArray[np.float16]] = {}
 
-        def work(_: Recording, clip: Clip) -> tuple[Reading, NDArray[np.float16]]:
+        def work(recording: Recording, clip: Clip) -> Reading:
             reading = meter.measure(clip)
             reading.descriptors[:NSST_CNN_LENGTH] = 0
-            return reading, nsst_bands(clip.still, settings).astype(np.float16)
+            bands[recording.name, clip.still.frame.index] = nsst_bands(clip.still, settings).astype(
+                np.float16
+            )
+            return reading
 
         walk = self.options.walk(recordings, setup)
-        visits = list(walk.visit(work, "Measuring"))
-        self._bands = [visit.result[1] for visit in visits]
-        return readings_table(
-            [replace(visit, result=visit.result[0]) for visit in visits], meter, walk
-        )  # type: ignore[arg-type, misc]
+        readings = readings_table(walk.visit(work, "Measuring"), meter, walk)
+        self._bands = [
+            bands[place] for place in zip(readings["source"], readings["frame"], strict=True)
+        ]
+        return readings
 
     def relearn(self, rows: Indices) -> Relearn:
         """Return the step that trains a network on some of the examples, which are `rows`."""

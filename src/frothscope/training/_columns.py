@@ -18,7 +18,8 @@ _ASH_PAPER_ORDER = (
 )  # fmt: skip
 _BOOKKEEPING = re.compile(
     r"|#|unnamed.*|column \d+|(.*[ _])?(id|no\.?|nr|index|timestamp|date|datetime)"
-    r"|(row|sample|test|run|frame|batch|record)([ _](number|num))?|time([ _]\W*[a-z]{1,4}\W*)?|year|month|day|hour"
+    r"|(row|sample|test|run|frame|batch|record)([ _](number|num))?"
+    r"|time([ _]\W*[a-z]{1,4}\W*)?|year|month|day|hour"
 )
 
 
@@ -34,7 +35,7 @@ def froth_inputs(table: Table, setup: Setup, *, as_ash_paper: bool) -> dict[str,
 
 
 def own_inputs(table: Table, *, besides: Sequence[str]) -> tuple[list[str], list[str]]:
-    """Return a user's numeric columns that may be inputs, and those that only count or date rows."""
+    """Return the numeric columns that may be inputs, and those that only count or date rows."""
     taken = {fold(name) for name in besides}
     numeric = [c for c in table.columns if fold(c) not in taken and table.kind(c) == "number"]
     counting = [

@@ -114,7 +114,7 @@ def _named_groups(rows: Rows, samples: Samples, column: str, known: NDArray[np.b
         names = np.append(labels.sample_texts(samples, column), "")[samples.of_row]
     if (empty := np.flatnonzero(known & (names == ""))).size:
         sheet_row = np.argmax(samples.of_sheet_row == samples.of_row[empty[0]])
-        raise InputError(f"{samples.sheet.place(sheet_row)} has a label but no {column!r}.")
+        raise InputError(f"{samples.sheet.place(int(sheet_row))} has a label but no {column!r}.")
     return names
 
 

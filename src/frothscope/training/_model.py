@@ -55,7 +55,7 @@ class Model(Stored):
         return self.measuring.setup.view if self.measuring else None
 
     def metrics(self) -> dict[str, object]:
-        """Return the first target's scores and, if there are several, each one's under `targets`."""
+        """Return the first target's scores and, if there are several, all under `targets`."""
         each = {target: record.metrics() for target, record in self.records.items()}
         return self.record.metrics() | ({"targets": each} if len(each) > 1 else {})
 

@@ -52,7 +52,7 @@ def recheck(
     )
     if trained_on := _seen_in_training(sensor.record, record):
         notes.append(
-            f"{trained_on} of these labels were in the training data, so the scores flatter the model."
+            f"{trained_on} of these labels were trained on, so the scores flatter the model."
         )
     validation = record.validation
     if not sensor.classes:

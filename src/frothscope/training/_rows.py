@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import TypedDict
+from typing import TypeAlias, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -20,8 +20,8 @@ from frothscope.models import Assays, Floats, Inputs, Observations
 from frothscope.sources import Recording, expand_patterns
 from frothscope.tables import Table, is_table, read_table
 
-Data = pd.DataFrame | PathLike | Sequence[PathLike]
-Sheet = pd.DataFrame | PathLike
+Data: TypeAlias = pd.DataFrame | PathLike | Sequence[PathLike]
+Sheet: TypeAlias = pd.DataFrame | PathLike
 
 _LABEL = re.compile(r".+:[0-9a-f]{10}")
 
@@ -125,8 +125,9 @@ class Rows:
     @cached_property
     def setups(self) -> list[Setup]:
         """Each way in which readings were taken."""
-        cells = self.table.text("setup") if self.recipe_label and self.table.has("setup") else []
-        return [Setup.from_cell(cell) for cell in dict.fromkeys(cells)]
+        if not (self.recipe_label and self.table.has("setup")):
+            return []
+        return [Setup.from_cell(cell) for cell in dict.fromkeys(self.table.text("setup"))]
 
     @cached_property
     def sources(self) -> NDArray[np.object_] | None:
@@ -143,14 +144,13 @@ class Rows:
 
     def values(self, names: Sequence[str], samples: Samples | None) -> Floats:
         """Return the named inputs, from the rows themselves or else from their label sheet."""
-        own = [name for name in names if self.table.has(name) or samples is None]
-        values = np.empty((len(self.table), len(names)))
-        is_own = np.isin(names, own)
-        values[:, is_own] = self.table.number_block(own)
-        for i in np.flatnonzero(~is_own):
-            if samples:
-                values[:, i] = row_numbers(samples, names[i])
-        return values
+        columns = [
+            row_numbers(samples, name)
+            if samples and not self.table.has(name)
+            else self.table.numbers(name)
+            for name in names
+        ]
+        return np.array(columns).T
 
     def observations(
         self, values: Floats, inputs: Inputs, target: str, samples: Samples | None, rule: JoinRule

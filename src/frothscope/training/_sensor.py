@@ -45,7 +45,7 @@ def train_sensor(
     jobs: int | None,
     progress: bool,
 ) -> Trained:
-    """Validate `method` on `folds`, fit it to every row, and calibrate it on the held-out errors."""
+    """Validate `method` on `folds`, fit it to every row, and calibrate it on held-out errors."""
     examples, truth = dataset.examples, dataset.truth
     splits = _splits(dataset, folds)
     trial = Trial(method, examples, dataset.inputs.quantities(), relearn)

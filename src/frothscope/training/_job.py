@@ -1,0 +1,219 @@
+"""One training: each target by each method, on shared folds."""
+
+import logging
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from frothscope.analysis import band_network, measure_recordings, recipe_label
+from frothscope.core import (
+    PRESETS,
+    InputError,
+    PathLike,
+    Recipe,
+    Setup,
+    load_recipe,
+)
+from frothscope.descriptors import BandNetwork
+from frothscope.labels import (
+    JoinRule,
+    join,
+    listed,
+    without_partner,
+)
+from frothscope.models import (
+    NRBO_CNN_LSTM,
+    PAPER_RECIPES,
+    PSO_RVFLN,
+    Method,
+    Sensor,
+)
+from frothscope.sources import Recording
+from frothscope.tables import Table, fold
+from frothscope.training._band_training import BandTraining
+from frothscope.training._columns import froth_inputs, own_inputs
+from frothscope.training._dataset import build_dataset, read_truth
+from frothscope.training._model import Measuring, Model
+from frothscope.training._plan import Plan, is_class_target
+from frothscope.training._rows import Opened, Reader, Rows
+from frothscope.training._sensor import Folds, Trained, plan_folds, train_sensor
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass
+class Job:
+    """One call of `train`. Recordings are measured once for each recipe that a method needs."""
+
+    plan: Plan
+    rule: JoinRule
+    reader: Reader
+    sheet: Table | None
+    opened: Opened
+    setup: Setup
+    recipe: Recipe | None
+    weights: PathLike | None
+    _measured: dict[tuple[Recipe, bool], tuple[Rows, BandTraining | None]] = field(
+        default_factory=dict
+    )
+    _folds: dict[str, Folds] = field(default_factory=dict)
+
+    def model(self) -> Model:
+        plan = self.plan
+        ways = {self._way(method) for method in plan.methods}
+        if plan.targets[1:] and (len(ways) > 1 or plan.train_network):
+            raise InputError(
+                "Several targets share one way of measuring. Name a --recipe, or train each alone."
+            )
+        sensors = []
+        for target in plan.targets:
+            results = {method: self._train(target, method) for method in plan.methods}
+            best = min(results, key=lambda method: results[method].loss)
+            sensors.append(_with_rivals(results[best].sensor, results))
+        rows, _ = self._rows(best)
+        return Model(
+            sensors=tuple(sensors),
+            measuring=self._measuring(rows, results[best].network),
+            rule=self.rule,
+            process_inputs=tuple(name for name in plan.inputs if not rows.table.has(name)),
+            failures=rows.failures,
+        )
+
+    def _way(self, method: str) -> tuple[Recipe, bool]:
+        """Return the recipe that a method measures by, and whether it trains its own network."""
+        implied = PAPER_RECIPES.get(method, "default") if self.opened.recordings else "default"
+        return self.recipe or PRESETS[implied], self.plan.train_network and method == PSO_RVFLN
+
+    def _rows(self, method: str) -> tuple[Rows, BandTraining | None]:
+        way = recipe, trains_network = self._way(method)
+        if way not in self._measured:
+            setup = self.setup.replace(recipe=recipe)
+            bands = (
+                BandTraining(self.weights, self.plan.budget, self.plan.seed, self.reader)
+                if trains_network
+                else None
+            )
+
+            def measure(recordings: list[Recording]) -> pd.DataFrame:
+                if bands:
+                    return bands.measure(recordings, setup)
+                return measure_recordings(
+                    recordings, setup, band_network(recipe, self.weights), self.reader
+                )
+
+            self._measured[way] = self.opened.rows(measure), bands
+        return self._measured[way]
+
+    def _setup_of(self, rows: Rows) -> Setup | None:
+        """Return how readings were taken; None for a user's own table."""
+        if rows.recipe_label is None:
+            return None
+        if not rows.setups:  # the column was deleted, so the options must say
+            name = rows.recipe_label.rpartition(":")[0]
+            return self.setup.replace(
+                recipe=self.recipe or load_recipe(name if name in PRESETS else "default")
+            )
+        if len({setup.view.mm_per_px is None for setup in rows.setups}) > 1:
+            raise InputError("The readings mix millimetres and pixels. Give every view a scale.")
+        if len({setup.view for setup in rows.setups}) > 1:
+            _log.warning(
+                "The readings have several views. The model keeps the first for new recordings."
+            )
+        return rows.setups[0]
+
+    def _measuring(self, rows: Rows, trained: bytes | None) -> Measuring | None:
+        setup = self._setup_of(rows)
+        if setup is None or rows.recipe_label is None:
+            return None
+        network = BandNetwork(trained) if trained else band_network(setup.recipe, self.weights)
+        label = recipe_label(setup.recipe, network) if trained else rows.recipe_label
+        return Measuring(
+            setup=setup, recipe_label=label, network=network.graph if network else None
+        )
+
+    def _columns(self, rows: Rows, method: str, notes: list[str]) -> dict[str, bool]:
+        """Return the inputs, each with whether it changes with the lamp."""
+        plan, table = self.plan, rows.table
+        if setup := self._setup_of(rows):
+            froth = froth_inputs(table, setup, as_ash_paper=method == NRBO_CNN_LSTM)
+            taken = {fold(name) for name in (*froth, *plan.targets)}
+            extra = [name for name in plan.inputs if fold(name) not in taken]
+            return {
+                n: lit for n, lit in froth.items() if fold(n) not in map(fold, plan.targets)
+            } | dict.fromkeys(extra, False)
+        names = list(plan.inputs)
+        if not any(map(table.has, names)) and (self.sheet is not None or not names):
+            besides = [
+                *plan.targets,
+                *filter(None, [plan.group, self.rule.time, self.rule.key]),
+                "source",
+            ]
+            own, counting = own_inputs(table, besides=besides)
+            names = own + names
+            notes += [
+                f"Not inputs, as they only count or date the rows: {listed(counting)}."
+            ] * bool(counting)
+        notes.append(f"Inputs: {listed(names, 60)}.")
+        return dict.fromkeys(names, False)
+
+    def _train(self, target: str, name: str) -> Trained:
+        plan = self.plan
+        rows, bands = self._rows(name)
+        samples = join(rows.table, self.sheet, self.rule, skip=[*plan.targets, *plan.inputs])
+        if plan.assay_delay_s and samples.times_s is None:
+            raise InputError("--assay-delay needs --time: the column of sample times.")
+        is_class = is_class_target(plan, samples.sheet, target)
+        truth = read_truth(rows, samples, target, is_class=is_class, group=plan.group)
+        truth.notes.extend(without_partner(rows.table, samples))
+        if (
+            is_class
+            and not plan.kind
+            and samples.sheet.kind(samples.sheet.find(target)) == "number"
+        ):
+            truth.notes.append(
+                f"The values of {target!r} are taken as classes; "
+                "--kind number takes them as amounts."
+            )
+        columns = self._columns(rows, name, truth.notes)
+        window = plan.window if name == NRBO_CNN_LSTM else 1
+        dataset = build_dataset(
+            rows,
+            samples,
+            truth,
+            target,
+            columns,
+            rows.values(list(columns), samples),
+            rule=self.rule,
+            assay_delay_s=plan.assay_delay_s,
+            window=window,
+        )
+        folds = self._folds.setdefault(
+            target, plan_folds(dataset, folds=plan.folds, seed=plan.seed)
+        )
+        return train_sensor(
+            dataset,
+            target,
+            Method(name, plan.budget, window, plan.activation, plan.seed),
+            folds,
+            relearn=bands.relearn(dataset.rows) if bands else None,
+            frame_split=plan.frame_split,
+            jobs=self.reader.jobs,
+            progress=self.reader.progress,
+        )
+
+
+def _with_rivals(sensor: Sensor, results: dict[str, Trained]) -> Sensor:
+    """Put the other methods' scores, and their candidates', beside the chosen one's."""
+    records = [result.sensor.record for result in results.values()]
+    rivals = {name: scores for record in records for name, scores in record.rivals.items()}
+    rivals |= {record.method: record.validation for record in records}
+    del rivals[sensor.record.method]
+    notes = sensor.record.notes
+    if len(records) > 1:
+        notes += (
+            f"{sensor.record.method} scored best of {len(records)} methods, "
+            "which flatters it a little.",
+        )
+    return sensor.model_copy(
+        update={"record": sensor.record.model_copy(update={"rivals": rivals, "notes": notes})}
+    )

@@ -1,0 +1,91 @@
+"""What to learn and how, checked before any recording is measured."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, field_validator
+
+from frothscope import networks
+from frothscope.core import (
+    InputError,
+    Settings,
+    require,
+)
+from frothscope.labels import (
+    JoinRule,
+    holds_classes,
+)
+from frothscope.models import (
+    METHODS,
+    NRBO_CNN_LSTM,
+    PSO_RVFLN,
+    Budget,
+)
+from frothscope.tables import Table, fold
+from frothscope.training._rows import Opened
+
+
+class Plan(Settings):
+    """What to learn, and how."""
+
+    targets: Annotated[tuple[str, ...], Field(min_length=1)]
+    methods: Annotated[tuple[str, ...], Field(min_length=1)]
+    inputs: tuple[str, ...]
+    group: str | None
+    kind: Literal["number", "class"] | None
+    assay_delay_s: Annotated[float, Field(gt=0)] | None
+    budget: Budget
+    window: Annotated[int, Field(ge=1, le=1000)]
+    activation: str
+    train_network: bool
+    frame_split: bool
+    folds: Annotated[int, Field(ge=2, le=100)]
+    seed: Annotated[int, Field(ge=0, lt=2**31)]
+
+    @field_validator("methods", "activation")
+    @classmethod
+    def _check_known(cls, value: tuple[str, ...] | str) -> tuple[str, ...] | str:
+        names, known = (
+            ([value], networks.ACTIVATIONS) if isinstance(value, str) else (value, METHODS)
+        )
+        if not set(names) <= set(known):
+            raise ValueError(f"choose from {', '.join(known)}")
+        return value
+
+
+def check_before_measuring(plan: Plan, rule: JoinRule, sheet: Table | None, opened: Opened) -> None:
+    """Find the mistakes that would otherwise show only after minutes of work."""
+    if sheet is None and opened.recordings:
+        raise InputError("Recordings need --labels: a sheet with their names and the target.")
+    for target in plan.targets:
+        is_class_target(plan, opened.tables[0] if sheet is None else sheet, target)
+    if both := {*map(fold, plan.targets)} & {*map(fold, plan.inputs)}:
+        raise InputError(f"{min(both)!r} cannot be both a target and an input.")
+    if sheet is not None and not opened.tables:
+        for name in filter(None, [*plan.inputs, rule.key, rule.time]):
+            sheet.find(name)
+    if plan.window > 1 and NRBO_CNN_LSTM not in plan.methods:
+        raise InputError(f"--window is a setting of --method {NRBO_CNN_LSTM}.")
+    if plan.train_network and (opened.tables or PSO_RVFLN not in plan.methods):
+        raise InputError(f"--train-network needs recordings and --method {PSO_RVFLN}.")
+    if NRBO_CNN_LSTM in plan.methods or plan.train_network:
+        require("torch", extra="train", purpose="Training a paper's network")
+
+
+def is_class_target(plan: Plan, sheet: Table, target: str) -> bool:
+    """Whether `target` holds classes. Raises if it cannot be read as the methods need it."""
+    found = sheet.kind(sheet.find(target))
+    if found == "empty":
+        raise InputError(f"The column {target!r} of {sheet.name} is empty.")
+    for_class, for_number = PSO_RVFLN in plan.methods, NRBO_CNN_LSTM in plan.methods
+    if plan.kind:
+        is_class = plan.kind == "class"
+    else:
+        is_class = holds_classes(sheet, target) and not (for_number and found == "number")
+    if (for_class and not is_class) or (for_number and is_class):
+        method, held = (NRBO_CNN_LSTM, "classes") if is_class else (PSO_RVFLN, "numbers")
+        raise InputError(
+            f"{target!r} holds {held}, which {method} does not estimate. Change --method or --kind."
+        )
+    if not is_class:
+        sheet.numbers(target)
+    return is_class
