@@ -115,7 +115,8 @@ def keypoint_motion(
         starts,
         ends.copy(),
         winSize=(TRACKING_WINDOW_PX, TRACKING_WINDOW_PX),
-        maxLevel=2,
+        # The coarsest level must see a match's error as a pixel or two, or fine froth misleads it.
+        maxLevel=max(2, int(math.log2(tolerance_px))),
         flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
     )
     followed = (found.ravel() > 0) & (np.hypot(*(tracked - ends).T) <= tolerance_px)

@@ -2,10 +2,11 @@
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from frothscope.core import Image
 from frothscope.imaging._checks import Mask, checked_grey, checked_mask
-from frothscope.imaging._kernels.sobel import edge_strength
+from frothscope.imaging._kernels.sobel import edge_strength, join_runs
 
 MIN_AREA_PX2 = 10
 
@@ -34,5 +35,19 @@ def sobel_count(enhanced: Image, *, mask: Mask | None = None) -> int:
         threshold, _ = cv2.threshold(strength[mask][None], 0, 1, cv2.THRESH_OTSU)
         edges = inside & (strength > int(threshold))
     edges = cv2.morphologyEx(edges, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
-    contours, _ = cv2.findContours(edges, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    return sum(cv2.contourArea(contour) >= MIN_AREA_PX2 for contour in contours)
+    return int((_outer_areas_px2(edges) >= MIN_AREA_PX2).sum())
+
+
+def _outer_areas_px2(shapes: NDArray) -> NDArray[np.float64]:
+    """Return the area within each outer contour, among zeros.
+
+    Working on runs of pixels is several times as quick as tracing thousands of contours.
+    """
+    framed = np.pad(shapes, 1)
+    stride, flat = framed.shape[1], framed.ravel()
+    # Runs of background and of shape alternate between these bounds.
+    bounds = np.concatenate([[0], np.flatnonzero(flat[1:] != flat[:-1]) + 1, [len(flat)]])
+    gaps = bounds.reshape(-1, 2)
+    owners, _ = join_runs(gaps, stride, 0)
+    filled = gaps[owners == owners[0]].ravel()[1:-1].reshape(-1, 2)
+    return np.bincount(*join_runs(filled, stride, 1))

@@ -61,8 +61,11 @@ def _hills(heights: NDArray) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
 def _saddles(heights: NDArray, hills: NDArray[np.int32], count: int) -> NDArray[np.int32]:
     """Return rows of (hill, hill, height), highest first."""
     stride, flat = hills.shape[1], hills.ravel()
-    end = len(flat) - stride - 1
-    borders = np.flatnonzero((flat[:end] != flat[1 : end + 1]) | (flat[:end] != flat[stride:-1]))
+    corners = flat[: -stride - 1]
+    differs = corners != flat[1:-stride]
+    differs |= corners != flat[stride:-1]
+    differs |= corners != flat[stride + 1 :]
+    borders = np.flatnonzero(differs)
     saddles = np.empty((3 * len(borders), 3), np.int32)
-    saddles = saddles[: kernels.find_saddles(heights.ravel(), flat, stride, borders, count, saddles)]
-    return saddles[np.argsort(~saddles[:, 2].astype(np.uint8), kind="stable")]
+    found = kernels.find_saddles(heights.ravel(), flat, stride, borders, count, saddles)
+    return saddles[np.argsort(~saddles[:found, 2].astype(np.uint8), kind="stable")]

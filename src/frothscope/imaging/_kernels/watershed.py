@@ -12,6 +12,8 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from frothscope.imaging._kernels.sets import root
+
 #: The link of the frame, and so its hill.
 FRAME = 0
 #: The link of a pixel with no way up yet.
@@ -84,15 +86,23 @@ def number_peaks(links: NDArray, stride: int, level: NDArray, queue: NDArray) ->
 @numba.njit(cache=True, nogil=True)
 def climb(links: NDArray) -> None:
     """Replace each link by that of its peak."""
+    # One sweep backwards, without a branch, shortens every way that leads down or right.
+    for pixel in range(len(links) - 1, -1, -1):
+        link = links[np.uint32(pixel)]
+        links[np.uint32(pixel)] = links[np.uint32(link if link > 0 else pixel)]
     for pixel in range(len(links)):
-        hill = links[pixel]
-        while hill > 0:
-            hill = links[np.uint32(hill)]
-        walker = np.int32(pixel)
-        while walker > 0:
-            onward = links[np.uint32(walker)]
-            links[np.uint32(walker)] = hill
-            walker = onward
+        walker = links[pixel]
+        if walker <= 0:
+            continue
+        hill = links[np.uint32(walker)]
+        if hill > 0:
+            while hill > 0:
+                hill = links[np.uint32(hill)]
+            while walker > 0:
+                onward = links[np.uint32(walker)]
+                links[np.uint32(walker)] = hill
+                walker = onward
+        links[pixel] = hill
 
 
 @numba.njit(cache=True, nogil=True)
@@ -103,6 +113,7 @@ def find_saddles(
 
     `borders` holds the top left pixel of each 2 x 2 block that spans several hills.
     """
+    # Each hill's latest neighbour and their row. It spares most repeats, and the rest do no harm.
     latest = np.zeros((hills + 1, 2), np.int32)
     count = 0
     for pixel in borders:
@@ -111,9 +122,9 @@ def find_saddles(
         rising = min(heights[right], heights[below]) > max(heights[pixel], heights[across])
         # A diagonal step matters only where it is higher than both ways round.
         diagonal = (pixel, across) if falling else (right, below) if rising else (right, right)
-        for one, other in ((pixel + 0, right), (pixel + 0, below), diagonal):
+        for one, other in ((pixel, right), (pixel, below), diagonal):
             first, second = -links[one], -links[other]
-            if first == second or first == FRAME or second == FRAME:
+            if first == second or min(first, second) == FRAME:
                 continue
             first, second = min(first, second), max(first, second)
             height = min(heights[one], heights[other])
@@ -132,23 +143,16 @@ def find_saddles(
 
 
 @numba.njit(cache=True, nogil=True)
-def _root(parents: NDArray, hill: int) -> int:
-    while parents[hill] != hill:
-        parents[hill] = parents[parents[hill]]
-        hill = parents[hill]
-    return hill
-
-
-@numba.njit(cache=True, nogil=True)
 def prominences(peaks: NDArray, saddles: NDArray) -> NDArray:
     """Return how far one must descend from each peak to reach a higher one.
 
     The saddles are in falling order. The highest peak's prominence is its own height.
     """
+    # Peaks of equal height that meet are twins, and share the descent to a higher one.
     parents, twins = np.arange(len(peaks)), np.arange(len(peaks))
     descents = peaks.copy()
     for i in range(len(saddles)):
-        high, low = _root(parents, np.intp(saddles[i, 0])), _root(parents, np.intp(saddles[i, 1]))
+        high, low = root(parents, np.intp(saddles[i, 0])), root(parents, np.intp(saddles[i, 1]))
         if peaks[high] < peaks[low]:
             high, low = low, high
         parents[low] = high
@@ -157,7 +161,7 @@ def prominences(peaks: NDArray, saddles: NDArray) -> NDArray:
         else:
             descents[low] = peaks[low] - saddles[i, 2]
     for hill in range(len(peaks)):
-        descents[hill] = descents[_root(twins, hill)]
+        descents[hill] = descents[root(twins, hill)]
     return descents
 
 
@@ -166,13 +170,13 @@ def flood(markers: NDArray, saddles: NDArray) -> None:
     """Give each unmarked hill the marker that reaches it first, over saddles in falling order."""
     parents = np.arange(len(markers))
     for i in range(len(saddles)):
-        one, other = _root(parents, np.intp(saddles[i, 0])), _root(parents, np.intp(saddles[i, 1]))
+        one, other = root(parents, np.intp(saddles[i, 0])), root(parents, np.intp(saddles[i, 1]))
         if not markers[one]:
             parents[one] = other
         elif not markers[other]:
             parents[other] = one
     for hill in range(len(markers)):
-        markers[hill] = markers[_root(parents, hill)]
+        markers[hill] = markers[root(parents, hill)]
 
 
 @numba.njit(cache=True, nogil=True)
