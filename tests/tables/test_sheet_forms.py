@@ -230,6 +230,8 @@ def test_dates_that_excel_half_converted_are_refused(tmp_path):
         ),
         (",state\na.mp4,wet\nb.mp4,dry\n", {"column 1": ["a.mp4", "b.mp4"], "state": None}),
         ("video,400,450\na.mp4,1,2\nb.mp4,3,4\n", {"video": None, "400": ["1", "3"], "450": None}),
+        ("grade,x\nlow,1\nmean,2\nmean,3\n", {"grade": None, "x": ["1", "2", "3"]}),
+        ("video,x\na.mp4,1\nMean,1\nStd dev,0\n", {"video": ["a.mp4"], "x": None}),
         ("a,b\n1,2\na,b\n3,4\n", {"a": ["1", "3"], "b": None}),
         ('"ash\n(%)",b\n1,"x\ny"\n', {"ash (%)": ["1"], "b": ["x\ny"]}),
         ('id, b\n="007", "x, y"\n', {"id": ["007"], "b": ["x, y"]}),

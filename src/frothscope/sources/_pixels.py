@@ -1,5 +1,6 @@
 """From a decoded frame to the picture that a player shows."""
 
+import logging
 import threading
 from dataclasses import dataclass
 from fractions import Fraction
@@ -14,6 +15,8 @@ from numpy.typing import NDArray
 from frothscope.core import Image
 from frothscope.sources._depth import full_scale, to_8_bits
 from frothscope.sources._limits import check_size
+
+log = logging.getLogger(__name__)
 
 # Colour spaces, as ITU-T H.273 numbers them, and their weights of red and blue in luma.
 _BT709, _UNSPECIFIED, _BT601 = 1, 2, 6
@@ -52,6 +55,8 @@ class Display:
         flip_code = _FLIP_CODES.get((c < 0, b < 0) if transposed else (a < 0, d < 0))
         is_hd = max(first.width, first.height) >= 1280 or min(first.width, first.height) >= 720
         space = _BT709 if is_hd and codec in _HD_CODECS else _BT601
+        if first.colorspace == _UNSPECIFIED and codec in _HD_CODECS and "yuv" in first.format.name:
+            _note_untagged(709 if space == _BT709 else 601)
         white = full_scale([first.to_ndarray()]) if first.format.name[:6] == "gray16" else None
         return cls((width, first.height), transposed, flip_code, space, white)
 
@@ -137,6 +142,14 @@ def resized(pixels: Image, size_px: tuple[int, int]) -> Image:
         return pixels
     method = cv2.INTER_AREA if pixels.shape[1] > size_px[0] else cv2.INTER_CUBIC
     return np.asarray(cv2.resize(pixels, size_px, interpolation=method), np.uint8)
+
+
+@cache
+def _note_untagged(standard: int) -> None:
+    """Say it once, not for each of a camera's files."""
+    log.warning(
+        "Video that states no colour space is read as BT.%d, as usual at its size.", standard
+    )
 
 
 @cache

@@ -26,6 +26,7 @@ _UNIT = re.compile(
 )
 _TOTAL = re.compile(
     r"((grand |sub)?totals?|sum|mean|average|avg\.?|summe|gesamt|mittelwert|promedio|média|"
+    r"median|min(imum)?|max(imum)?|sd|std?\.? ?dev\.?|std|standard deviation|count|"
     r"合计|总计|平均值?|итого|всего|среднее) ?:?"
 )
 
@@ -136,7 +137,7 @@ def tidy(sheet: Sheet) -> Sheet:
         note(rows[0], "units")
         rows = rows[1:]
     while len(rows) > 1 and (last := texts(rows[-1])):
-        if _TOTAL.fullmatch(fold(last[0])) and not _TOTAL.fullmatch(fold(texts(rows[0])[0])):
+        if _TOTAL.fullmatch(fold(last[0])) and _occurs_once(last[0], sheet.columns):
             note(rows[-1], "a total")
         elif len(named) > 1 and counts[rows[-1]] == 1 and _is_footnote(last[0], sheet, rows):
             note(rows[-1], "a remark")
@@ -161,6 +162,12 @@ def _starts_with_units(columns: Sequence[Column], rows: np.ndarray) -> bool:
     if len(rows) < 2 or any(is_value(first) for first, *_ in tops):
         return False
     return any(_are_units([first]) and any(map(is_value, rest)) for first, *rest in tops)
+
+
+def _occurs_once(text: str, columns: Sequence[Column]) -> bool:
+    """Tell the label of a total from a class named `average`."""
+    matches = (pc.sum(pc.equal(column.text, text)).as_py() for column in columns[:_HEAD_COLUMNS])
+    return next(count for count in matches if count) == 1
 
 
 def _is_footnote(text: str, sheet: Sheet, rows: np.ndarray) -> bool:
