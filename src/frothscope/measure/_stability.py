@@ -46,7 +46,20 @@ def measure(clip: Clip, recipe: Recipe, view: View) -> Measured:
     brief = [step for step in steps if step.duration_s < _LONGEST_LAG * lag_s]
     brief = brief[-1:] if is_single else brief
 
-    overlay_of = cache(_overlay)  # A slow leg is a single step.
+    reasons = {step.found for step in steps if isinstance(step.found, Flag)}
+
+    @cache  # A slow leg is a single step.
+    def overlay_of(*leg: Step) -> Overlay | None:
+        path = [step.found for step in leg if isinstance(step.found, Match)]
+        if len(path) < len(leg):
+            return None
+        first, last = leg[0].before.picture, leg[-1].after.picture
+        found = overlay(first.derived(reduced), last.derived(reduced), path)
+        if isinstance(found, Overlay):
+            return found
+        reasons.add(found)
+        return None
+
     values = {}
     stabilities = (
         likeness(pair) ** (lag_s / _duration_s(leg))
@@ -62,9 +75,7 @@ def measure(clip: Clip, recipe: Recipe, view: View) -> Measured:
             values["burst_area_pct_s"] = _burst_pct_s(pairs)
     if len(values) == 2:
         return Measured(values, line.flags)
-    reasons = {step.found for step in steps if isinstance(step.found, Flag)}
-    otherwise = Flag.TOO_FAST if whole else Flag.TOO_FEW_FRAMES
-    return Measured(values, line.flags | (reasons or {otherwise}))
+    return Measured(values, line.flags | (reasons or {Flag.TOO_FEW_FRAMES}))
 
 
 def _last_lag(run: Sequence[Moment], lag_s: float) -> Sequence[Moment]:
@@ -73,14 +84,6 @@ def _last_lag(run: Sequence[Moment], lag_s: float) -> Sequence[Moment]:
 
 def _duration_s(leg: Sequence[Step]) -> float:
     return leg[-1].after.time_s - leg[0].before.time_s
-
-
-def _overlay(*leg: Step) -> Overlay | None:
-    path = [step.found for step in leg if isinstance(step.found, Match)]
-    if len(path) < len(leg):
-        return None
-    first, last = leg[0].before.picture, leg[-1].after.picture
-    return overlay(first.derived(reduced), last.derived(reduced), path)
 
 
 def _burst_pct_s(pairs: Mapping[Step, Overlay]) -> float:

@@ -7,8 +7,19 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from frothscope.core import Flag
 from frothscope.motion._match import Match
-from frothscope.motion._reduce import Floats, Mask, Reduced, local_mean, quantile
+from frothscope.motion._reduce import (
+    Floats,
+    Mask,
+    Reduced,
+    enlarged,
+    grown,
+    local_mean,
+    pixel_grid,
+    quantile,
+    read_at,
+)
 
 #: With less of the froth still in view at the end, nothing is compared.
 _LEAST_COMPARED_SHARE = 0.1
@@ -28,31 +39,33 @@ class Overlay:
     compared: Mask
 
 
-def overlay(first: Reduced, last: Reduced, path: Sequence[Match]) -> Overlay | None:
+def overlay(first: Reduced, last: Reduced, path: Sequence[Match]) -> Overlay | Flag:
     """Lay two pictures over each other, along the matches that lead from one to the other.
 
-    Returns None if nearly all of the froth has left the view.
+    Returns `Flag.TOO_FAST` if nearly all of the froth has left the view, and `Flag.NO_MATCH` if
+    fixed detail hides it.
     """
     shape = first.smooth.shape
     pitch = path[0].pitch_px
     blocks = np.zeros(path[0].blocks.shape, np.float32)
     for step in path:
-        blocks += _read(step.blocks.astype(np.float32), _grid(blocks.shape) + blocks / pitch)
-    grid = _grid(shape)
-    places = grid + _enlarged(blocks, pitch, shape)
+        blocks += read_at(step.blocks.astype(np.float32), pixel_grid(blocks.shape) + blocks / pitch)
+    grid = pixel_grid(shape)
+    places = grid + enlarged(blocks, pitch, shape)
 
     # Dense flow takes out the jostling within each block.
     flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
     flow.setFinestScale(first.coarse_step - 1)
-    jostle = flow.calc(_levelled(first.detail), _levelled(_read(last.detail, places)), None)
-    places = _read(places, grid + jostle)
+    jostle = flow.calc(_levelled(first.detail), _levelled(read_at(last.detail, places)), None)
+    places = read_at(places, grid + jostle)
 
-    froth = _froth(first, path[0]) & _inside(first, path[0])
-    inside = cv2.remap(_inside(last, path[-1]).view(np.uint8), places, None, cv2.INTER_NEAREST)
-    compared = froth & (inside > 0)
-    if np.count_nonzero(compared) <= _LEAST_COMPARED_SHARE * np.count_nonzero(froth):
-        return None
-    return Overlay(first.smooth, _read(last.smooth, places, cv2.INTER_CUBIC), compared)
+    froth = first.inside & _froth(first, path[0])
+    stayed = froth & _holds_at(last.inside, places)
+    compared = stayed & ~_fixed(first, path[0]) & _holds_at(~_fixed(last, path[-1]), places)
+    for part, reason in ((stayed, Flag.TOO_FAST), (compared, Flag.NO_MATCH)):
+        if np.count_nonzero(part) <= _LEAST_COMPARED_SHARE * np.count_nonzero(froth):
+            return reason
+    return Overlay(first.smooth, read_at(last.smooth, places, cv2.INTER_CUBIC), compared)
 
 
 def likeness(pair: Overlay) -> float:
@@ -68,9 +81,9 @@ def burst_share(pair: Overlay) -> float:
     coarse = _Difference(pair.first, pair.last, pair.compared, detail_px=9, floor=0.1)
     small = fine.mismatch(5)
     calm = quantile(small[pair.compared], 0.75)
-    near_burst = _grown(coarse.mismatch(_LARGE_PATCH_PX) > _LOST, _LARGE_PATCH_PX)
+    near_burst = grown(coarse.mismatch(_LARGE_PATCH_PX) > _LOST, _LARGE_PATCH_PX)
     if (stands_out := 0.08 + _STANDS_OUT * calm) < 0.6:
-        near_burst |= _grown(small > stands_out, 9)
+        near_burst |= grown(small > stands_out, 9)
 
     # An outline at half the nearby peak gives small and large bursts alike their true area.
     sharp = fine.mismatch(3)
@@ -100,36 +113,23 @@ class _Difference:
 
 def _froth(picture: Reduced, step: Match) -> Mask:
     blocks = cv2.morphologyEx(step.froth.astype(np.float32), cv2.MORPH_CLOSE, _disc(3))
-    return _enlarged(blocks, step.pitch_px, picture.smooth.shape) > 0.5
+    return enlarged(blocks, step.pitch_px, picture.smooth.shape) > 0.5
 
 
-def _inside(picture: Reduced, step: Match) -> Mask:
-    """Return the view without its fixed detail. What is smooth may be a large bubble's top."""
+def _fixed(picture: Reduced, step: Match) -> Mask:
+    """Return the fixed detail. What is smooth may be a large bubble's top."""
     fixed = ~step.usable & picture.inside & (picture.energy > 0.2 * picture.energy.mean())
-    return picture.inside & ~_grown(fixed, 5)
+    return grown(fixed, 5)
+
+
+def _holds_at(mask: Mask, places: Floats) -> Mask:
+    return cv2.remap(mask.view(np.uint8), places, None, cv2.INTER_NEAREST) > 0
 
 
 def _levelled(detail: Floats) -> NDArray[np.uint8]:
     power = local_mean(detail * detail, 9)
     even = detail / np.sqrt(power + np.float32(0.1 * cv2.mean(power)[0] + 1e-3))
     return np.clip(128 + 40 * even, 0, 255).astype(np.uint8)
-
-
-def _grid(shape: tuple[int, ...]) -> Floats:
-    return np.asarray(cv2.merge(list(np.indices(shape[:2], np.float32)[::-1])), np.float32)
-
-
-def _enlarged(blocks: NDArray, pitch_px: int, shape: tuple[int, ...]) -> Floats:
-    padded = cv2.copyMakeBorder(blocks, 0, 1, 0, 1, cv2.BORDER_REPLICATE)
-    return np.asarray(cv2.resize(padded, None, fx=pitch_px, fy=pitch_px))[: shape[0], : shape[1]]
-
-
-def _read(image: Floats, places: NDArray, interpolation: int = cv2.INTER_LINEAR) -> Floats:
-    return np.asarray(cv2.remap(image, places, None, interpolation, None, cv2.BORDER_REPLICATE))
-
-
-def _grown(mask: Mask, side_px: int) -> Mask:
-    return cv2.dilate(mask.view(np.uint8), np.ones((side_px, side_px), np.uint8)) > 0
 
 
 def _disc(side_px: int) -> NDArray:

@@ -7,18 +7,31 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frothscope.core import Flag
-from frothscope.motion._kernels import PITCH, WINDOW, refine_blocks, search_blocks
-from frothscope.motion._reduce import Floats, Mask, Reduced, gradient_energy, local_mean, quantile
+from frothscope.motion import _fixed
+from frothscope.motion._blocks import refine, search
+from frothscope.motion._kernels import PITCH, WINDOW
+from frothscope.motion._reduce import (
+    Floats,
+    Mask,
+    Reduced,
+    Vectors,
+    enlarged,
+    gradient_energy,
+    local_mean,
+    pixel_grid,
+    quantile,
+    read_at,
+)
 
-Vectors = NDArray[np.float64]
-
-_SEEDS = 12
-#: Less of the view than this that changes, such as a clock or one burst, is not the froth moving.
-_LEAST_MOVING_SHARE = 0.1
-_LEAST_MATCHED_SHARE = 0.2
 #: Of the longer side. Further shifts are found, but not trusted.
 _LONGEST_SHIFT = 0.3
 _LEAST_OVERLAP = 0.5
+#: In working pixels. Froth that moves further is out of the reach of fixed specks.
+_HELD_BACK_BELOW = 6
+#: Correlations that a block needs in the search, and once refined.
+_ROUGH_FIT, _EXACT_FIT = 0.45, 0.5
+#: So few blocks may all agree by chance, so each must be beyond doubt.
+_FEW_BLOCKS, _CERTAIN_FIT = 20, 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,96 +55,77 @@ class Match:
 def match(before: Reduced, after: Reduced) -> Match | Flag:
     """Return the motion between two pictures, or `Flag.NO_MATCH` or `Flag.TOO_FAST`.
 
-    Correlating the whole pictures suggests a few shifts. From these, each of about 200 blocks
-    finds its own, which Lucas-Kanade refines. Blocks count if they match and agree with their
-    neighbours, and are not standing still while others move.
+    Each of about 200 blocks finds its own shift. It counts if it matches, agrees with its
+    neighbours, and is not standing still while others move.
     """
-    usable = before.inside & ~_fixed(before, after)
-    step = before.coarse_step
-    weight = usable[::step, ::step].astype(np.float32)
-    shifts, scores = _search(before.coarse * weight, after.coarse * weight)
-    blocks = (shifts * step).astype(np.float64)
-    centres = (np.dstack(np.indices(scores.shape)[::-1]) * PITCH + PITCH // 2) * step
-    cover = local_mean(usable, WINDOW)
-    seen = _at(cover, centres) > 0.3
-    fits = np.zeros((*scores.shape, 2))
-    found = seen & (scores > 0.35) & (_at(cover, centres + shifts * step) > 0.3)
-    blocks[found], fits[found] = _refine(before, after, usable, centres[found], blocks[found])
-    correlation, unshifted = np.moveaxis(fits, -1, 0)
-
-    matched = found & (correlation > 0.4)
-    matched &= _agrees_with_neighbours(blocks, matched, tolerance=3 * step)
-    counted = matched & ~_left_standing(blocks, matched, correlation, unshifted)
-    if counted.sum() < 3:
+    change = gradient_energy(before.smooth - after.smooth)
+    usable = before.inside & ~_fixed.unchanged(before, after, change)
+    centres, shifts, scores = search(before, after, usable)
+    pair = _Pair(before, after, centres, local_mean(usable, WINDOW))
+    found = pair.fit(usable, shifts, scores > _ROUGH_FIT)
+    if found is None:
         return Flag.NO_MATCH
+    if found.matched_share < 0.95:
+        # Blocks that the search lost, where the froth shears, start again from their neighbours.
+        found = pair.fit(usable, found.blocks, found.froth) or found
 
-    blocks = _filled(blocks, counted)
-    energy = _at(local_mean(before.energy, WINDOW), centres)
-    froth = counted | (seen & ~matched & (energy > 0.1 * quantile(energy[counted], 0.5)))
-    stays_in_view = _at(cover, centres + blocks) > 0.3
-    share = counted.sum() / (counted | (froth & stays_in_view)).sum()
-    if share < _LEAST_MATCHED_SHARE:
-        return Flag.NO_MATCH
-    shift = _middle(blocks[froth], energy[froth] ** 0.25)
-    size = np.array(usable.shape[::-1])
-    overlap = np.prod(1 - abs(shift) / size)
-    if abs(shift).max() > _LONGEST_SHIFT * size.max() or overlap < _LEAST_OVERLAP:
+    size_px = usable.shape[::-1] * before.scale
+    overlap = np.prod(1 - abs(found.shift_px) / size_px)
+    if abs(found.shift_px).max() > _LONGEST_SHIFT * size_px.max() or overlap < _LEAST_OVERLAP:
         return Flag.TOO_FAST
-    return Match(shift * before.scale, blocks, PITCH * step, share, froth, usable)
+    for _ in range(3 if np.hypot(*found.shift_px / before.scale) < _HELD_BACK_BELOW else 0):
+        places = pixel_grid(usable.shape) + enlarged(found.blocks, found.pitch_px, usable.shape)
+        froth = usable & (enlarged(found.froth, found.pitch_px, usable.shape) > 0.9)
+        spots = _fixed.spots(before, read_at(after.smooth, places), change, froth)
+        if spots is None:
+            break
+        found = pair.fit(usable & ~spots, found.blocks, found.froth) or found
+    return found
 
 
-def _fixed(before: Reduced, after: Reduced) -> Mask:
-    """Return the pixels whose detail stays put, if the rest of the picture plainly changes."""
-    energy = before.energy + after.energy
-    floor = np.float32(0.02 * cv2.mean(energy)[0] + 1e-3)
-    change = gradient_energy(before.smooth - after.smooth) / (energy + floor)
-    sample = change[::4, ::4][before.inside[::4, ::4]]
-    level = quantile(sample, 1 - _LEAST_MOVING_SHARE) if sample.size else 0
-    if level < 0.1:
-        return np.zeros(change.shape, bool)
-    return cv2.dilate((change < 0.08 * level).view(np.uint8), np.ones((3, 3), np.uint8)) > 0
+@dataclass(frozen=True, eq=False)
+class _Pair:
+    """Two pictures and their blocks."""
 
+    before: Reduced
+    after: Reduced
+    centres: NDArray[np.int64]
+    #: The usable share of a block centred on each pixel.
+    cover: Floats
 
-def _seeds(before: Floats, after: Floats) -> NDArray[np.int64]:
-    """Return the (x, y) shifts at the highest peaks of the pictures' cross-correlation."""
-    rows, columns = before.shape
-    size = np.array([cv2.getOptimalDFTSize(side * 3 // 2) for side in (columns, rows)])
-    spectra = [
-        cv2.dft(cv2.copyMakeBorder(image, 0, size[1] - rows, 0, size[0] - columns, 0))
-        for image in (after, before)
-    ]
-    surface = cv2.idft(cv2.mulSpectrums(*spectra, 0, conjB=True), flags=cv2.DFT_REAL_OUTPUT)
-    peaks = np.flatnonzero(surface == cv2.dilate(surface, np.ones((5, 5), np.uint8)))
-    highest = peaks[np.argsort(-surface.ravel()[peaks], kind="stable")[:_SEEDS]]
-    seeds = np.column_stack(np.divmod(highest, size[0])[::-1])
-    return (seeds + size // 2) % size - size // 2
+    def fit(self, usable: Mask, rough: Vectors, hopeful: Mask) -> Match | None:
+        """Refine the hopeful blocks' rough shifts, and take their consensus."""
+        seen = self._in_view(0)
+        tried = hopeful & seen & self._in_view(rough)
+        blocks, fits = rough.copy(), np.zeros(rough.shape)
+        blocks[tried], fits[tried] = refine(
+            self.before, self.after, usable, self.centres[tried], rough[tried]
+        )
+        correlation, unshifted = np.moveaxis(fits, -1, 0)
+        step = self.before.coarse_step
+        matched = correlation > (_EXACT_FIT if seen.sum() > _FEW_BLOCKS else _CERTAIN_FIT)
+        matched &= _agrees_with_neighbours(blocks, matched, tolerance=3 * step)
+        counted = matched & ~_left_standing(blocks, matched, correlation, unshifted)
+        if counted.sum() < 3:
+            return None
 
+        # Blocks fail most where the froth is fastest, so leaving them out would read low.
+        blocks = _filled(blocks, counted)
+        energy = _at(local_mean(self.before.energy, WINDOW), self.centres)
+        froth = counted | (seen & ~matched & (energy > 0.1 * quantile(energy[counted], 0.5)))
+        possible = (counted | (froth & self._in_view(blocks))).sum()
+        # Unrelated pictures reach about half of this by chance.
+        if counted.sum() < 0.05 * possible + possible**0.5:
+            return None
+        shift = _middle(blocks[froth], energy[froth] ** 0.25)
+        if np.hypot(*shift) < 0.5:
+            # So small a step is lost in the rounding of smooth areas.
+            shift = _middle(blocks[counted], energy[counted] ** 2)
+        share = counted.sum() / possible
+        return Match(shift * self.before.scale, blocks, PITCH * step, share, froth, usable)
 
-def _search(before: Floats, after: Floats) -> tuple[NDArray[np.int64], Floats]:
-    grid = tuple((side + PITCH // 2 - 1) // PITCH for side in before.shape)
-    shifts, scores = np.zeros((*grid, 2), np.int64), np.zeros(grid, np.float32)
-    search_blocks(_strips(before), _strips(after), _seeds(before, after), shifts, scores)
-    return shifts, scores
-
-
-def _strips(coarse: Floats) -> NDArray[np.int8]:
-    near = (WINDOW - PITCH) // 2
-    levels = (np.clip(coarse, -3, 3) * 40).astype(np.int8)
-    padded = cv2.copyMakeBorder(levels, near, PITCH, near, PITCH, cv2.BORDER_CONSTANT)
-    # Each window's row is copied as one item, which is several times faster than byte by byte.
-    windows = np.lib.stride_tricks.sliding_window_view(padded, WINDOW, axis=1).view(f"V{WINDOW}")
-    return np.ascontiguousarray(windows[..., 0].T).view(np.int8)
-
-
-def _refine(
-    before: Reduced, after: Reduced, usable: Mask, centres: NDArray[np.int64], shifts: Vectors
-) -> tuple[Vectors, Vectors]:
-    pad = 2 * WINDOW
-    images = before.detail, after.detail, usable.astype(np.float32)
-    padded = [cv2.copyMakeBorder(image, pad, pad, pad, pad, 0) for image in images]
-    fits = np.zeros((len(shifts), 2))
-    refine_blocks(*padded, centres + (pad - WINDOW // 2), shifts, fits)
-    return shifts, fits
+    def _in_view(self, shifts: Vectors | int) -> Mask:
+        return _at(self.cover, self.centres + shifts) > 0.3
 
 
 def _at(image: Floats, points: NDArray[np.number]) -> Floats:
@@ -145,7 +139,7 @@ def _agrees_with_neighbours(blocks: Vectors, matched: Mask, *, tolerance: float)
     field[1:-1, 1:-1][matched] = blocks[matched] @ (1, 1j)
     around = np.lib.stride_tricks.sliding_window_view(field, (rows, columns))
     agreeing = (abs(around - field[1:-1, 1:-1]) < tolerance).sum(axis=(0, 1)) - 1
-    return np.asarray(agreeing >= min(4, min(rows, columns) - 1))
+    return np.asarray(agreeing >= (4 if min(rows, columns) > 2 else 3))
 
 
 def _left_standing(blocks: Vectors, matched: Mask, shifted: Vectors, unshifted: Vectors) -> Mask:
@@ -153,7 +147,7 @@ def _left_standing(blocks: Vectors, matched: Mask, shifted: Vectors, unshifted: 
     length = np.hypot(blocks[..., 0], blocks[..., 1])
     standing = (length < 0.5) & (1 - unshifted < 1.5 * (1 - shifted) + 1e-6)
     moving = matched & ~standing
-    if moving.sum() < max(3, _LEAST_MOVING_SHARE * matched.sum()):
+    if moving.sum() < max(3, _fixed.LEAST_MOVING_SHARE * matched.sum()):
         return np.zeros_like(matched)
     return standing & (length < np.hypot(*(quantile(c, 0.5) for c in blocks[moving].T)) / 2)
 

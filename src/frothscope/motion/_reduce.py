@@ -1,6 +1,7 @@
 """The small copies of a picture on which motion is measured."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 Mask = NDArray[np.bool_]
+Vectors = NDArray[np.float64]
 
 _WORKING_AREA_PX = 256 * 192
 _LEAST_SIDE_PX = 32
@@ -49,6 +51,29 @@ def gradient_energy(image: Floats) -> Floats:
     return local_mean(across * across + down * down, 5)
 
 
+def grown(mask: Mask, side_px: int) -> Mask:
+    return cv2.dilate(mask.view(np.uint8), np.ones((side_px, side_px), np.uint8)) > 0
+
+
+@lru_cache(maxsize=32)
+def pixel_grid(shape: tuple[int, ...]) -> Floats:
+    """Return each pixel's own (x, y)."""
+    grid = np.dstack(np.indices(shape[:2], np.float32)[::-1])
+    grid.flags.writeable = False
+    return grid
+
+
+def enlarged(blocks: NDArray, pitch_px: int, shape: tuple[int, ...]) -> Floats:
+    """Interpolate values from the centres of blocks to every pixel."""
+    padded = cv2.copyMakeBorder(blocks.astype(np.float32), 0, 1, 0, 1, cv2.BORDER_REPLICATE)
+    return np.asarray(cv2.resize(padded, None, fx=pitch_px, fy=pitch_px))[: shape[0], : shape[1]]
+
+
+def read_at(image: Floats, places: NDArray, interpolation: int = cv2.INTER_LINEAR) -> Floats:
+    """Return the image's values at (x, y) places; beyond its edge, the edge's."""
+    return np.asarray(cv2.remap(image, places, None, interpolation, None, cv2.BORDER_REPLICATE))
+
+
 @dataclass(frozen=True, eq=False)
 class Reduced:
     """A picture made ready for `match`. `reduce_picture` builds it."""
@@ -77,7 +102,7 @@ def reduce_picture(luma: NDArray[np.uint8], *, mask: Mask | None = None) -> Redu
         The pixels to measure.
     """
     smooth = shrink(luma, area_px=_WORKING_AREA_PX)
-    step = 2 if smooth.size > _WORKING_AREA_PX / 4 else 1
+    step = 2 if smooth.size > _WORKING_AREA_PX / 4 and min(smooth.shape) >= 64 else 1
     coarse = np.asarray(cv2.pyrDown(smooth), np.float32) if step == 2 else smooth
     coarse = coarse - local_mean(coarse, 7)
     power = local_mean(coarse * coarse, 7)

@@ -1,0 +1,33 @@
+"""Parts of the picture that do not move with the froth: wall, lip, dirt, a burnt-in clock."""
+
+import cv2
+import numpy as np
+
+from frothscope.motion._reduce import Floats, Mask, Reduced, gradient_energy, grown, quantile
+
+#: Less of the view than this that changes, such as a clock or one burst, is not the froth moving.
+LEAST_MOVING_SHARE = 0.1
+_LEAST_SPOTTED_SHARE = 0.01
+
+
+def unchanged(before: Reduced, after: Reduced, change: Floats) -> Mask:
+    """Return the pixels whose detail stays put, if the rest of the picture plainly changes.
+
+    `change` is the gradient energy of the pictures' difference.
+    """
+    energy = before.energy + after.energy
+    relative = change / (energy + np.float32(0.02 * cv2.mean(energy)[0] + 1e-3))
+    sample = relative[::4, ::4][before.inside[::4, ::4]]
+    level = quantile(sample, 1 - LEAST_MOVING_SHARE) if sample.size else 0
+    return grown(relative < 0.08 * level, 3) if level > 0.1 else np.zeros(change.shape, bool)
+
+
+def spots(before: Reduced, moved_back: Floats, change: Floats, froth: Mask) -> Mask | None:
+    """Return the pixels that fit worse once the motion is undone, or None if hardly any do.
+
+    These are specks too small to be told from the froth about them, which they hold back.
+    """
+    misfit = gradient_energy(before.smooth - moved_back)
+    if np.count_nonzero(froth & (misfit > 2 * change)) < _LEAST_SPOTTED_SHARE * froth.sum():
+        return None
+    return grown(misfit > change, 3)
