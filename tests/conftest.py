@@ -23,3 +23,72 @@ def shared_data():
 @pytest.fixture(scope="session")
 def shared_tools():
     return shared_folder("tools")
+
+
+@pytest.fixture(scope="session")
+def make_readings():
+    """Return a maker of (readings, assays), in which ash follows brightness and bubble size."""
+    import numpy as np
+    import pandas as pd
+
+    from frothscope.analysis import Meter
+    from frothscope.core import PRESETS, Setup
+
+    def make(*, recordings=20, per_recording=3, seed=0, recipe="ash-paper", view=None):
+        setup = Setup(recipe=PRESETS[recipe], view=view or {})
+        meter = Meter(setup.recipe, setup.view)
+        rng = np.random.default_rng(seed)
+        names = [f"test{i:02d}.mp4" for i in range(recordings)]
+        typical = pd.DataFrame(
+            rng.normal(50, 5, (recordings, len(meter.columns))), columns=meter.columns
+        )
+        values = typical.loc[typical.index.repeat(per_recording)].reset_index(drop=True)
+        places = pd.DataFrame(
+            {
+                "source": np.repeat(names, per_recording),
+                "recipe": meter.label,
+                "frame": np.tile(np.arange(per_recording) * 25, recordings),
+                "time_s": np.tile(np.arange(per_recording) * 1.0, recordings),
+                "timestamp": "",
+                "flags": "",
+            }
+        )
+        readings = pd.concat([places, values + rng.normal(0, 0.3, values.shape)], axis=1)
+        ash = 8 + 0.08 * (typical["grey_mean"] - 50) - 0.05 * (typical["bubble_count"] - 50)
+        assays = pd.DataFrame(
+            {"video": names, "ash_pct": (ash + rng.normal(0, 0.03, recordings)).round(3)}
+        )
+        return readings.assign(setup=setup.to_cell()), assays
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def lab(tmp_path_factory):
+    """A folder of eight small simulated tests, half of them coarse, with their sheet."""
+    from frothscope.simulate import Foam, Scene, write_video
+
+    folder = tmp_path_factory.mktemp("lab")
+    rows = ["video,ash_pct,condition,frother_ul"]
+    for i, diameter_px in enumerate([12, 13, 14, 15, 24, 26, 28, 30]):
+        scene = Scene(
+            (192, 144), foam=Foam(diameter_px=diameter_px), velocity_px_s=(20, 40), seed=i
+        )
+        write_video(folder / f"test{i}.mp4", scene.frames(fps=25, count=36), fps=25)
+        rows.append(
+            f"test{i}.mp4,{6 + diameter_px / 10},{'coarse' if i > 3 else 'fine'},{50 - diameter_px}"
+        )
+    (folder / "assays.csv").write_text("\n".join(rows) + "\n")
+    return folder
+
+
+@pytest.fixture
+def run(capsys):
+    """Return a runner of the command in this process; it gives (status, stdout, stderr)."""
+    from frothscope.cli import main
+
+    def run(*arguments):
+        status = main([str(argument) for argument in arguments])
+        return status, *capsys.readouterr()
+
+    return run

@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import warnings
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -57,6 +58,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     handler = logging.StreamHandler(sys.stderr)
     log.addHandler(handler)
     log.setLevel(logging.INFO)
+    warnings.filterwarnings("ignore", module="PIL")  # a damaged still gets our own message
     try:
         app(arguments, prog_name="frothscope")
     except SystemExit as stop:

@@ -148,7 +148,8 @@ def guard_outputs(
 ) -> None:
     """Refuse, before any work, outputs that are inputs, each other, or cannot be written."""
     from frothscope.core import InputError, check_writable, refuse_overwrite
-    from frothscope.sources import expand_patterns
+    from frothscope.sources import expand_patterns, find_recordings
+    from frothscope.tables import is_table
 
     targets = [output for output in outputs if output]
     if len({target.resolve() for target in targets}) < len(targets):
@@ -156,6 +157,10 @@ def guard_outputs(
     read = [*expand_patterns(list(inputs)), *filter(None, others)]
     for target in targets:
         refuse_overwrite(target, read)
+        if target.is_file() and not is_table(target):  # it may be a recording in an input folder
+            folders = [path for path in read if Path(path).is_dir()]
+            recordings = find_recordings(folders) if folders else []
+            refuse_overwrite(target, [file for found in recordings for file in found.files])
         check_writable(target)
 
 

@@ -222,12 +222,10 @@ class Model(Stored):
         places: dict[str, object] = {}
         for name in ("source", "frame", "time_s", "timestamp", self.rule.time):
             if name and table.has(name):
-                is_number = name in ("frame", "time_s") and table.kind(table.find(name)) != "text"
-                places[name] = pd.array(table.numbers(name)) if is_number else table.text(name)
+                is_count = self.measuring and name in ("frame", "time_s")
+                places[name] = table.numbers(name) if is_count else table.text(name)
         frame = pd.DataFrame(places or {"row": np.arange(1, len(table) + 1)})
-        return frame.convert_dtypes(convert_string=False).astype(
-            {"time_s": float} if "time_s" in places else {}
-        )
+        return frame.astype({"frame": "Int64"}) if self.measuring and "frame" in frame else frame
 
 
 def load_model(path: PathLike) -> Model:

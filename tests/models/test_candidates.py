@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+from sklearn.cross_decomposition import PLSRegression
+from sklearn.gaussian_process import GaussianProcessRegressor, kernels
+from sklearn.linear_model import Ridge
+
+from frothscope.models import Assays, Calibration, History
+from frothscope.models._candidates import CANDIDATES, Problem
+
+rng = np.random.default_rng(0)
+X, NEW = rng.normal(size=(60, 9)), rng.normal(size=(20, 9))
+Y = X[:, :2] ** 2 + X[:, 2:4] + rng.normal(0, 0.1, (60, 2))
+
+
+def fitted(name):
+    problem = Problem(X, Y, trees=10, seed=0)
+    return problem, list(CANDIDATES[name](problem))
+
+
+def test_stored_trees_predict_as_scikit_learn_does():
+    problem, [forest] = fitted("trees")
+    np.testing.assert_allclose(forest(NEW), problem.forest.predict(NEW), atol=1e-12)
+
+
+def test_ridge_and_pls_paths_match_separate_fits():
+    np.testing.assert_allclose(fitted("ridge")[1][4](NEW), Ridge(60).fit(X, Y).predict(NEW))
+    np.testing.assert_allclose(
+        fitted("pls")[1][1](NEW), PLSRegression(2, scale=False).fit(X, Y).predict(NEW)
+    )
+
+
+def test_the_kernel_is_a_gaussian_process_mean():
+    process = fitted("gaussian-process")[1][-1]  # sharpness 1, noise 0.03
+    kernel = kernels.RBF(np.sqrt(0.5)) + kernels.DotProduct(0, "fixed")
+    oracle = GaussianProcessRegressor(kernel, alpha=0.03, optimizer=None)
+    oracle.fit((X - X.mean(0)) * process.input_scales, Y - Y.mean(0))
+    expected = oracle.predict((NEW - X.mean(0)) * process.input_scales) + Y.mean(0)
+    np.testing.assert_allclose(process(NEW), expected, atol=1e-8)
+
+
+@pytest.mark.parametrize("count", [5, 25, 200])
+def test_intervals_cover_nine_in_ten(count):
+    draws = np.random.default_rng(count).normal(size=(300, count + 50))
+    covered = [
+        np.abs(d[count:]) <= Calibration.of_number(d[:count], np.arange(count)).margins[0]
+        for d in draws
+    ]
+    assert 0.88 < np.mean(covered) < 0.94
+
+
+def test_probabilities_match_how_often_they_come_true():
+    draw = np.random.default_rng(1)
+    truth = np.eye(3)[draw.integers(0, 3, 4000)]
+    scores = truth + draw.normal(0, 0.6, truth.shape)
+    chances = Calibration.of_classes(scores, truth, np.arange(4000)).probabilities(scores)
+    for low in (0.1, 0.4, 0.7):
+        band = (chances > low) & (chances < low + 0.2)
+        assert truth[band].mean() == pytest.approx(chances[band].mean(), abs=0.04)
+
+
+def test_history_waits_for_an_assay_and_restarts_after_a_gap():
+    history = History(period_s=10, assay_delay_s=20)
+    assays = Assays(np.array([0.0, 10, 500]), np.array([1.0, 3, 9]))
+    past = history.past_assays(np.array([19.0, 20, 30, 400, 520]), assays)
+    np.testing.assert_array_equal(past.last, [np.nan, 1, 3, np.nan, 9])
+    assert past.level[-1] == 9
+    steps = history.steps(np.array([[1.0], [4], [9]]), np.array([0.0, 10, 500]))
+    assert steps[:, 0].tolist() == [0, 3, 0]
