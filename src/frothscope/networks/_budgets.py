@@ -4,8 +4,8 @@ from typing import Any
 
 #: For `NRBOCNNLSTMRegressor`, whose own defaults are "default".
 NRBO_BUDGETS: dict[str, dict[str, Any]] = {
-    "quick": {"agents": 4, "iterations": 2, "epochs": 400, "max_steps": 400, "folds": 3},
-    "default": {"agents": 8, "iterations": 4, "epochs": 500, "max_steps": 1500, "folds": 4},
+    "quick": {"agents": 3, "iterations": 2, "epochs": 150, "max_steps": 150, "folds": 3},
+    "default": {"agents": 8, "iterations": 4, "epochs": 400, "max_steps": 800, "folds": 4},
     "paper": {"agents": 10, "iterations": 8, "epochs": 500, "max_steps": None, "folds": 1},
 }
 

@@ -19,32 +19,38 @@ KERNEL = 4
 PADDING = (1, 2)
 POOL = 4
 FIRST_UNITS = 128
+#: The standard deviation of scaled values: about that of a range of [-1, 1], whatever the outliers.
+SPREAD = 0.5
+#: Training sees the convolution's outputs as max(z, -LIFT), which centres them. All positive, they
+#: would move together at each of Adam's steps and saturate the LSTM. The graph has a plain ReLU,
+#: with the lift added to the bias before it and taken from the bias after it.
+LIFT = 1.0
 
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
-    """Maps the training rows' features and target to [-1, 1]. A constant feature is ignored."""
+    """Standardises features and target by the training rows. A constant feature is ignored."""
 
     centre: NDArray[np.float32]
     gain: NDArray[np.float32]
     target_centre: float
-    target_reach: float
+    target_unit: float
 
     @classmethod
     def of(cls, windows: NDArray[np.float32], y: NDArray[np.float64]) -> Self:
-        low, high = windows.min(axis=(0, 1)) / 2, windows.max(axis=(0, 1)) / 2
-        varies = high - low > np.finfo(np.float32).tiny
-        gain = np.divide(1, high - low, out=np.zeros_like(low), where=varies)
-        return cls(low + high, gain, (y.max() + y.min()) / 2, np.ptp(y) / 2)
+        centre = windows.mean(axis=(0, 1), dtype=np.float64)
+        spread = windows.std(axis=(0, 1), dtype=np.float64)
+        gain = SPREAD / np.where(spread > np.finfo(np.float32).tiny, spread, np.inf)
+        return cls(centre.astype(np.float32), gain.astype(np.float32), y.mean(), y.std() / SPREAD)
 
     def inputs(self, windows: NDArray[np.float32]) -> NDArray[np.float32]:
         return (windows - self.centre) * self.gain
 
     def targets(self, y: NDArray[np.float64]) -> NDArray[np.float32]:
-        return ((y - self.target_centre) / (self.target_reach or 1)).astype(np.float32)
+        return ((y - self.target_centre) / (self.target_unit or 1)).astype(np.float32)
 
     def estimates(self, outputs: NDArray[np.float32]) -> NDArray[np.float64]:
-        return outputs.astype(np.float64) * self.target_reach + self.target_centre
+        return outputs.astype(np.float64) * self.target_unit + self.target_centre
 
 
 def pooling_matrix(features: int) -> NDArray[np.float32]:
@@ -82,12 +88,16 @@ def cnn_lstm_graph(weights: Weights, scaling: Scaling, *, window: int) -> bytes:
     """Return the network as ONNX, from raw "windows" to float64 "estimates"."""
     features = len(scaling.centre)
     hidden_units = len(weights["output"])
+    weights = weights | {
+        "kernel_bias": weights["kernel_bias"] + LIFT,
+        "first_bias": weights["first_bias"] - LIFT * weights["first_input"].sum(axis=1),
+    }
     constants: dict[str, NDArray] = {
         "centre": scaling.centre,
         "gain": scaling.gain,
         "kernels": weights["kernels"][:, None],
         "kernel_bias": weights["kernel_bias"],
-        "output": weights["output"].astype(np.float64) * scaling.target_reach,
+        "output": weights["output"].astype(np.float64) * scaling.target_unit,
         "offset": scaling.estimates(weights["output_bias"]),
         "signal_shape": np.array([-1, 1, features], np.int64),
         "sequence_shape": np.array([window, -1, FILTERS * len(pooling_matrix(features))], np.int64),

@@ -15,10 +15,10 @@ from frothscope.optimize import Axis, nrbo
 #: Learning rate, hidden units and L2 penalty, in the paper's ranges.
 RANGES = (Axis(1e-4, 0.1, log=True), Axis(5, 100, integer=True), Axis(1e-6, 0.1, log=True))
 #: A sound setting, which the search has to beat.
-FIRST_GUESS = (0.005, 70, 1e-3)
+FIRST_GUESS = (0.01, 70, 1e-3)
 #: Shares of a training at which a candidate is scored. The learning rate falls so fast that 95 %
 #: of its sum is spent by the last, so the rest of a training cannot change the ranking much.
-CHECKPOINTS = (0.04, 0.13, 0.4)
+CHECKPOINTS = (0.013, 0.04, 0.13, 0.4)
 #: Before this many steps a score says little more than which learning rate is highest.
 FEWEST_STEPS = 20
 #: The share of candidates that go on from each checkpoint.

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.special import stdtrit
 
 from frothscope.core import InputError
 from frothscope.networks._budgets import PSO_BUDGETS
@@ -15,6 +16,8 @@ from frothscope.networks._rvfln import COMPONENTS, RVFLNClassifier
 from frothscope.optimize import pso
 
 SWARM_FOLDS = 3
+#: A swarm that gains less than this share of its RMSE in `patience` iterations has stalled.
+STALL = 0.01
 
 _DEFAULT = PSO_BUDGETS["default"]
 
@@ -34,7 +37,7 @@ class PSORVFLNClassifier(RVFLNClassifier):
         feature and neuron, as in the paper.
     particles, iterations : int
     patience : int or None
-        Stop once this many iterations have lowered the RMSE by under 0.1 %.
+        Stop once this many iterations have lowered the RMSE by under 1 %.
 
     Attributes
     ----------
@@ -56,7 +59,7 @@ class PSORVFLNClassifier(RVFLNClassifier):
         components: int | None = COMPONENTS,
         particles: int = _DEFAULT["particles"],
         iterations: int = _DEFAULT["iterations"],
-        patience: int | None = 20,
+        patience: int | None = 15,
         ordered: bool = False,
         random_state: RandomState = None,
     ) -> None:
@@ -103,6 +106,7 @@ class PSORVFLNClassifier(RVFLNClassifier):
             particles=self.particles,
             iterations=self.iterations,
             patience=self.patience,
+            tolerance=STALL,
             seed=rng,
             start=weights.ravel(),
         )
@@ -117,5 +121,8 @@ class PSORVFLNClassifier(RVFLNClassifier):
 
 
 def _clearly_positive(gains: NDArray) -> bool:
-    """Return whether the mean of the groups' gains exceeds its standard error."""
-    return len(gains) > 1 and bool(gains.mean() > gains.std(ddof=1) / math.sqrt(len(gains)))
+    """Return whether the groups' gains pass a one-sided t-test at the 5 % level."""
+    count = len(gains)
+    if count < 2:
+        return False
+    return bool(gains.mean() > stdtrit(count - 1, 0.95) * gains.std(ddof=1) / math.sqrt(count))

@@ -1,28 +1,19 @@
-"""A fitted RVFLN as plain arrays. It needs only NumPy, so a saved model loads fast and safely."""
+"""A fitted RVFLN as plain arrays. A saved model then needs neither pickle nor scikit-learn."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.special import expit
 
 from frothscope.core import InputError
 
 Array = NDArray[np.floating]
 
-
-def _sigmoid(z: Array) -> Array:
-    # NumPy's tanh is vectorised, and cannot overflow as exp can.
-    half = z * 0.5
-    np.tanh(half, out=half)
-    half += 1
-    half *= 0.5
-    return half
-
-
 #: The four of the condition paper's table 1.
 ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
-    "sigmoid": _sigmoid,
+    "sigmoid": expit,
     "hard-limit": lambda z: np.heaviside(z, 1),
     "radial-basis": lambda z: np.exp(-np.square(z)),
     "sine": np.sin,

@@ -39,8 +39,9 @@ def held_out_errors(
     of folds and penalties, since each fit's sums are the total less those of its fold.
     """
     columns = columns - columns.mean(axis=0)
-    if len(columns) < columns.shape[1]:
+    if 1.5 * len(columns) < columns.shape[1]:
         # A rotation changes no ridge fit, and this one leaves only as many columns as rows.
+        # It pays for itself only if that is far fewer.
         columns = np.linalg.qr(columns.T, mode="r").T
     width = columns.shape[1]
     table = np.hstack(

@@ -17,6 +17,9 @@ from frothscope.networks._ridge import best_penalty, ridge
 
 COMPONENTS = 128
 FOLDS = 5
+#: Features are clipped at this many standard deviations, so that one which hardly varied in
+#: training cannot swamp the rest when it wakes up.
+LIMIT = 5
 
 
 class _RVFLN(BaseEstimator):
@@ -153,7 +156,6 @@ def _scale_and_project(
     X: Array, components: int | None, rng: np.random.Generator
 ) -> tuple[Array, dict[str, Array]]:
     """Return the hidden layer's inputs, and the fields of `RandomLayer` that give them."""
-    low, high = X.min(axis=0).astype(np.float64), X.max(axis=0).astype(np.float64)
     centre = X.mean(axis=0, dtype=np.float64)
     inputs = X - centre
     spread = np.sqrt(np.einsum("ij,ij->j", inputs, inputs) / len(X))
@@ -161,14 +163,14 @@ def _scale_and_project(
     # Weights in [-1, 1] then drive each neuron with a spread near 1. Standardised alone,
     # thousands of features would turn every sigmoid into a step.
     gain = np.sqrt(3 / max(1, varies.sum())) / np.where(varies, spread, np.inf)
+    reach = LIMIT * spread
+    inputs.clip(-reach, reach, out=inputs)
     inputs *= gain
     projection = np.empty((X.shape[1], 0), np.float32)
     if components is not None and X.shape[1] > components:
         seed = rng.integers(2**31)
         axes = randomized_svd(inputs.astype(np.float32), components, n_iter=2, random_state=seed)[2]
-        # Centred rows span one dimension fewer than their number.
-        projection = np.ascontiguousarray(axes[: max(1, len(X) - 1)].T)
+        projection = np.ascontiguousarray(axes.T)
         inputs = inputs @ projection
-    # A feature that hardly varied in training must not swamp the rest when it wakes up.
-    limits = {"lower": 2 * low - high, "upper": 2 * high - low}
+    limits = {"lower": centre - reach, "upper": centre + reach}
     return inputs, limits | {"centre": centre, "gain": gain, "projection": projection}

@@ -12,6 +12,7 @@ from torch.optim.adam import adam
 
 from frothscope.networks._cnn_lstm_layers import (
     KERNEL,
+    LIFT,
     PADDING,
     Weights,
     initial_weights,
@@ -64,8 +65,8 @@ class Training:
             name: part.view(arrays[name].shape).detach().requires_grad_()
             for name, part in zip(names, parts, strict=True)
         }
-        self._moments = torch.zeros((2, len(self._vector)), device=self._device)
-        self._adam_steps = torch.zeros((), device=self._device)
+        self._moments = self._vector.new_zeros((2, len(self._vector)))
+        self._adam_steps = self._vector.new_zeros(())
 
     def advance_to(self, step: int) -> None:
         """Train until `step` steps have been taken in all."""
@@ -117,8 +118,8 @@ class Training:
 
     def _forward(self, patches: Tensor, dropout: Tensor | float) -> Tensor:
         weights = self._weights
-        maps = functional.linear(patches, weights["kernels"], weights["kernel_bias"]).relu()
-        sequence = (self._pooling @ maps).flatten(2)
+        maps = functional.linear(patches, weights["kernels"], weights["kernel_bias"])
+        sequence = (self._pooling @ functional.threshold(maps, -LIFT, -LIFT)).flatten(2)
         sequence = torch.stack(_lstm(sequence, weights, "first"), dim=1)
         last = _lstm(sequence, weights, "second")[-1]
         return (last * dropout) @ weights["output"] + weights["output_bias"]
