@@ -42,7 +42,7 @@ def histograms_by_counting(volume, points, radius):
 @pytest.mark.parametrize(("points", "radius"), CIRCLES)
 @pytest.mark.parametrize(("levels", "dtype"), [(3, np.uint8), (256, np.uint8), (2**16, np.uint16)])
 def test_histograms_equal_a_plain_count(points, radius, levels, dtype):
-    volume = np.iinfo(dtype).max - speckled((4, 15, 83), levels, dtype)
+    volume = np.iinfo(dtype).max - speckled((4, 77, 45), levels, dtype)
     found = lbp_top(volume, points=points, radius_px=radius)
     assert found.shape == (12 * lbp_bin_count(points),)
     np.testing.assert_allclose(found, histograms_by_counting(volume, points, radius), atol=1e-6)

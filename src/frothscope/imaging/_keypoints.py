@@ -81,7 +81,7 @@ def detect_keypoints(
     cv2.normalize(small, small, 0, 255, cv2.NORM_MINMAX)
     if inside is not None:
         inside = inside[reduction // 2 :: reduction, reduction // 2 :: reduction][:rows, :columns]
-    points, descriptors = _search(small, detector, inside)
+    points, descriptors = _search(np.asarray(small), detector, inside)
     points_px = ((points + 0.5) * reduction - 0.5).astype(np.float32)
     return Keypoints(detector, points_px, descriptors)
 
@@ -161,7 +161,7 @@ def _match(before: Keypoints, after: Keypoints) -> tuple[NDArray, NDArray]:
         nearest, squares = trees.knnSearch(before.descriptors, 2, params={"checks": 32})
         distances = np.sqrt(squares)
     clear = distances[:, 0] < MATCH_RATIO * distances[:, 1]
-    return before.points_px[clear], after.points_px[nearest[clear, 0]]
+    return before.points_px[clear], after.points_px[nearest[clear, 0].astype(int)]
 
 
 def _consensus(starts: NDArray, ends: NDArray, tolerance_px: float) -> tuple[NDArray, NDArray]:

@@ -1,6 +1,7 @@
 """Local binary patterns, in a picture and on three orthogonal planes of a clip."""
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,12 @@ POINTS = (4, 6, 8, 16)
 RADII_PX = (1, 2, 3, 4)
 #: By pixel type, how far below the centre an interpolated neighbour still ties with it. Each is
 #: just above the rounding error of its own type, in which the interpolation is done.
-_SLACK = {np.dtype(np.uint8): np.float32(1e-4), np.dtype(np.uint16): np.float64(1e-6)}
+_SLACK: dict[np.dtype, Any] = {
+    np.dtype(np.uint8): np.float32(1e-4),
+    np.dtype(np.uint16): np.float64(1e-6),
+}
+#: A volume is turned into floats this many rows at a time, which stay in the cache.
+_STRIP_ROWS = 32
 
 
 def rotation_invariant_lbp(grey: Image, *, points: int = 8, radius_px: int = 3) -> NDArray:
@@ -38,7 +44,8 @@ def rotation_invariant_lbp(grey: Image, *, points: int = 8, radius_px: int = 3) 
     offsets, weights = _neighbours(grey.shape, points, radius_px, slack.dtype)
     table = _smallest_rotations(points)
     codes = np.empty(shape, table.dtype)
-    kernels.code_picture(grey.ravel(), int(radius_px), offsets[0], weights[0], slack, table, codes)
+    pixels = grey.ravel().astype(slack.dtype)
+    kernels.code_picture(pixels, int(radius_px), offsets[0], weights[0], slack, table, codes)
     return codes
 
 
@@ -67,15 +74,8 @@ def lbp_top(volume: NDArray, *, points: int = 8, radius_px: int = 3) -> NDArray[
         raise InputError(f"Expected uint8 grey or RGB frames, not {volume.dtype} {volume.shape}.")
     if len(volume) < 3:
         raise InputError(f"LBP-TOP needs at least 3 frames, not {len(volume)}.")
-    _centres(volume.shape[1:3], points, radius_px)
-    slack = _SLACK[volume.dtype]
-    offsets, weights = _neighbours(volume.shape[1:3], points, radius_px, slack.dtype)
-    bins = _uniform_bins(points)
     channels = [volume] if volume.ndim == 3 else list(np.moveaxis(volume, 3, 0))
-    counts = np.zeros((len(channels), 4, 3, lbp_bin_count(points)), np.int64)
-    for channel, out in zip(channels, counts, strict=True):
-        pixels = np.ascontiguousarray(channel)
-        kernels.count_codes(pixels, int(radius_px), offsets, weights, slack, bins, out)
+    counts = np.stack([_block_counts(channel, points, radius_px) for channel in channels])
     shares = counts / counts.sum(axis=-1, keepdims=True)
     return np.moveaxis(shares, 2, 0).astype(np.float32).ravel()
 
@@ -83,6 +83,21 @@ def lbp_top(volume: NDArray, *, points: int = 8, radius_px: int = 3) -> NDArray[
 def lbp_bin_count(points: int) -> int:
     """Return the length of one of `lbp_top`'s histograms."""
     return points * (points - 1) + 3
+
+
+def _block_counts(volume: NDArray, points: int, radius_px: int) -> NDArray[np.int64]:
+    """Count one channel's codes by block, plane and bin."""
+    rows, _ = _centres(volume.shape[1:], points, radius_px)
+    slack, bins, radius = _SLACK[volume.dtype], _uniform_bins(points), int(radius_px)
+    strip = np.empty((len(volume), _STRIP_ROWS + 2 * radius, volume.shape[2]), slack.dtype)
+    offsets, weights = _neighbours(strip.shape[1:], points, radius, slack.dtype)
+    counts = np.zeros((2, 2, 3, lbp_bin_count(points)), np.int64)
+    for half, first, end in ((counts[0], 0, rows // 2), (counts[1], rows // 2, rows)):
+        for top in range(first, end, _STRIP_ROWS):
+            height = min(_STRIP_ROWS, end - top)
+            strip[:, : height + 2 * radius] = volume[:, top : top + height + 2 * radius]
+            kernels.count_codes(strip, height, radius, offsets, weights, slack, bins, half)
+    return counts.reshape(4, 3, -1)
 
 
 def _centres(shape: tuple[int, ...], points: int, radius_px: int) -> tuple[int, int]:

@@ -38,7 +38,7 @@ def sobel_count(enhanced: Image, *, mask: Mask | None = None) -> int:
     return int((_outer_areas_px2(edges) >= MIN_AREA_PX2).sum())
 
 
-def _outer_areas_px2(shapes: NDArray) -> NDArray[np.float64]:
+def _outer_areas_px2(shapes: NDArray) -> NDArray:
     """Return the area within each outer contour, among zeros.
 
     Working on runs of pixels is several times as quick as tracing thousands of contours.

@@ -11,7 +11,7 @@ def colour_sums(values: NDArray, hues_deg: NDArray, inverse_totals: NDArray) -> 
 
     `hues_deg` is indexed by (R - G + 255) * 511 + B - G + 255, `inverse_totals` by R + G + B.
     """
-    reds = greens = blues = 0
+    reds = greens = blues = np.int64(0)
     hues = saturations = 0.0
     for i in range(len(values) // 3):
         red, green = np.int64(values[3 * i]), np.int64(values[3 * i + 1])

@@ -25,7 +25,7 @@ def _sort_columns(padded: NDArray, y: int, out: NDArray) -> None:
 
 
 @numba.njit(cache=True, nogil=True)
-def _merge_columns(columns: NDArray, gap: int, out: NDArray) -> None:
+def _merge_columns(columns: NDArray, gap: np.intp, out: NDArray) -> None:
     """Keep, in order, the darkest four of each two sorted columns that lie `gap` apart."""
     r0, r1, r2, r3 = columns[0][gap:], columns[1][gap:], columns[2][gap:], columns[3][gap:]
     for x in range(len(r0)):

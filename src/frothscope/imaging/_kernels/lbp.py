@@ -1,6 +1,6 @@
 """Binary patterns, a row and a neighbour at a time, so that each loop vectorises.
 
-Pixels are flat. Neighbour p is the sum of four pixels, `offsets[p]` away, times `weights[p]`.
+Pixels are flat floats. Neighbour p sums four pixels, `offsets[p]` away, times `weights[p]`.
 Indices are unsigned, which spares the loops a test for negative ones.
 """
 
@@ -26,9 +26,9 @@ def _code_row(
                 codes[x] |= bit if pixels[a + x] >= pixels[centre + x] else none
         else:
             for x in range(length):
-                near = wa * np.float32(pixels[a + x]) + wb * np.float32(pixels[b + x])
-                far = wc * np.float32(pixels[c + x]) + wd * np.float32(pixels[d + x])
-                codes[x] |= bit if near + far >= np.float32(pixels[centre + x]) - slack else none
+                near = wa * pixels[a + x] + wb * pixels[b + x]
+                far = wc * pixels[c + x] + wd * pixels[d + x]
+                codes[x] |= bit if near + far >= pixels[centre + x] - slack else none
 
 
 @numba.njit(cache=True, nogil=True)
@@ -53,7 +53,8 @@ def code_picture(
 
 @numba.njit(cache=True, nogil=True)
 def count_codes(
-    volume: NDArray,
+    strip: NDArray,
+    rows: int,
     radius: int,
     offsets: NDArray,
     weights: NDArray,
@@ -61,10 +62,10 @@ def count_codes(
     bins: NDArray,
     counts: NDArray,
 ) -> None:
-    """Add the codes of three planes to `counts`, which is (block, plane, bin)."""
-    frames, height, width = volume.shape
-    rows, columns = height - 2 * radius, width - 2 * radius
-    pixels = volume.ravel()
+    """Add the codes of a strip's first `rows` of centres to `counts`: (side, plane, bin)."""
+    frames, height, width = strip.shape
+    columns = width - 2 * radius
+    pixels = strip.ravel()
     codes = np.empty((3, columns), np.uint16)
     for y in range(rows):
         for t in range(1, frames - 1):
@@ -72,8 +73,7 @@ def count_codes(
             for plane in range(3):
                 _code_row(pixels, start, offsets[plane], weights[plane], slack, codes[plane])
             for side in range(2):
-                block = counts[2 * (y >= rows // 2) + side]
                 for x in range(np.uintp(side * columns // 2), np.uintp((side + 1) * columns // 2)):
-                    block[0, bins[codes[0, x]]] += 1
-                    block[1, bins[codes[1, x]]] += 1
-                    block[2, bins[codes[2, x]]] += 1
+                    counts[side, 0, bins[codes[0, x]]] += 1
+                    counts[side, 1, bins[codes[1, x]]] += 1
+                    counts[side, 2, bins[codes[2, x]]] += 1
