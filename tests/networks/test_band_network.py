@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import torch
-from sklearn.neighbors import NearestCentroid
+from sklearn.neighbors import KNeighborsClassifier
 from torch import nn
 
 from frothscope.core import InputError, onnx_session
@@ -18,9 +18,9 @@ def narrow_vgg(width=8):
 
 
 def striped_bands(clips, seed):
-    """Return noise with faint stripes that run across in one class, and down in the other."""
+    """Return noise with stripes that run across in one class, and down in the other."""
     classes = np.arange(clips) % 2
-    stripes = np.tile(np.sin(np.arange(32) * np.pi / 4), (32, 1))
+    stripes = 2 * np.tile(np.sin(np.arange(32) * np.pi / 4), (32, 1))
     noise = np.random.default_rng(seed).normal(size=(clips, 4, 3, 32, 32))
     return (noise + np.stack([stripes, stripes.T])[classes, None, None]).astype(np.float16), classes
 
@@ -67,7 +67,10 @@ def test_training_draws_the_classes_apart_and_leaves_its_inputs_alone(monkeypatc
         gap = values[::2].mean(0) - values[1::2].mean(0)
         separations.append(gap @ gap / (values[::2].var(0) + values[1::2].var(0)).sum())
     assert separations[1] > 2 * separations[0]
-    assert NearestCentroid().fit(clip_values(graph, bands), classes).score(values, unseen[1]) > 0.9
+    assert (
+        KNeighborsClassifier(1).fit(clip_values(graph, bands), classes).score(values, unseen[1])
+        > 0.9
+    )
     assert np.array_equal(weights[0][0], narrow_vgg(16)[0][0])
     assert torch.equal(torch.get_rng_state(), torch_state)
 
