@@ -1,0 +1,292 @@
+"""The running plant: it builds the parts, starts them, answers for them and stops them."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from datetime import datetime
+from typing import Self
+
+import pandas as pd
+
+from frothscope.core import InputError, PathLike, View, require
+from frothscope.live import _labels
+from frothscope.live._alarms import Alarms
+from frothscope.live._cell import Cell
+from frothscope.live._choices import Choices
+from frothscope.live._config import Plant
+from frothscope.live._evidence import Evidence
+from frothscope.live._readings import Recorder, Retention
+from frothscope.live._retrain import Retrainer
+from frothscope.live._sheets import read_labels
+from frothscope.live._station import Station, arrange
+from frothscope.live._store import Store, StoreError
+from frothscope.live._supervisor import Supervisor
+from frothscope.live._trend import trend
+from frothscope.live._values import (
+    Alarm,
+    CameraInfo,
+    Health,
+    Label,
+    Latest,
+    Photo,
+    Retraining,
+    Trend,
+)
+from frothscope.live.outputs import Output, configured_outputs
+from frothscope.models import Record
+
+_log = logging.getLogger(__name__)
+
+
+def check_plant(plant: Plant) -> list[CameraInfo]:
+    """Return how each camera would be measured, or raise what would stop the monitor.
+
+    It starts nothing, and contacts no camera.
+    """
+    with ExitStack() as stack:
+        store = stack.enter_context(Store(plant.store)) if plant.store.exists() else None
+        cameras = [station.info for station in _stations(plant, store)]
+    configured_outputs(plant, cameras)
+    return cameras
+
+
+def _stations(plant: Plant, store: Store | None) -> list[Station]:
+    if any(camera.kind == "genicam" for camera in plant.camera):
+        require("harvesters", extra="genicam", purpose="A GenICam camera")
+    return [arrange(plant, camera, Choices.load(store, camera)) for camera in plant.camera]
+
+
+class Monitor:
+    """Everything but HTTP. Enter it to start; leave it to stop. All methods are thread-safe.
+
+    A fault of the caller, such as an unknown camera or an unfit model, raises `InputError`. A
+    change that the disk cannot take raises `StoreError`, and has then not been made.
+    """
+
+    def __init__(self, plant: Plant) -> None:
+        self.plant = plant
+        self._stopping = threading.Event()
+        self._changing = threading.Lock()
+        self._threads: list[threading.Thread] = []
+        self._outputs: list[Output] = []
+
+    def __enter__(self) -> Self:
+        plant = self.plant
+        self._started_s = time.monotonic()
+        with ExitStack() as stack:
+            self._store = stack.enter_context(Store(plant.store))
+            self._recorder = Recorder(self._store)
+            stack.callback(self._recorder.flush)
+            self._evidence = Evidence(plant)
+            self._cells = {
+                station.camera.name: Cell(station, self._store, self._recorder, self._evidence)
+                for station in _stations(plant, self._store)
+            }
+            self._alarms = Alarms(plant, self._store, self._evidence)
+            self._retention = Retention(plant, self._store, self._stopping)
+            self._retrainer = stack.enter_context(Retrainer(plant))
+            self._outputs = configured_outputs(plant, list(self.cameras().values()))
+            for output in self._outputs:
+                stack.enter_context(output.running(self))
+            self._supervisor = stack.enter_context(Supervisor(plant, list(self._cells.values())))
+            stack.callback(self._stop_chores)
+            self._repeat(self._watch, every_s=0.25)
+            self._repeat(self._follow_assays, every_s=5)
+            self._repeat(self._tidy, every_s=300)
+            self._stack = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    # The present
+
+    def cameras(self) -> dict[str, CameraInfo]:
+        """Return each camera's view, quantities and targets, in the plant file's order."""
+        return {name: cell.station.info for name, cell in self._cells.items()}
+
+    def latest(self, camera: str) -> Latest:
+        """Return the present values and estimates. They turn bad by themselves when stale."""
+        return self._cell(camera).latest()
+
+    def photo(self, camera: str) -> Photo | None:
+        """Return the last outlined picture, or None before the first. It draws nothing.
+
+        Pictures are drawn with each reading for half a minute after this call, as far as there is
+        time to spare, and otherwise once a minute. So show its `timestamp`.
+        """
+        return self._cell(camera).photo()
+
+    def health(self) -> Health:
+        """Return the counters and the state of the monitor's own parts."""
+        problems = [f"{t.name} has stopped" for t in self._all_threads() if not t.is_alive()]
+        problems += filter(None, [self._recorder.fault])
+        return Health(
+            ok=not problems,
+            problems=tuple(problems),
+            uptime_s=time.monotonic() - self._started_s,
+            cameras={name: cell.counters() for name, cell in self._cells.items()},
+            active_alarms=sum(alarm.cleared is None for alarm in self.alarms()),
+            store_bytes=self._store.size_bytes(),
+            unsaved_readings=self._recorder.unsaved,
+            lost_readings=self._recorder.lost,
+            outputs={output.name: output.is_up for output in self._outputs},
+        )
+
+    # History
+
+    def trend(
+        self, camera: str, names: Sequence[str], start: datetime, end: datetime, points: int = 600
+    ) -> Trend:
+        """Return about `points` steps (2 to 2,000) of quantities and of `Target.series`.
+
+        A step is never shorter than the camera's period. A name with no history gives only None.
+        """
+        return trend(self._store, self.plant, camera, names, start, end, points)
+
+    def add_assay(
+        self, camera: str, target: str, value: float, sampled: datetime, *, by: str = ""
+    ) -> Label:
+        """Store a laboratory result. A second one for the same sample time replaces the first."""
+        return self._add([_labels.Entry(camera, target, value, sampled)], by)[0]
+
+    def label_period(
+        self, camera: str, target: str, value: str, start: datetime, end: datetime, *, by: str = ""
+    ) -> Label:
+        """Store that a target, such as `condition`, was `value` from `start` to `end`."""
+        return self._add([_labels.Entry(camera, target, value, start, end)], by)[0]
+
+    def import_labels(
+        self,
+        sheet: PathLike | pd.DataFrame,
+        *,
+        camera: str | None = None,
+        day_first: bool | None = None,
+        by: str = "",
+    ) -> list[Label]:
+        """Store all of a sheet's assays or periods, or none. See `live.import_labels`."""
+        return self._add(read_labels(self.plant, sheet, camera=camera, day_first=day_first), by)
+
+    def labels(self, camera: str, *, most: int = 100) -> list[Label]:
+        """Return the latest assays and labelled periods, newest first."""
+        return _labels.find(self._store, self.plant.named(camera).name, most=most)[::-1]
+
+    def remove_label(self, label_id: int) -> None:
+        """Remove a mistaken assay or labelled period."""
+        _labels.remove(self._store, label_id)
+        self._follow_assays()
+
+    # Alarms
+
+    def alarms(self) -> list[Alarm]:
+        """Return the alarms that are active, or have cleared unacknowledged; newest first."""
+        return self._alarms.standing()
+
+    def past_alarms(self, camera: str | None = None, *, most: int = 200) -> list[Alarm]:
+        """Return the latest alarms in any state, of one camera or of all; newest first."""
+        return self._alarms.past(camera and self.plant.named(camera).name, most)
+
+    def acknowledge(self, alarm_id: int, *, by: str = "") -> Alarm:
+        """Note that an operator has seen an alarm. It works with a full disk too."""
+        return self._alarms.acknowledge(alarm_id, by)
+
+    # Views and models
+
+    def set_view(self, camera: str, view: View) -> None:
+        """Measure in `view` from the next clip on, also after a restart.
+
+        It is refused if it does not fit the picture, or if a model or an alarm needs a quantity
+        that it would not give.
+        """
+        if photo := self._cell(camera).photo():
+            view.box(photo.size_px)
+        self._rearrange(camera, lambda station: station.choices.with_view(view))
+
+    def record(self, camera: str, target: str) -> Record:
+        """Return what validation found for the running model of a target."""
+        return self._cell(camera).station.model_of(target).sensor.record
+
+    def retrain(self, camera: str, target: str) -> Retraining:
+        """Start to train a model of `target` on the camera's history, in another process.
+
+        One runs at a time. `retraining` tells how it goes; nothing changes until `switch_model`.
+        """
+        return self._retrainer.start(self._cell(camera).station, target)
+
+    def retraining(self, camera: str) -> Retraining | None:
+        """Return the camera's last retraining since the monitor started."""
+        return self._retrainer.last(self.plant.named(camera).name)
+
+    def switch_model(self, camera: str, target: str, path: PathLike | None = None) -> None:
+        """Estimate `target` with the retrained model, or the one in `path`, from the next clip on.
+
+        The choice outlasts a restart. A model that does not fit the camera is refused.
+        """
+        file = self._retrainer.result(camera, target) if path is None else path
+        self._rearrange(camera, lambda station: station.switched(target, file))
+        if path is None:
+            self._retrainer.note_switch(camera)
+
+    def switch_back(self, camera: str, target: str) -> None:
+        """Go back to the model before the last switch. Doing so again undoes it."""
+        self._rearrange(camera, lambda station: station.switched_back(target))
+
+    def _rearrange(self, camera: str, change: Callable[[Station], Choices]) -> None:
+        cell = self._cell(camera)
+        with self._changing:
+            old = cell.station
+            new = arrange(self.plant, old.camera, change(old), recipe=old.setup.recipe)
+            new.choices.save(self._store, old.camera)
+            cell.rearrange(new)
+
+    def _cell(self, camera: str) -> Cell:
+        return self._cells[self.plant.named(camera).name]
+
+    def _add(self, entries: Sequence[_labels.Entry], by: str) -> list[Label]:
+        for entry in entries:
+            known = self._cell(entry.camera).station.info.targets.get(entry.target)
+            if known and bool(known.classes) != (entry.end is not None):
+                held = "a class of a period" if known.classes else "a number"
+                raise InputError(f"{entry.target} is {held}.")
+        labels = _labels.add(self._store, self._evidence, entries, by)
+        self._follow_assays()
+        return labels
+
+    # Chores
+
+    def _watch(self) -> None:
+        self._recorder.retry()
+        self._alarms.update(
+            {name: cell.latest() for name, cell in self._cells.items()}, self._recorder.fault
+        )
+
+    def _follow_assays(self) -> None:
+        for cell in self._cells.values():
+            cell.follow_assays()
+
+    def _tidy(self) -> None:
+        self._evidence.prune()
+        self._retention.prune()
+
+    def _repeat(self, chore: Callable[[], None], *, every_s: float) -> None:
+        def loop() -> None:
+            while not self._stopping.is_set():
+                try:
+                    chore()
+                except (StoreError, OSError) as error:
+                    _log.warning("%s", error)
+                self._stopping.wait(every_s)
+
+        thread = threading.Thread(target=loop, name=chore.__name__.strip("_"), daemon=True)
+        thread.start()
+        self._threads.append(thread)
+
+    def _stop_chores(self) -> None:
+        self._stopping.set()
+        for thread in self._threads:
+            thread.join()
+
+    def _all_threads(self) -> list[threading.Thread]:
+        return [*self._threads, *self._supervisor.threads, *(o.thread for o in self._outputs)]
