@@ -4,13 +4,13 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from frothscope.core import Flag, Picture
+from frothscope.core import Flag
+from frothscope.measure._pairs import match_between
 from frothscope.measure._timeline import Moment
-from frothscope.motion import Match, Reduced, match, quantile, reduce_picture
+from frothscope.motion import Match, quantile
 
 #: Frames are skipped while the fastest froth would move less than this between those that remain.
 #: Long steps cost less, and noise and compression weigh less on them.
@@ -34,21 +34,6 @@ class Step:
         return self.after.time_s - self.before.time_s
 
 
-def reduced(picture: Picture) -> Reduced:
-    """For `Picture.derived`."""
-    return reduce_picture(picture.luma, mask=picture.mask)
-
-
-def step_between(before: Moment, after: Moment) -> Step:
-    """Match two moments, once however many clips and measurements ask."""
-    known = after.picture.derived(_matches_from)
-    if before.picture not in known:
-        known[before.picture] = match(
-            before.picture.derived(reduced), after.picture.derived(reduced)
-        )
-    return Step(before, after, known[before.picture])
-
-
 def follow(run: Sequence[Moment], *, leg_s: float, skip: bool = True) -> Iterator[list[Step]]:
     """Yield the steps through a run, in legs that each last as nearly `leg_s` as they can."""
     times_s = np.array([moment.time_s for moment in run])
@@ -59,7 +44,8 @@ def follow(run: Sequence[Moment], *, leg_s: float, skip: bool = True) -> Iterato
         while here < end:
             reach = int(np.searchsorted(times_s, times_s[here] + stride_s, side="right")) - 1
             there = min(max(reach, here + 1), end)
-            step = step_between(run[here], run[there])
+            before, after = run[here], run[there]
+            step = Step(before, after, match_between(before.picture, after.picture))
             stride_s = _stride_s(step) if skip else 0.0
             if isinstance(step.found, Match) or there == here + 1:
                 leg.append(step)
@@ -79,8 +65,3 @@ def _stride_s(step: Step) -> float:
     fastest_px = quantile(np.hypot(*step.found.blocks[step.found.froth].T), 0.9)
     reach_px = _STRIDE_WORKING_PX * (3 if step.found.matched_share > _RIGID_SHARE else 1)
     return float(step.duration_s * reach_px / (fastest_px + 1e-3))
-
-
-def _matches_from(picture: Picture) -> WeakKeyDictionary[Picture, Match | Flag]:
-    # Weak, or each picture would keep all those before it alive.
-    return WeakKeyDictionary()

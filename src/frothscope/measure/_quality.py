@@ -8,13 +8,10 @@ import cv2
 import numpy as np
 
 from frothscope.core import Clip, Flag, Measured, Picture, Quantity, Recipe, View
-from frothscope.measure._following import reduced
-from frothscope.measure._timeline import step_changes
+from frothscope.measure._pairs import NOISELESS, STANDING_PX, distance_between, step_changes
 from frothscope.motion import (
-    Match,
     gradient_energy,
     local_mean,
-    match,
     quantile,
     shrink,
     shrink_mask,
@@ -24,14 +21,12 @@ REVISION = 1
 VOIDED_BY: frozenset[Flag] = frozenset()
 
 _WORKING_AREA_PX = 400 * 300
-_DARK_LEVEL, _DARK_SHARE = 12, 0.9
-_WHITE_LEVEL, _BURNT_OUT_SHARE = 245, 0.6
+_DARK_LEVEL, _DARK_SHARE = 20, 0.9
+_WHITE_LEVEL, _BURNT_OUT_SHARE = 245, 0.5
 #: Detail below this share of the brightness, or below this many grey levels, counts as none.
 _FAINT_CONTRAST, _FAINT_LEVELS = 0.008, 0.4
 _OBSCURED_SHARE = 2 / 3
-_BLURRED_BELOW = 0.3
-#: Grey levels. Any sensor's noise changes a picture by more.
-_NOISELESS = 0.15
+_BLURRED_BELOW = 0.27
 #: A shorter stand-still may be a slow camera whose frames are repeated.
 _FROZEN_AFTER_US = 190_000
 _FROZEN_AFTER_FRAMES = 3
@@ -114,8 +109,7 @@ def _is_frozen(pictures: Sequence[Picture]) -> bool:
         is_long = len(pictures) >= _FROZEN_AFTER_FRAMES
     else:
         is_long = last.frame.time_us - first.frame.time_us >= _FROZEN_AFTER_US
-    if not is_long or np.median(step_changes(pictures)) > _NOISELESS:
+    if not is_long or np.median(step_changes(pictures)) > NOISELESS:
         return False
     # A few steps may still change: a key frame is coded afresh, or the camera is slow.
-    found = match(first.derived(reduced), last.derived(reduced))
-    return isinstance(found, Match) and bool(np.hypot(*found.shift_px) < 0.1)
+    return distance_between(first, last) < STANDING_PX

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Mapping, Sequence
 from functools import cache
-from itertools import islice
+from itertools import groupby, islice
 
 import numpy as np
 
 from frothscope.core import Clip, Flag, Measured, Quantity, Recipe, View
-from frothscope.measure._following import Step, follow, reduced, spread_over
+from frothscope.measure._following import Step, follow, spread_over
+from frothscope.measure._pairs import reduced
 from frothscope.measure._timeline import Moment, timeline
 from frothscope.motion import Match, Overlay, burst_share, likeness, overlay
 
@@ -16,7 +17,7 @@ REVISION = 1
 VOIDED_BY = frozenset({Flag.DARK, Flag.BURNT_OUT, Flag.FROZEN, Flag.OBSCURED})
 
 #: Frames seldom lie exactly one lag apart. Within these ratios, an exponential decay converts.
-_SHORTEST_LAG, _LONGEST_LAG = 0.6, 1.7
+_SHORTEST_LAG, _LONGEST_LAG = 0.55, 1.7
 #: Comparisons are costly, so stability takes every other lag, and bursts this many steps in each.
 _BURST_STEPS_PER_LAG = 2
 
@@ -29,7 +30,7 @@ def quantities(recipe: Recipe, view: View) -> tuple[Quantity, ...]:
 def measure(clip: Clip, recipe: Recipe, view: View) -> Measured:
     """Compare pictures one lag apart for stability, and close together for bursts.
 
-    A burst is sudden, so it shows between any two frames, while slow wear adds up only over the lag.
+    A burst is sudden, so it shows between any two frames, while slow wear adds up over the lag.
     """
     if not recipe.stability:
         return Measured()
@@ -41,7 +42,9 @@ def measure(clip: Clip, recipe: Recipe, view: View) -> Measured:
     # Readings of single frames share their steps with each other, so skipping would save nothing.
     legs = [leg for run in runs for leg in follow(run, leg_s=lag_s, skip=not is_single)]
     steps = [step for leg in legs for step in leg]
-    whole = [leg for leg in legs if _SHORTEST_LAG < _duration_s(leg) / lag_s < _LONGEST_LAG]
+    unbroken = [list(part) for leg in legs for ok, part in groupby(leg, _is_matched) if ok]
+    whole = [leg for leg in unbroken if _SHORTEST_LAG < _duration_s(leg) / lag_s < _LONGEST_LAG]
+    whole = [leg for leg in whole if leg[-1] is steps[-1]] if is_single else whole
 
     brief = [step for step in steps if step.duration_s < _LONGEST_LAG * lag_s]
     brief = brief[-1:] if is_single else brief
@@ -51,10 +54,8 @@ def measure(clip: Clip, recipe: Recipe, view: View) -> Measured:
     @cache  # A slow leg is a single step.
     def overlay_of(*leg: Step) -> Overlay | None:
         path = [step.found for step in leg if isinstance(step.found, Match)]
-        if len(path) < len(leg):
-            return None
         first, last = leg[0].before.picture, leg[-1].after.picture
-        found = overlay(first.derived(reduced), last.derived(reduced), path)
+        found = overlay(reduced(first), reduced(last), path)
         if isinstance(found, Overlay):
             return found
         reasons.add(found)
@@ -68,7 +69,7 @@ def measure(clip: Clip, recipe: Recipe, view: View) -> Measured:
     )
     if kept := list(islice(stabilities, math.ceil(len(whole) / 2))):
         values["stability"] = float(np.mean(kept))
-    matched = [step for step in brief if isinstance(step.found, Match)]
+    matched = list(filter(_is_matched, brief))
     if len(matched) > len(brief) / 2:
         chosen = spread_over(matched, _BURST_STEPS_PER_LAG * max(len(whole), 1))
         if pairs := {step: pair for step in chosen if (pair := overlay_of(step))}:
@@ -80,6 +81,10 @@ def measure(clip: Clip, recipe: Recipe, view: View) -> Measured:
 
 def _last_lag(run: Sequence[Moment], lag_s: float) -> Sequence[Moment]:
     return run[int(np.argmin([abs(run[-1].time_s - m.time_s - lag_s) for m in run[:-1]])) :]
+
+
+def _is_matched(step: Step) -> bool:
+    return isinstance(step.found, Match)
 
 
 def _duration_s(leg: Sequence[Step]) -> float:

@@ -1,21 +1,18 @@
 """Which of a clip's frames show new pictures, and when those were taken."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from frothscope.core import Clip, Flag, Picture
-from frothscope.motion import quantile
+from frothscope.measure._pairs import NOISELESS, STANDING_PX, distance_between, step_changes
 
-_SAMPLES = 96 * 72
-_TILE = 8
-#: A frame is a repeat if it changes less than this share of what the clip's new pictures do.
+#: A frame is a repeat if it changes and moves less than this share of what new pictures do.
 _REPEAT_SHARE = 0.25
+#: A repeat that is coded afresh may change by this share.
+_KEY_FRAME_SHARE = 0.6
 #: The step into such a frame has no known length, or is no step of the froth.
 _BREAKS = frozenset({Flag.CLOCK_JUMP, Flag.SIZE_CHANGED, Flag.DAMAGED})
 
@@ -65,43 +62,39 @@ def timeline(clip: Clip) -> Timeline:
     return Timeline(tuple(runs), frozenset(flags))
 
 
-def step_changes(pictures: Sequence[Picture]) -> NDArray[np.float64]:
-    """Return how much each picture differs from the one before, in grey levels.
+def _repeats(stretch: Sequence[Picture]) -> NDArray[np.bool_]:
+    """Return which steps only show the picture before again."""
+    changes = step_changes(stretch)
+    repeats = changes <= max(_REPEAT_SHARE * changes.max(), NOISELESS)
+    if repeats.all() or not repeats.any():
+        return repeats
 
-    It is the change that a tenth of the view exceeds, so a burnt-in clock does not count.
-    """
-    tiles = np.array(
-        [
-            _tile_means(np.asarray(cv2.absdiff(a.derived(_samples), b.derived(_samples))))
-            for a, b in pairwise(pictures)
-        ]
-    )
-    if (mask := pictures[0].mask) is not None:
-        cover = _tile_means(_sampled(mask))
-        tiles = tiles[:, cover >= cover.max() / 2]
-    return np.array([quantile(step, 0.9) for step in tiles])
+    # A key frame is coded afresh, and so changes even where the froth stands.
+    largest = int(changes.argmax())
+    longest_px = distance_between(*stretch[largest : largest + 2])
+    if longest_px < STANDING_PX:
+        return np.full(len(changes), np.median(changes) <= NOISELESS)
+    steps_s = np.diff(_stamps_s(stretch))
+    limits_px = np.fmax(_REPEAT_SHARE * longest_px * steps_s / steps_s[largest], STANDING_PX)
+
+    def stands(step: int) -> bool:
+        return bool(distance_between(*stretch[step : step + 2]) < limits_px[step])
+
+    # A flash, a cut or a gap also dwarfs the other steps, but in those the froth moves.
+    typical = int(np.argsort(changes)[(repeats.sum() - 1) // 2])
+    if changes[typical] > NOISELESS and not stands(typical):
+        return changes <= NOISELESS
+    for step in np.flatnonzero(~repeats & (changes < _KEY_FRAME_SHARE * changes.max())).tolist():
+        repeats[step] = stands(step)
+    return repeats
 
 
-def _sampled(image: NDArray[np.generic]) -> NDArray[np.float32]:
-    # Single pixels, not averages: only they keep the sensor's noise, which shows a live camera.
-    step = max(1, min(math.isqrt(image.size // _SAMPLES), min(image.shape) // _TILE))
-    return image[::step, ::step].astype(np.float32)
-
-
-def _samples(picture: Picture) -> NDArray[np.float32]:
-    samples = _sampled(picture.luma)
-    return samples if picture.mask is None else samples * _sampled(picture.mask)
-
-
-def _tile_means(samples: NDArray[np.float32]) -> NDArray[np.float32]:
-    rows, columns = (side // _TILE for side in samples.shape)
-    whole = samples[: rows * _TILE, : columns * _TILE]
-    return np.asarray(cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA)).ravel()
+def _stamps_s(stretch: Sequence[Picture]) -> NDArray[np.float64]:
+    return np.array([picture.frame.time_us for picture in stretch]) / 1e6
 
 
 def _new_pictures(stretch: Sequence[Picture]) -> NDArray[np.bool_]:
-    changes = step_changes(stretch)
-    is_new = np.r_[True, changes > _REPEAT_SHARE * changes.max()]
+    is_new = np.r_[True, ~_repeats(stretch)]
     starts = np.flatnonzero(is_new)
     if not is_new.all() and stretch[0].frame.index > 0:
         # The first picture may have been on show before the stretch began.
@@ -111,7 +104,7 @@ def _new_pictures(stretch: Sequence[Picture]) -> NDArray[np.bool_]:
 
 
 def _moments(stretch: Sequence[Picture], is_new: NDArray[np.bool_]) -> tuple[Moment, ...]:
-    stamps_s = np.array([picture.frame.time_us for picture in stretch]) / 1e6
+    stamps_s = _stamps_s(stretch)
     times_s = stamps_s[is_new]
     if not is_new.all():
         # A steady camera's pictures wait for the next frame of the file: 15 a second in a file of

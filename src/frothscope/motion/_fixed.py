@@ -16,10 +16,13 @@ def unchanged(before: Reduced, after: Reduced, change: Floats) -> Mask:
     `change` is the gradient energy of the pictures' difference.
     """
     energy = before.energy + after.energy
-    relative = change / (energy + np.float32(0.02 * cv2.mean(energy)[0] + 1e-3))
-    sample = relative[::4, ::4][before.inside[::4, ::4]]
+    usual = cv2.mean(energy, before.inside.view(np.uint8))[0] + 1e-3
+    # Against the usual detail, noise in a smooth area is no change.
+    sample = (change[::4, ::4] / (energy[::4, ::4] + 0.3 * usual))[before.inside[::4, ::4]]
     level = quantile(sample, 1 - LEAST_MOVING_SHARE) if sample.size else 0
-    return grown(relative < 0.08 * level, 3) if level > 0.1 else np.zeros(change.shape, bool)
+    if level < 0.1:
+        return np.zeros(change.shape, bool)
+    return grown(change < 0.1 * level * (energy + np.float32(0.02 * usual)), 3)
 
 
 def spots(before: Reduced, moved_back: Floats, change: Floats, froth: Mask) -> Mask | None:

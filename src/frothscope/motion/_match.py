@@ -73,7 +73,8 @@ def match(before: Reduced, after: Reduced) -> Match | Flag:
     overlap = np.prod(1 - abs(found.shift_px) / size_px)
     if abs(found.shift_px).max() > _LONGEST_SHIFT * size_px.max() or overlap < _LEAST_OVERLAP:
         return Flag.TOO_FAST
-    for _ in range(3 if np.hypot(*found.shift_px / before.scale) < _HELD_BACK_BELOW else 0):
+    is_slow = np.hypot(*found.shift_px / before.scale) < _HELD_BACK_BELOW
+    for _ in range(3 if is_slow and _is_motion(found.blocks[found.froth]) else 0):
         places = pixel_grid(usable.shape) + enlarged(found.blocks, found.pitch_px, usable.shape)
         froth = usable & (enlarged(found.froth, found.pitch_px, usable.shape) > 0.9)
         spots = _fixed.spots(before, read_at(after.smooth, places), change, froth)
@@ -146,10 +147,18 @@ def _left_standing(blocks: Vectors, matched: Mask, shifted: Vectors, unshifted: 
     """Return the blocks that stand while the froth moves, from their correlations."""
     length = np.hypot(blocks[..., 0], blocks[..., 1])
     standing = (length < 0.5) & (1 - unshifted < 1.5 * (1 - shifted) + 1e-6)
-    moving = matched & ~standing
-    if moving.sum() < max(3, _fixed.LEAST_MOVING_SHARE * matched.sum()):
+    moving = matched & ~standing & (shifted > 0.7)
+    enough = max(3, _fixed.LEAST_MOVING_SHARE * matched.sum())
+    if moving.sum() < enough or not _is_motion(blocks[moving]):
         return np.zeros_like(matched)
-    return standing & (length < np.hypot(*(quantile(c, 0.5) for c in blocks[moving].T)) / 2)
+    return standing & (length < quantile(length[moving], 0.5) / 2)
+
+
+def _is_motion(shifts: Vectors) -> bool:
+    """Return whether shifts are too long, or too much alike, to be noise."""
+    typical = np.array([quantile(component, 0.5) for component in shifts.T])
+    scatter = quantile(np.hypot(*(shifts - typical).T), 0.5)
+    return bool(np.hypot(*typical) > 1.5 * scatter or quantile(np.hypot(*shifts.T), 0.5) > 0.5)
 
 
 def _filled(blocks: Vectors, known: Mask) -> Vectors:

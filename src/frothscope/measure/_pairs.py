@@ -1,0 +1,85 @@
+"""Comparisons of two pictures, made once however many clips and measurements ask."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from weakref import WeakKeyDictionary
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from frothscope.core import Flag, Picture
+from frothscope.motion import Match, Reduced, match, quantile, reduce_picture
+
+#: Grey levels. Any sensor's noise changes a picture by more.
+NOISELESS = 0.15
+#: Working pixels. Compression alone can shift a picture by nearly this much.
+STANDING_PX = 0.04
+
+_SAMPLES = 96 * 72
+_TILE = 8
+
+
+def reduced(picture: Picture) -> Reduced:
+    """Return the picture as motion is measured on it."""
+    return picture.derived(_reduced)
+
+
+def match_between(before: Picture, after: Picture) -> Match | Flag:
+    """Return the motion from one picture to another."""
+    known = after.derived(_matches_from)
+    if before not in known:
+        known[before] = match(reduced(before), reduced(after))
+    return known[before]
+
+
+def distance_between(before: Picture, after: Picture) -> float:
+    """Return how many working pixels the froth moved; NaN if that is unknown."""
+    found = match_between(before, after)
+    return (
+        math.nan if isinstance(found, Flag) else math.hypot(*found.shift_px / reduced(before).scale)
+    )
+
+
+def step_changes(pictures: Sequence[Picture]) -> NDArray[np.float64]:
+    """Return how much each picture differs from the one before, in grey levels.
+
+    It is the change that a tenth of the view exceeds, so a burnt-in clock does not count.
+    """
+    tiles = np.array(
+        [
+            _tile_means(np.asarray(cv2.absdiff(a.derived(_samples), b.derived(_samples))))
+            for a, b in pairwise(pictures)
+        ]
+    )
+    if (mask := pictures[0].mask) is not None:
+        cover = _tile_means(_sampled(mask))
+        tiles = tiles[:, cover >= cover.max() / 2]
+    return np.array([quantile(step, 0.9) for step in tiles])
+
+
+def _sampled(image: NDArray[np.generic]) -> NDArray[np.float32]:
+    # Single pixels, not averages: only they keep the sensor's noise, which shows a live camera.
+    step = max(1, min(math.isqrt(image.size // _SAMPLES), min(image.shape) // _TILE))
+    return image[::step, ::step].astype(np.float32)
+
+
+def _samples(picture: Picture) -> NDArray[np.float32]:
+    samples = _sampled(picture.luma)
+    return samples if picture.mask is None else samples * _sampled(picture.mask)
+
+
+def _tile_means(samples: NDArray[np.float32]) -> NDArray[np.float32]:
+    rows, columns = (side // _TILE for side in samples.shape)
+    whole = samples[: rows * _TILE, : columns * _TILE]
+    return np.asarray(cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA)).ravel()
+
+
+def _reduced(picture: Picture) -> Reduced:
+    return reduce_picture(picture.luma, mask=picture.mask)
+
+
+def _matches_from(picture: Picture) -> WeakKeyDictionary[Picture, Match | Flag]:
+    # Weak, or each picture would keep all those before it alive.
+    return WeakKeyDictionary()
