@@ -23,7 +23,7 @@ def test_stored_trees_predict_as_scikit_learn_does():
 
 
 def test_ridge_and_pls_paths_match_separate_fits():
-    np.testing.assert_allclose(fitted("ridge")[1][4](NEW), Ridge(60).fit(X, Y).predict(NEW))
+    np.testing.assert_allclose(fitted("ridge")[1][6](NEW), Ridge(100).fit(X, Y).predict(NEW))
     np.testing.assert_allclose(
         fitted("pls")[1][1](NEW), PLSRegression(2, scale=False).fit(X, Y).predict(NEW)
     )

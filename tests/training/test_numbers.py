@@ -31,6 +31,8 @@ def test_auto_learns_and_holds_on_newer_tests(campaign):
 def test_statuses_give_their_reasons(campaign):
     model, later, _ = campaign
     rows = later[:4].copy()
+    numbers = list(model.sensors[0].inputs.names)
+    rows[numbers] = (rows[numbers] + 50) / 2  # well within the training range
     rows.loc[1, "red_mean"] = 250
     rows.loc[2, "flags"] = "dark blurred"
     rows.loc[3, "speed_px_s"] = np.nan

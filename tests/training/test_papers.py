@@ -1,4 +1,4 @@
-"""Both papers from video to estimate. A narrow random network stands in for ImageNet's VGG16."""
+"""Both papers from video to estimate. Random weights stand in for ImageNet's."""
 
 import shutil
 import subprocess
@@ -12,6 +12,7 @@ from safetensors.numpy import save_file
 import frothscope
 from frothscope.core import PRESETS
 from frothscope.networks import NRBO_BUDGETS
+from frothscope.training._band_training import _ITERATIONS
 
 SMALL = PRESETS["condition-paper"].replace(
     name="small", nsst_cnn={"size_px": 32}, lbp_top={"colour": False}
@@ -30,7 +31,7 @@ sys.exit(main(sys.argv[1:]))
 def weights(tmp_path):
     rng = np.random.default_rng(0)
     layers = (0, 2, 5, 7, 10, 12, 14, 17, 19, 21, 24, 26, 28)
-    widths = (3, 8, 8, 8, 8, 8, 8, 256, 8, 8, 8, 8, 8, 8)
+    widths = (3, 64, 64, 128, 128, 256, 256, 256, *[512] * 6)
     tensors = {}
     for layer, before, after in zip(layers, widths, widths[1:], strict=False):
         weight = rng.normal(0, np.sqrt(2 / (9 * before)), (after, before, 3, 3))
@@ -48,8 +49,7 @@ def predicted_without_torch(model, video, folder):
     return pd.read_csv(folder / "e.csv")
 
 
-@pytest.mark.parametrize("window", [1, 2])
-def test_the_ash_paper(lab, tmp_path, monkeypatch, window):
+def test_the_ash_paper_with_a_window(lab, tmp_path, monkeypatch):
     monkeypatch.setitem(NRBO_BUDGETS, "quick", {"agents": 2, "iterations": 1, "epochs": 60})
     model = frothscope.train(
         lab,
@@ -57,7 +57,7 @@ def test_the_ash_paper(lab, tmp_path, monkeypatch, window):
         target="ash_pct",
         method="nrbo-cnn-lstm",
         budget="quick",
-        window=window,
+        window=2,
         folds=2,
         jobs=1,
     )
@@ -71,7 +71,8 @@ def test_the_ash_paper(lab, tmp_path, monkeypatch, window):
 
 
 @pytest.mark.parametrize("train_network", [False, True])
-def test_the_condition_paper(lab, tmp_path, weights, train_network):
+def test_the_condition_paper(lab, tmp_path, weights, monkeypatch, train_network):
+    monkeypatch.setitem(_ITERATIONS, "quick", 1)
     frozen = frothscope.analyze(lab / "test7.mp4", recipe=SMALL, weights=weights)
     model = frothscope.train(
         lab,

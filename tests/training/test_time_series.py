@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import lfilter
 
 import frothscope
 
@@ -10,7 +11,7 @@ OPTIONS = {"target": "silica", "time": "when", "assay_delay": "2h", "method": "r
 @pytest.fixture(scope="module")
 def plant():
     rng = np.random.default_rng(0)
-    air, drift = rng.normal(size=500), np.cumsum(rng.normal(0, 0.08, 500))
+    air, drift = rng.normal(size=500), lfilter([1], [1, -0.95], rng.normal(0, 0.08, 500))
     table = pd.DataFrame(
         {
             "when": pd.date_range("2026-01-01", periods=500, freq="h"),

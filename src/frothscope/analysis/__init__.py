@@ -9,7 +9,6 @@ from frothscope.analysis._analyze import (
     readings_table,
 )
 from frothscope.analysis._meter import (
-    NSST_CNN_LENGTH,
     Meter,
     Reading,
     band_network,
@@ -21,7 +20,6 @@ from frothscope.analysis._segment import segment
 from frothscope.analysis._snapshots import Snapshot, take_snapshots
 
 __all__ = [
-    "NSST_CNN_LENGTH",
     "Meter",
     "Reading",
     "Snapshot",

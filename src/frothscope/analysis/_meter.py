@@ -10,9 +10,7 @@ from numpy.typing import NDArray
 
 from frothscope import descriptors, measure
 from frothscope.core import UNUSABLE, Clip, Flag, PathLike, Quantity, Recipe, View
-from frothscope.descriptors import BandNetwork
-
-NSST_CNN_LENGTH = 4096
+from frothscope.descriptors import NSST_CNN_LENGTH, BandNetwork
 
 
 @dataclass(frozen=True)

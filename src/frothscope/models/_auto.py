@@ -15,6 +15,7 @@ _INNER_FOLDS = 4
 _MAX_CHOOSING_ROWS = 3_000
 _MAX_FITTING_ROWS = 20_000
 _BLEND_STEPS = 10
+_TIE = 0.05
 # Classes that texture alone tells apart this well are never judged by brightness.
 _ENOUGH_ACCURACY = 0.8
 
@@ -85,8 +86,12 @@ def _choose(examples: Examples, columns: Indices, names: Sequence[str], seed: in
         pick = _errors((total + best) / step, truth).argmin()
         counts[pick] += 1
         total += best[pick]
-    shares = {names[i]: counts[i] / _BLEND_STEPS for i in np.argsort(-counts) if counts[i]}
-    error_rate = np.mean(total.argmax(axis=1) != truth.argmax(axis=1))
+    # Candidates that the folds cannot tell from the best share half of the blend evenly.
+    errors = _errors(best, truth)
+    tied = errors <= errors.min() * (1 + _TIE)
+    weights = (counts / _BLEND_STEPS + tied / tied.sum()) / 2
+    shares = {names[i]: float(weights[i]) for i in np.argsort(-weights) if weights[i]}
+    error_rate = np.mean(np.tensordot(weights, best, 1).argmax(axis=1) != truth.argmax(axis=1))
     return _Choice(columns, settings, shares, float(error_rate))
 
 

@@ -67,14 +67,15 @@ def mean(problem: Problem) -> Iterator[Part]:
 def ridge(problem: Problem) -> Iterator[Part]:
     left, singular, right = np.linalg.svd(problem.centred_inputs, full_matrices=False)
     projected = left.T @ problem.centred_targets
-    for penalty in len(left) * np.logspace(2, -4, 13):
+    # Not scaled by the rows: a setting chosen on a fold must suit the larger final fit too.
+    for penalty in np.logspace(5, -2, 15):
         yield problem.linear(right.T @ (projected * (singular / (singular**2 + penalty))[:, None]))
 
 
 def elastic_net(problem: Problem) -> Iterator[Part]:
     """Sparse, for the common case of many quantities of which few matter."""
     spread = problem.centred_targets.std() or 1.0
-    penalties = np.logspace(-0.3, -2.3, 7)
+    penalties = np.geomspace(5, 0.04, 8) / np.sqrt(len(problem.inputs))
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         paths = [
             enet_path(

@@ -34,6 +34,8 @@ class PastAssays:
     """Per row, what the laboratory had reported by then; NaN where nothing recent had arrived."""
 
     last: Floats
+    #: When the froth was seen that the last assay speaks of.
+    last_seen_s: Floats
     #: The slow level. Models estimate the departure from it, so each new assay corrects their bias.
     level: Floats
     #: Recent assays, as departures from the level.
@@ -47,18 +49,21 @@ class History(Stored):
     period_s: Annotated[float, Field(gt=0)]
     #: Time from sample to result. Without it, assays are never inputs.
     assay_delay_s: Annotated[float, Field(gt=0)] | None = None
+    #: Time from the froth to its sample.
+    lag_s: float = 0.0
 
-    def steps(self, inputs: Floats, times_s: Floats) -> Floats:
-        """Return each input's change since about one period before, and zero after a gap."""
+    def steps(self, inputs: Floats, times_s: Floats, since_s: Floats | None = None) -> Floats:
+        """Return each input's change since `since_s`, or about one period; zero across a gap."""
+        since_s = times_s - 0.75 * self.period_s if since_s is None else since_s
         order = np.argsort(times_s, kind="stable")
-        before = np.searchsorted(times_s[order], times_s - 0.75 * self.period_s, "right") - 1
+        before = np.searchsorted(times_s[order], since_s, "right") - 1
         rows = order[before]
-        recent = (before >= 0) & (times_s - times_s[rows] <= 2 * self.period_s)
-        return np.nan_to_num(np.where(recent[:, None], inputs - inputs[rows], 0.0))
+        found = (before >= 0) & (since_s - times_s[rows] <= self.period_s)
+        return np.nan_to_num(np.where(found[:, None], inputs - inputs[rows], 0.0))
 
     def past_assays(self, times_s: Floats, assays: Assays | None) -> PastAssays:
         """Summarise the assays that had arrived by each of `times_s`."""
-        summaries = np.full((len(times_s), 1 + PAST_ASSAY_INPUTS), np.nan)
+        summaries = np.full((len(times_s), 2 + PAST_ASSAY_INPUTS), np.nan)
         if assays and len(assays.values) and self.assay_delay_s:
             order = np.argsort(assays.times_s, kind="stable")
             arrivals_s = assays.times_s[order] + self.assay_delay_s
@@ -67,9 +72,12 @@ class History(Stored):
             runs = values.groupby(np.cumsum(np.diff(arrivals_s, prepend=-np.inf) > gap_s))
             level, *means = (runs.ewm(halflife=h).mean() for h in (_LEVEL_HALF_LIFE, *_HALF_LIVES))
             ranks = [runs.rolling(n, 1).quantile(q) for n in _RECENT_COUNTS for q in (0, 0.5, 1)]
-            table = np.column_stack([level, values, runs.shift().fillna(values), *means, *ranks])
+            seen_s = assays.times_s[order] - self.lag_s
+            table = np.column_stack(
+                [seen_s, level, values, runs.shift().fillna(values), *means, *ranks]
+            )
             latest = np.searchsorted(arrivals_s, times_s, "right") - 1
             known = (latest >= 0) & (times_s - arrivals_s[latest] <= gap_s)
             summaries[known] = table[latest[known]]
-        level = summaries[:, 0]
-        return PastAssays(summaries[:, 1], level, summaries[:, 1:] - level[:, None])
+        last_seen_s, level, last = summaries.T[:3]
+        return PastAssays(last, last_seen_s, level, summaries[:, 2:] - level[:, None])

@@ -55,15 +55,16 @@ class Inputs(Stored):
         """Return the inputs that need no assay."""
         if not self.history:
             return seen.values
-        named = np.where(seen.usable[:, None], seen.values[:, self._named], np.nan)
-        return np.hstack([seen.values, self.history.steps(named, seen.times_s)])
+        return np.hstack([seen.values, self.history.steps(self._named_values(seen), seen.times_s)])
 
     def whole(self, seen: Observations) -> tuple[Floats, PastAssays | None]:
         """Return all inputs, the window's rows side by side, and the past assays behind them."""
         inputs, past = self.own(seen), None
         if self.history and self.uses_assays:
             past = self.history.past_assays(seen.times_s, seen.assays)
-            inputs = np.hstack([inputs, past.inputs])
+            # What has changed since the last sample is what its assay cannot tell.
+            since = self.history.steps(self._named_values(seen), seen.times_s, past.last_seen_s)
+            inputs = np.hstack([inputs, since, past.inputs])
         if self.window == 1:
             return inputs, past
         order = np.lexsort((seen.times_s, seen.recordings))
@@ -80,8 +81,11 @@ class Inputs(Stored):
         """Return, for each column of `whole`, the quantity that it comes from."""
         names = [quantity_of(name) for name in self.names]
         if self.history:
-            names += [self.names[i] for i in self._named]
+            names += [self.names[i] for i in self._named] * (1 + self.uses_assays)
         return (names + ["past assays"] * PAST_ASSAY_INPUTS * self.uses_assays) * self.window
+
+    def _named_values(self, seen: Observations) -> Floats:
+        return np.where(seen.usable[:, None], seen.values[:, self._named], np.nan)
 
     @property
     def _named(self) -> list[int]:

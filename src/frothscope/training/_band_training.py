@@ -8,9 +8,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from frothscope import networks
-from frothscope.analysis import NSST_CNN_LENGTH, Meter, Reading, SourceOptions, readings_table
+from frothscope.analysis import Meter, Reading, SourceOptions, readings_table
 from frothscope.core import Clip, InputError, PathLike, Setup
-from frothscope.descriptors import BandNetwork, nsst_bands, vgg16_weights
+from frothscope.descriptors import NSST_CNN_LENGTH, BandNetwork, nsst_bands, vgg16_weights
 from frothscope.evaluation import Indices
 from frothscope.models import Budget, Examples, Floats
 from frothscope.sources import Recording

@@ -160,7 +160,9 @@ def build_dataset(
         labelled &= np.isfinite(times_s)
         spacings_s = np.diff(np.unique(times_s[labelled]))
         if len(spacings_s) and not truth.classes:
-            history = History(period_s=np.median(spacings_s), assay_delay_s=assay_delay_s)
+            history = History(
+                period_s=np.median(spacings_s), assay_delay_s=assay_delay_s, lag_s=rule.lag_s
+            )
     inputs = Inputs(names=names, history=history, window=window)
     seen = rows.observations(values[:, kept], inputs, target, samples, rule)
     matrix, past = inputs.whole(seen)
