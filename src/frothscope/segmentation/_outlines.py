@@ -8,11 +8,16 @@ from frothscope.segmentation import _kernels
 from frothscope.segmentation._network import BUBBLE, FROTH, PULL_X, PULL_Y, SIZE, Maps
 
 #: Pixels that come to rest within this share of a radius of each other belong to one bubble.
-SINK_REACH = 0.2
+SINK_REACH = 0.35
 #: The pull is near 1 in a clear bubble, and near 0 where the network cannot tell which way to go.
 LEAST_MEAN_PULL = 0.3
 #: In pixels of the maps.
 LEAST_AREA = 4
+SURE_PULL = 0.45
+NORM = 0
+ALPHA = 0
+OP = cv2.MORPH_CLOSE
+KERNEL = np.ones((3, 3), np.uint8)
 
 
 class Outlines:
@@ -21,11 +26,20 @@ class Outlines:
     def __init__(self, maps: Maps) -> None:
         logit = np.minimum(maps[BUBBLE], maps[FROTH] + 1)
         inside = logit > 0
-        radii = np.exp2(np.minimum(maps[SIZE], 10) - 2)
-        ends, sinks = _kernels.follow_pull(maps[PULL_X], maps[PULL_Y], radii, inside, SINK_REACH)
+        ends = _kernels.follow_pull(maps[PULL_X], maps[PULL_Y])
+        arrivals = np.bincount(ends[inside.ravel()], minlength=ends.size).reshape(inside.shape)
+        sinks = _kernels.mark_sinks(arrivals, SINK_REACH)
         count, seeds = cv2.connectedComponents(sinks, connectivity=8)
         labels = _kernels.flood_from_sinks(seeds.take(ends).reshape(inside.shape) * inside, seeds)
 
+        sure = _kernels.inward_pull(labels, count, maps[PULL_X], maps[PULL_Y]) * (
+            1 + NORM * np.exp(-np.abs(logit))
+        )
+        own = np.log2(4 * np.sqrt(np.bincount(labels.ravel(), minlength=count) / np.pi) + 1e-3)
+        sure = sure + ALPHA * np.minimum(maps[SIZE] - own.take(labels), 0) > SURE_PULL
+        sure = (sure & (labels > 0)).view(np.uint8)
+        labels *= cv2.morphologyEx(sure, OP, KERNEL)
+        labels = _kernels.flood_from_sinks(labels, seeds)
         pull = cv2.magnitude(maps[PULL_X], maps[PULL_Y])
         areas = np.bincount(labels.ravel(), minlength=count)
         pulls = np.bincount(labels.ravel(), pull.ravel(), minlength=count)

@@ -1,5 +1,7 @@
 """Looking at a picture at whichever scales its bubbles need."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -21,13 +23,14 @@ from frothscope.segmentation._outlines import Outlines
 OVERVIEW_SIDE_PX = 224
 ZOOM_STEP = 2.6
 #: Enlarging the camera's pixels by more than this shows nothing new.
-MOST_ZOOM = 2.5
+MOST_ZOOM = 2.0
 #: Bubbles smaller than this, in the network's input, are taken from the next scale.
-HANDOVER_PX = 20
+HANDOVER_PX = 28
 #: Scales after the second are costly, so they are used only when most bubbles are below this.
 UNRESOLVED_PX = 7
 #: A picture is froth if bubbles cover this share of it.
-LEAST_FROTH_SHARE = 0.15
+LEAST_FROTH_SHARE = 0.12
+SURE_FROTH = 1.5
 
 
 class Survey:
@@ -53,33 +56,36 @@ class Survey:
             self._zooms.append(min(self._zooms[-1] * ZOOM_STEP, MOST_ZOOM))
         self._overview = run_network(_resized(self._grey, self._zooms[0]))
 
-    def froth_share(self) -> float:
-        """Return the share of the picture that is taken for bubbles of froth."""
-        share = _froth_share(self._overview, self._mask)
-        # Very fine froth is mere grain in the overview, so the middle is seen more closely.
-        for zoom in self._zooms[1:3]:
-            if share < LEAST_FROTH_SHARE:
-                half = round(OVERVIEW_SIDE_PX / zoom / 2)
-                middle = tuple(
-                    slice(max(n // 2 - half, 0), n // 2 + half) for n in self._grey.shape
-                )
-                maps = run_network(_resized(self._grey[middle], zoom))
-                share = _froth_share(maps, None if self._mask is None else self._mask[middle])
-        return share
-
     def is_froth(self) -> bool:
         """Return False for a wall, a floor or anything else with next to no bubbles."""
-        return self.froth_share() >= LEAST_FROTH_SHARE
+        return self._froth_share() >= LEAST_FROTH_SHARE
+
+    def _froth_share(self) -> float:
+        share = _share(_surely_bubbles(self._overview), self._mask)
+        # Very fine froth is mere grain in the overview, so the middle is seen more closely.
+        for wider, zoom in pairwise(self._zooms):
+            if share >= LEAST_FROTH_SHARE:
+                break
+            half = round(OVERVIEW_SIDE_PX / zoom / 2)
+            middle = tuple(slice(max(n // 2 - half, 0), n // 2 + half) for n in self._grey.shape)
+            maps = run_network(_resized(self._grey[middle], zoom))
+            # Larger bubbles would have shown in the wider view. Seen only here, they are blotches.
+            fine = maps[SIZE] < np.log2(UNRESOLVED_PX * zoom / wider)
+            mask = None if self._mask is None else self._mask[middle]
+            share = _share(_surely_bubbles(maps) & fine, mask)
+        return share
 
     def outlines(self) -> Outlines:
         """Find the bubbles, each at the scale that suits its size."""
         maps, zoom = self._overview, self._zooms[0]
         for level, closer in enumerate(self._zooms[1:]):
-            limit_px, least_share = (UNRESOLVED_PX, 0.5) if level else (HANDOVER_PX, 0.02)
-            froth = _within(self._mask, maps) & (maps[FROTH] > 0)
-            small = (maps[SIZE] < np.log2(limit_px)) | (level == 0) & ~froth
-            considered = froth if level else _within(self._mask, maps)
-            if np.count_nonzero(small & considered) <= least_share * np.count_nonzero(considered):
+            froth = maps[FROTH] > 0
+            if level == 0:
+                wanted = _share(~froth | (maps[SIZE] < np.log2(HANDOVER_PX)), self._mask) > 0.02
+            else:
+                unresolved = _share(maps[SIZE] < np.log2(UNRESOLVED_PX), self._mask)
+                wanted = unresolved > 0.5
+            if not wanted:
                 break
             maps = _blended(maps, run_network(_resized(self._grey, closer)), closer / zoom)
             zoom = closer
@@ -109,14 +115,15 @@ def _resized(grey: NDArray, zoom: float) -> Image:
     return np.asarray(cv2.resize(grey, (columns, rows), interpolation=method), np.uint8)
 
 
-def _within(mask: NDArray[np.bool_] | None, maps: Maps) -> NDArray[np.bool_]:
-    return np.ones(maps.shape[1:], bool) if mask is None else resized_mask(mask, maps.shape[1:])
+def _share(chosen: NDArray[np.bool_], mask: NDArray[np.bool_] | None) -> float:
+    """Return the share of the masked part of a map that is chosen."""
+    if mask is not None:
+        chosen = chosen[resized_mask(mask, chosen.shape)]
+    return np.count_nonzero(chosen) / max(chosen.size, 1)
 
 
-def _froth_share(maps: Maps, mask: NDArray[np.bool_] | None) -> float:
-    within = _within(mask, maps)
-    bubbles = within & (maps[FROTH] > 0) & (maps[BUBBLE] > 0)
-    return np.count_nonzero(bubbles) / max(np.count_nonzero(within), 1)
+def _surely_bubbles(maps: Maps) -> NDArray[np.bool_]:
+    return (maps[FROTH] > SURE_FROTH) & (maps[BUBBLE] > 0)
 
 
 def _blended(coarse: Maps, fine: Maps, zoom: float) -> Maps:
@@ -125,4 +132,8 @@ def _blended(coarse: Maps, fine: Maps, zoom: float) -> Maps:
     weight = np.clip(0.5 + (coarse[SIZE] - np.log2(HANDOVER_PX).item()) / 1.5, 0, 1)
     weight *= np.clip(0.5 + coarse[FROTH] / 4, 0, 1)
     coarse[SIZE] += np.log2(zoom)
-    return fine + weight * (coarse - fine)
+    maps = fine + weight * (coarse - fine)
+    # The wider view has the better eye for walls, unless the bubbles are too fine for it.
+    resolved = np.clip(fine[SIZE] - np.log2(UNRESOLVED_PX * zoom).item(), 0, 1)
+    maps[FROTH] += resolved * np.minimum(coarse[FROTH] - maps[FROTH], 0) / 2
+    return maps

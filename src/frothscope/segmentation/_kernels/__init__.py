@@ -1,6 +1,12 @@
 """Compiled loops of the segmentation."""
 
-from frothscope.segmentation._kernels._basins import enlarge_labels, flood_from_sinks, follow_pull
+from frothscope.segmentation._kernels._basins import (
+    enlarge_labels,
+    flood_from_sinks,
+    follow_pull,
+    inward_pull,
+    mark_sinks,
+)
 from frothscope.segmentation._kernels._regions import enclosing_diameters, trace_regions
 
 __all__ = [
@@ -8,5 +14,7 @@ __all__ = [
     "enlarge_labels",
     "flood_from_sinks",
     "follow_pull",
+    "inward_pull",
+    "mark_sinks",
     "trace_regions",
 ]

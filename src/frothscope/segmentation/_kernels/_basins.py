@@ -6,37 +6,50 @@ from numpy.typing import NDArray
 
 
 @numba.njit(cache=True, nogil=True)
-def follow_pull(
-    pull_x: NDArray, pull_y: NDArray, radii: NDArray, inside: NDArray, reach: float
-) -> tuple[NDArray, NDArray]:
-    """Return the flat index at which each pixel comes to rest, and a mask of those places.
-
-    Each place is widened to `reach` times the bubble's radius, so that near ones join up.
-    """
-    rows, columns = inside.shape
+def follow_pull(pull_x: NDArray, pull_y: NDArray) -> NDArray:
+    """Return the flat index of the pixel at which each pixel comes to rest."""
+    rows, columns = pull_x.shape
     ends = np.empty(rows * columns, np.int32)
-    for r in range(rows):
-        for k in range(columns):
-            x, y = pull_x[r, k], pull_y[r, k]
-            step = min(max(0.35 * radii[r, k], 1.2), 2.5) / max(np.sqrt(x * x + y * y), 0.5)
-            row = min(max(int(r + step * y + 0.5), 0), rows - 1)
-            ends[r * columns + k] = row * columns + min(
-                max(int(k + step * x + 0.5), 0), columns - 1
-            )
+    ys, xs = np.empty(columns), np.empty(columns)
+    for row in range(rows):
+        ys[:], xs[:] = row, np.arange(columns)
+        # A few short steps between pixels, as a jump to the next pixel has only eight directions.
+        for _ in range(3):
+            for i in range(columns):
+                r, k = min(int(ys[i]), rows - 2), min(int(xs[i]), columns - 2)
+                x = _between(pull_x, r, k, ys[i] - r, xs[i] - k)
+                y = _between(pull_y, r, k, ys[i] - r, xs[i] - k)
+                step = 0.7 / max(np.sqrt(x * x + y * y), 0.2)
+                ys[i] = min(max(ys[i] + step * y, 0), rows - 1)
+                xs[i] = min(max(xs[i] + step * x, 0), columns - 1)
+        for i in range(columns):
+            ends[row * columns + i] = int(ys[i] + 0.5) * columns + int(xs[i] + 0.5)
     for _ in range(8):  # each round at least doubles the distance followed
         for i in range(len(ends)):
             ends[i] = ends[ends[i]]
+    return ends
+
+
+@numba.njit(cache=True, nogil=True, inline="always")
+def _between(plane: NDArray, r: int, k: int, down: float, right: float) -> float:
+    top = plane[r, k] + right * (plane[r, k + 1] - plane[r, k])
+    bottom = plane[r + 1, k] + right * (plane[r + 1, k + 1] - plane[r + 1, k])
+    return top + down * (bottom - top)
+
+
+@numba.njit(cache=True, nogil=True)
+def mark_sinks(arrivals: NDArray, reach: float) -> NDArray:
+    """Draw a disc wherever pixels come to rest, of `reach` times the radius that they would fill."""
+    rows, columns = arrivals.shape
     sinks = np.zeros((rows, columns), np.uint8)
-    seen = np.zeros(len(ends), np.bool_)
-    for i in range(len(ends)):
-        if inside.flat[i] and not seen[ends[i]]:
-            seen[ends[i]] = True
-            r, k = divmod(ends[i], columns)
-            half = reach * radii[r, k]
-            for row in range(max(r - int(half), 0), min(r + int(half) + 1, rows)):
-                span = int(np.sqrt(half * half - (row - r) ** 2))
-                sinks[row, max(k - span, 0) : k + span + 1] = 1
-    return ends, sinks
+    for r in range(rows):
+        for k in range(columns):
+            if arrivals[r, k]:
+                half = reach * np.sqrt(arrivals[r, k] / np.pi)
+                for row in range(max(r - int(half), 0), min(r + int(half) + 1, rows)):
+                    span = int(np.sqrt(half * half - (row - r) ** 2))
+                    sinks[row, max(k - span, 0) : k + span + 1] = 1
+    return sinks
 
 
 @numba.njit(cache=True, nogil=True)
@@ -62,6 +75,27 @@ def flood_from_sinks(basins: NDArray, sinks: NDArray) -> NDArray:
                 stack[size, 0], stack[size, 1] = r, k
                 size += 1
     return labels
+
+
+@numba.njit(cache=True, nogil=True)
+def inward_pull(labels: NDArray, count: int, pull_x: NDArray, pull_y: NDArray) -> NDArray:
+    """Return the part of each pixel's pull that points at the centre of its region; 1 near it."""
+    rows, columns = labels.shape
+    areas, xs, ys = np.zeros(count), np.zeros(count), np.zeros(count)
+    for r in range(rows):
+        for k in range(columns):
+            areas[labels[r, k]] += 1
+            xs[labels[r, k]] += k
+            ys[labels[r, k]] += r
+    inward = np.ones((rows, columns), np.float32)
+    for r in range(rows):
+        for k in range(columns):
+            i = labels[r, k]
+            dx, dy = xs[i] / areas[i] - k, ys[i] / areas[i] - r
+            distance2 = dx * dx + dy * dy
+            if distance2 > 0.5**2 * areas[i] / np.pi:
+                inward[r, k] = (dx * pull_x[r, k] + dy * pull_y[r, k]) / np.sqrt(distance2)
+    return inward
 
 
 @numba.njit(cache=True, nogil=True)
