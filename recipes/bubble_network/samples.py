@@ -1,6 +1,7 @@
 """Training batches, cut from the simulator's pictures and from nothing else."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -10,20 +11,23 @@ from frothscope.segmentation import network_input
 from frothscope.simulate import random_still, random_wall
 
 SIDE_PX = 256
-#: For each kind of picture: its share, the range of its main bubbles' diameters, and the chance
-#: that it is rendered small and enlarged, as the segmenter enlarges a camera with few pixels.
-KINDS = {
-    "glossy": (0.47, (15, 100), 0.15),
-    "pale": (0.12, (22, 110), 0.15),
-    "watery": (0.04, (15, 100), 0.15),
-    "flat": (0.28, (11, 52), 0.85),
-    "wall": (0.09, (1, 1), 0.25),
-}
 #: To save rendering time, each picture is cut several times while it is in the pool.
 POOL = 500
 NEW_PER_BATCH = 1
 #: (crops, side): many small crops give variety, and a few large ones show whole large bubbles.
 BATCHES = ((8, 128), (8, 128), (4, 192))
+
+
+class Source(NamedTuple):
+    """One sort of training picture."""
+
+    share: float
+    #: A kind of `random_still`, or "wall".
+    kind: str
+    #: Range of the main bubbles' diameter.
+    diameters_px: tuple[float, float]
+    #: Chance that it is rendered small and enlarged, as the segmenter enlarges a small picture.
+    enlarged: float
 
 
 def targets(labels: NDArray[np.int32], froth: NDArray[np.uint8]) -> NDArray[np.float32]:
@@ -49,9 +53,11 @@ def targets(labels: NDArray[np.int32], froth: NDArray[np.uint8]) -> NDArray[np.f
     return halved
 
 
-def picture(rng: np.random.Generator) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    kind = str(rng.choice(list(KINDS), p=[share for share, _, _ in KINDS.values()]))
-    _, diameters_px, enlarged = KINDS[kind]
+def picture(
+    rng: np.random.Generator, sources: Sequence[Source]
+) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    chosen = rng.choice(len(sources), p=[source.share for source in sources])
+    _, kind, diameters_px, enlarged = sources[chosen]
     diameter_px = float(np.exp(rng.uniform(*np.log(diameters_px))))
     zoom = rng.choice([2, 2, rng.uniform(1.1, 2.2)]) if rng.random() < enlarged else 1
     seed, size_px = int(rng.integers(2**62)), (round(SIDE_PX / zoom),) * 2
@@ -84,13 +90,15 @@ def crop(
     return planes, maps
 
 
-def batches(seed: int) -> Iterator[tuple[NDArray[np.float32], NDArray[np.float32]]]:
+def batches(
+    seed: int, sources: Sequence[Source]
+) -> Iterator[tuple[NDArray[np.float32], NDArray[np.float32]]]:
     """Yield (planes, maps) without end."""
     rng = np.random.default_rng(seed)
-    pool = [picture(rng) for _ in range(40)]
+    pool = [picture(rng, sources) for _ in range(40)]
     while True:
         for count, side in BATCHES:
-            pool = pool[-POOL:] + [picture(rng) for _ in range(NEW_PER_BATCH)]
+            pool = pool[-POOL:] + [picture(rng, sources) for _ in range(NEW_PER_BATCH)]
             chosen = rng.choice(len(pool), count, replace=False)
             planes, maps = zip(*(crop(rng, *pool[i], side) for i in chosen), strict=True)
             yield np.stack(planes), np.stack(maps)

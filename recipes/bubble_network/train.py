@@ -7,20 +7,57 @@ It runs on one thread, so that the seed decides the result.
 
 import argparse
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
 import torch
 from network import BubbleNetwork, Muon
-from samples import batches
+from samples import Source, batches
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, smooth_l1_loss
 
 from frothscope.core import atomic_path
 
-SEED = 0
-#: The learning rate holds, falls to nearly nothing, and ends with the normalisation frozen.
-FADE_STEP, FREEZE_STEP, LAST_STEP = 30000, 40000, 50000
+
+@dataclass
+class Stage:
+    """A run of steps with fresh optimisers. The learning rate holds, then fades to nothing."""
+
+    seed: int
+    sources: tuple[Source, ...]
+    steps: int
+    fading_steps: int = 0
+    #: The last steps, in which normalisation uses its running statistics, as it will in use.
+    frozen_steps: int = 0
+
+    def rate(self, step: int) -> float:
+        fade = 0.01 + (self.steps - step) / self.fading_steps if self.fading_steps else 1
+        return min((step + 1) / 50, 1, fade)
+
+
+CLEAR = (
+    Source(0.47, "glossy", (15, 100), 0.15),
+    Source(0.12, "pale", (22, 110), 0.15),
+    Source(0.04, "watery", (15, 100), 0.15),
+    Source(0.28, "flat", (11, 52), 0.85),
+    Source(0.09, "wall", (1, 1), 0.25),
+)
+ALL = (
+    Source(0.24, "glossy", (15, 110), 0.15),
+    Source(0.05, "glossy", (4, 15), 0),
+    Source(0.05, "glossy", (9, 22), 1),
+    Source(0.20, "rushing", (18, 85), 0.15),
+    Source(0.08, "pale", (22, 110), 0.15),
+    Source(0.02, "pale", (9, 22), 0.6),
+    Source(0.03, "watery", (10, 100), 0.15),
+    Source(0.23, "flat", (10, 52), 0.85),
+    Source(0.10, "wall", (1, 1), 0.35),
+)
+STAGES = (
+    Stage(0, CLEAR, steps=2500),
+    Stage(1, ALL, steps=50000, fading_steps=3000, frozen_steps=1000),
+)
 SHIPPED = Path(__file__).resolve().parents[2] / "src/frothscope/segmentation/bubbles.onnx"
 
 
@@ -53,24 +90,19 @@ def export(network: BubbleNetwork, path: Path) -> None:
         program.save(scratch, external_data=False)
 
 
-def train(checkpoint: Path) -> BubbleNetwork:
-    torch.manual_seed(SEED)
-    network = BubbleNetwork().to(memory_format=torch.channels_last)
+def train(network: BubbleNetwork, stage: Stage, checkpoint: Path) -> None:
     kernels = [p for p in network.parameters() if p.ndim == 4 and p is not network.head.weight]
     others = [p for p in network.parameters() if p.ndim == 1] + [network.head.weight]
     optimisers = [
         Muon(kernels, lr=0.012, weight_decay=0.03),
         torch.optim.AdamW(others, lr=0.005, weight_decay=0, fused=True),
     ]
-
-    def rate(step: int) -> float:
-        return min((step + 1) / 50, 1, 0.01 + (LAST_STEP - step) / (LAST_STEP - FADE_STEP))
-
-    schedules = [torch.optim.lr_scheduler.LambdaLR(optimiser, rate) for optimiser in optimisers]
+    schedules = [
+        torch.optim.lr_scheduler.LambdaLR(optimiser, stage.rate) for optimiser in optimisers
+    ]
     recent, start = torch.zeros(5), time.process_time()
-    for step, (planes, truth) in enumerate(batches(SEED), 1):
-        if step == FREEZE_STEP:
-            network.eval()  # the statistics of so small a batch are noise that use will not have
+    for step, (planes, truth) in enumerate(batches(stage.seed, stage.sources), 1):
+        network.train(step <= stage.steps - stage.frozen_steps)
         answer = network(torch.from_numpy(planes).contiguous(memory_format=torch.channels_last))
         parts = losses(answer.contiguous(), torch.from_numpy(truth))
         network.zero_grad()
@@ -85,9 +117,8 @@ def train(checkpoint: Path) -> BubbleNetwork:
             recent.zero_()
             with atomic_path(checkpoint) as scratch:
                 torch.save(network.state_dict(), scratch)
-        if step == LAST_STEP:
+        if step == stage.steps:
             break
-    return network
 
 
 if __name__ == "__main__":
@@ -98,4 +129,8 @@ if __name__ == "__main__":
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     cv2.setNumThreads(1)
-    export(train(options.checkpoint), options.output)
+    torch.manual_seed(0)
+    network = BubbleNetwork().to(memory_format=torch.channels_last)
+    for stage in STAGES:
+        train(network, stage, options.checkpoint)
+    export(network, options.output)

@@ -26,7 +26,7 @@ def test_walls_have_no_froth(seed, width, height):
     assert not wall.froth.any()
 
 
-@pytest.mark.parametrize("kind", ["glossy", "pale", "watery", "flat"])
+@pytest.mark.parametrize("kind", ["glossy", "rushing", "pale", "watery", "flat"])
 def test_no_bubble_wraps_round_the_picture(kind):
     labels = random_still(3, size_px=(200, 200), diameter_px=20, kind=kind).labels
     spans = [span for span in ndimage.find_objects(labels) if span]

@@ -61,6 +61,8 @@ class Look:
     lamps: tuple[Lamp, ...] = (Lamp(),)
     #: How far reflections move outwards from the middle of the picture to its edge.
     parallax: float = 0.1
+    #: 0 makes reflections proportional to their bubbles; at 1 they would all be of one size.
+    bloom: float = 0.0
     #: Brightness and width of the broad halo about each reflection.
     sheen: float = 0.38
     sheen_width: float = 0.4
@@ -77,6 +79,8 @@ class Look:
     crease_px: float = 1.2
     #: Width of the liquid fillet between bubbles, which catches the light.
     fillet_px: float = 0.8
+    #: How far light spreads within the froth, which softens outlines, in diameters.
+    softness: float = 0.0
     #: Darkness of the valleys.
     shadow: float = 0.3
     #: How much of their mineral the largest bubbles have lost, leaving them dark and glassy.

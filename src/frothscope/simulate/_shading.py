@@ -43,12 +43,15 @@ def shade(rng: np.random.Generator, surface: Surface, look: Look, diameter_px: f
     light = spread(look.brightness * scatter(look.variety), pulp=look.brightness * look.pulp)
     light *= (facing - look.roundness * steepness) * (0.45 + 0.55 * coat)
     light += look.brightness * 0.25 * (1 - coat) * _beneath(steepness, diameter_px)
+    light = smooth(light, look.softness * diameter_px)
 
     shining = rng.random(len(radii)) >= look.dull
     sheen = look.sheen * spread(scatter(look.variety), pulp=look.pulp_gloss) * coat**1.5
     sheen_width = spread(look.sheen_width * scatter(look.variety) * (1 - bald / 2), pulp=0.3)
     sharpness = scatter(1.5 * look.variety) * (1 - 0.6 * bald)
-    gloss = shining * scatter(2 * look.variety) * (1 + bald)
+    bloom = np.clip(np.exp(-look.bloom * size), 0.9, 2.6) if look.bloom else 1
+    sharpness *= bloom
+    gloss = shining * scatter(2 * look.variety) * (1 + bald) / bloom**0.7
     for lamp in look.lamps:
         # A reflection narrower than a pixel is widened and dimmed, as the sensor would.
         width = np.hypot(lamp.width * sharpness, 0.45 / radii)

@@ -60,7 +60,7 @@ def random_still(
     size_px : (width, height)
     diameter_px : float, optional
         Size of the main bubbles. By default it is random too.
-    kind : {"glossy", "pale", "watery", "flat"}, optional
+    kind : {"glossy", "rushing", "pale", "watery", "flat"}, optional
         By default it is random too.
     """
     rng = np.random.default_rng(seed)
@@ -83,7 +83,7 @@ def random_still(
     travel_px = dice.even(0.05, 0.5) * min(diameter_px, 36) + dice.even(0, 3)
     heading = np.radians(foam.stretch_deg + dice.even(-25, 25))
     smear_px = (travel_px * np.cos(heading), travel_px * np.sin(heading))
-    moving = dice.chance(0.18 if pristine else 0.35)
+    moving = dice.chance(0.18 if pristine else 0.75 if kind == "rushing" else 0.35)
     optics = Optics(rng, shape, camera)
     grey = optics.expose(rng, light, smear_px if moving else (0, 0))
     if moving and not pristine and dice.chance(0.5):  # part of the froth is nearly at rest
@@ -187,6 +187,41 @@ def _glossy(dice: _Dice, diameter_px: float) -> tuple[Foam, Look, Camera]:
         pulp_gloss=dice.even(0.1, 1),
     )
     return _foam(dice, diameter_px), look, _camera(dice, diameter_px)
+
+
+def _rushing(dice: _Dice, diameter_px: float) -> tuple[Foam, Look, Camera]:
+    """Fast, stretched froth whose outlines are lost, so that fines show only as glints."""
+    foam, look, camera = _glossy(dice, diameter_px)
+    lamp = replace(
+        _lamp(dice, reach=0.3, brightness=dice.log(0.35, 1.2)), width=dice.even(0.09, 0.16)
+    )
+    look = replace(
+        look,
+        brightness=dice.even(0.25, 0.42),
+        lamps=(lamp,),
+        softness=dice.even(0, 0.06),
+        bloom=dice.even(0.25, 0.7),
+        sheen=dice.even(0.08, 0.35),
+        roundness=dice.even(0, 0.25),
+        crease=dice.sometimes(0.4, -0.15, 0.2),
+        shadow=dice.even(-0.12, 0.18),
+        baldness=dice.even(0.05, 0.5),
+        mottle=dice.sometimes(0.3, 0, 0.2),
+        grain=dice.log(0.008, 0.04),
+        riders=dice.sometimes(0.5, 0, 1.5),
+        variety=dice.even(0.08, 0.2),
+        pulp=dice.even(0.85, 1.15),
+        pulp_gloss=dice.even(0.05, 0.5),
+    )
+    foam = replace(
+        foam,
+        spread=dice.even(0.4, 0.7),
+        cover=dice.even(0.45, 1.1),
+        finest=dice.log(0.14, 0.32),
+        squeeze=dice.even(0.08, 0.3),
+        stretch=dice.even(0.1, 0.85),
+    )
+    return foam, look, replace(camera, defocus_px=dice.even(0.6, 1.5), noise=dice.log(0.4, 2))
 
 
 def _pale(dice: _Dice, diameter_px: float) -> tuple[Foam, Look, Camera]:
@@ -297,7 +332,7 @@ def _flat(dice: _Dice, diameter_px: float) -> tuple[Foam, Look, Camera]:
     return foam, look, camera
 
 
-_KINDS = {"glossy": _glossy, "pale": _pale, "watery": _watery, "flat": _flat}
+_KINDS = {"glossy": _glossy, "rushing": _rushing, "pale": _pale, "watery": _watery, "flat": _flat}
 
 
 def _processed(dice: _Dice, grey: Image, diameter_px: float) -> Image:
