@@ -7,7 +7,11 @@ from frothscope.analysis._analyze import (
     measure_recordings,
     period_s,
     readings_table,
+    write_readings,
 )
+from frothscope.analysis._clips import Cut, cut_clips
+from frothscope.analysis._clips import _Need as ClipNeed
+from frothscope.analysis._cluster import Cluster
 from frothscope.analysis._meter import (
     Meter,
     Reading,
@@ -16,10 +20,14 @@ from frothscope.analysis._meter import (
     quantities,
     recipe_label,
 )
+from frothscope.analysis._overlay import encoded
 from frothscope.analysis._segment import segment
-from frothscope.analysis._snapshots import Snapshot, take_snapshots
+from frothscope.analysis._snapshots import Snapshot, snapshot, take_snapshots
 
 __all__ = [
+    "ClipNeed",
+    "Cut",
+    "Cluster",
     "Meter",
     "Reading",
     "Snapshot",
@@ -27,12 +35,16 @@ __all__ = [
     "Sources",
     "analyze",
     "band_network",
+    "cut_clips",
     "descriptor_columns",
+    "encoded",
     "measure_recordings",
     "period_s",
     "quantities",
     "readings_table",
     "recipe_label",
     "segment",
+    "snapshot",
     "take_snapshots",
+    "write_readings",
 ]

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from frothscope.cli import _measuring, _modelling, _showing
+from frothscope.cli import _measuring, _modelling, _plant, _showing
 from frothscope.cli._options import with_groups
 
 app = typer.Typer(
@@ -26,6 +26,10 @@ for verb in (
     _modelling.validate,
     _showing.report,
     _showing.simulate,
+    _plant.serve,
+    _plant.export,
+    _plant.import_labels,
+    _plant.password,
 ):
     app.command()(with_groups(verb))
 

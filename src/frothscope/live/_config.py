@@ -45,6 +45,11 @@ _KINDS: dict[str, Literal["rtsp", "usb", "genicam", "simulator"]] = {
 _folder: ContextVar[Path] = ContextVar("folder")
 
 
+def _once(what: str, values: list[Any]) -> None:
+    if twice := [value for value, count in Counter(values).items() if count > 1]:
+        raise ValueError(f"the {what} {twice[0]!r} is used twice")
+
+
 def _placed(path: PathLike) -> Path:
     return _folder.get(Path.cwd()) / path
 
@@ -336,11 +341,6 @@ class Plant(Settings):
         if fault["type"] == "extra_forbidden" or not place:
             return super()._explain(error)
         return f"{place}: {fault['msg'].removeprefix('Value error, ').rstrip('.')}."
-
-
-def _once(what: str, values: list[Any]) -> None:
-    if twice := [value for value, count in Counter(values).items() if count > 1]:
-        raise ValueError(f"the {what} {twice[0]!r} is used twice")
 
 
 def _expanded(value: Any) -> Any:

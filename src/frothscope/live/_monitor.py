@@ -17,7 +17,8 @@ from frothscope.live._cell import Cell
 from frothscope.live._choices import Choices
 from frothscope.live._config import Plant
 from frothscope.live._evidence import Evidence
-from frothscope.live._readings import Recorder, Retention
+from frothscope.live._readings import Recorder
+from frothscope.live._retention import Retention
 from frothscope.live._retrain import Retrainer
 from frothscope.live._sheets import read_labels
 from frothscope.live._station import Station, arrange

@@ -64,6 +64,16 @@ class Latest(_Value):
     values: dict[str, float | None]
     estimates: dict[str, Estimate]
 
+    def numbers(self) -> dict[str, tuple[float | None, Status]]:
+        """Return the values and the estimates' numbers, each with its own status."""
+        found = [(self.values, self.status)]
+        found += [(one.series(target), one.status) for target, one in self.estimates.items()]
+        return {
+            name: (number, "bad" if number is None else status)
+            for numbers, status in found
+            for name, number in numbers.items()
+        }
+
 
 class Target(_Value):
     """Something that a camera's models estimate."""

@@ -1,0 +1,137 @@
+"""The verbs of the browser app and the plant monitor."""
+
+import logging
+import signal
+import sys
+import tempfile
+from collections import Counter
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from frothscope.cli._options import TableOutput, _moment, finish, guard_outputs
+
+if TYPE_CHECKING:
+    from frothscope.live import Plant
+
+PlantFile = Annotated[Path, Argument(metavar="PLANT.toml", help="The plant file.")]
+CameraName = Annotated[str | None, Option(metavar="NAME", help="One of the plant's cameras.")]
+
+
+def serve(
+    plant_file: Annotated[
+        Path | None, Argument(metavar="[PLANT.toml]", help="Without it, the workbench opens.")
+    ] = None,
+    *,
+    demo: Annotated[bool, Option("--demo", help="Run a simulated bank of cells.")] = False,
+    check: Annotated[bool, Option("--check", help="Check the plant file; start nothing.")] = False,
+    port: Annotated[
+        int | None, Option(min=1, max=65535, help="Of the app; 8050, or as in the plant file.")
+    ] = None,
+) -> None:
+    """Open the browser app; with a plant file, also run its cameras, history and outputs."""
+    from frothscope import live
+    from frothscope.core import InputError
+
+    if demo and plant_file:
+        raise InputError("Give either a plant file or --demo, not both.")
+    if check and not plant_file:
+        raise InputError("--check needs a plant file.")
+    if plant_file and check:
+        for camera in live.check_plant(live.Plant.from_toml(plant_file)):
+            typer.echo(
+                f"{camera.name}: {camera.kind}, every {camera.every_s:g} s by {camera.recipe}, "
+                f"estimating {', '.join(camera.targets) or 'nothing'}.",
+                err=True,
+            )
+        finish(f"{plant_file} is in order.", {})
+        return
+    # A stop that comes before the app is up must tidy up as well.
+    before = signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    try:
+        if plant_file:
+            _run(live.Plant.from_toml(plant_file), port)
+        elif demo:
+            with tempfile.TemporaryDirectory(prefix="frothscope-demo-") as folder:
+                _run(live.demo_plant(folder), port)
+        else:
+            from frothscope import web
+
+            web.serve_workbench(Path.cwd(), port=port or 8050)
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def _run(plant: "Plant", port: int | None) -> None:
+    from frothscope import live, web
+
+    if port:
+        plant = plant.model_copy(update={"web": plant.web.model_copy(update={"port": port})})
+    for handler in logging.getLogger("frothscope").handlers:
+        handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+    with live.Monitor(plant) as monitor:
+        web.serve_plant(monitor, plant)
+
+
+def export(
+    plant_file: PlantFile,
+    *,
+    output: TableOutput,
+    what: Annotated[
+        Literal["readings", "estimates", "assays", "labels"],
+        Option(help="Assays and labels come as sheets for train --labels."),
+    ] = "readings",
+    camera: CameraName = None,
+    start: Annotated[
+        datetime | None, Option(parser=_moment, metavar="TIME", help="From this time.")
+    ] = None,
+    end: Annotated[
+        datetime | None, Option(parser=_moment, metavar="TIME", help="Up to this time.")
+    ] = None,
+    every_s: Annotated[
+        float | None,
+        Option("--every", min=0, max=1e9, metavar="SECONDS", help="Only one reading per period."),
+    ] = None,
+) -> None:
+    """Write the stored live readings as a table."""
+    from frothscope import live
+
+    plant = live.Plant.from_toml(plant_file)
+    guard_outputs([output], [plant_file], plant.store)
+    rows = live.export(
+        plant, output, what=what, camera=camera, start=start, end=end, every_s=every_s
+    )
+    finish(f"Wrote {rows} rows of {what} to {output}.", {})
+
+
+def import_labels(
+    plant_file: PlantFile,
+    sheet: Annotated[
+        Path, Argument(metavar="SHEET", help="Assays by time, or classes from start to end.")
+    ],
+    *,
+    camera: CameraName = None,
+    day_first: Annotated[
+        bool | None,
+        Option("--day-first/--month-first", help="How to read 01/02/2026.", show_default=False),
+    ] = None,
+) -> None:
+    """Add a sheet of assays or labelled periods to the plant's history."""
+    from frothscope import live
+
+    plant = live.Plant.from_toml(plant_file)
+    labels = live.import_labels(plant, sheet, camera=camera, day_first=day_first)
+    counts = Counter((label.target, label.camera) for label in labels)
+    told = (f"{count} of {target} for {name}" for (target, name), count in counts.items())
+    finish(f"Stored {', '.join(told)}.", {})
+
+
+def password() -> None:
+    """Ask for a password, and print its hash for a [[web.user]]."""
+    from frothscope import web
+
+    text = typer.prompt("Password", hide_input=True, confirmation_prompt=True, err=True)
+    typer.echo(web.hash_password(text))

@@ -1,0 +1,162 @@
+"""Live estimates: a camera's models, given the history and the assays that they need."""
+
+import json
+import threading
+import time
+from collections import deque
+
+import numpy as np
+from numpy.typing import NDArray
+
+from frothscope.analysis import Reading
+from frothscope.labels import JoinRule
+from frothscope.live import _labels
+from frothscope.live._readings import layouts
+from frothscope.live._station import Running, Station
+from frothscope.live._store import Store, StoreError
+from frothscope.live._values import Estimate, Label, finite, to_ms
+from frothscope.models import Assays, Observations
+
+#: `History.steps` measures a change from the last row that is this many assay periods old.
+LOOK_BACK_PERIODS = 0.75
+#: Enough for the slowest mean of a time-series model to have forgotten the ones before.
+_PAST_ASSAYS = 1000
+_BIAS_ASSAYS, _BIAS_MEMORY_MS = 20, 7 * 86_400_000
+#: The correction, and the pull of any one assay, stay within this many validation RMSEs.
+_BIAS_BOUND_RMSE = 3.0
+_REFRESH_S = 3600.0
+
+#: A time in milliseconds, every column and descriptor, and why the picture was unusable.
+_Row = tuple[int, NDArray[np.float64], str]
+
+
+class Estimator:
+    """Estimates the targets of one station, one reading after another."""
+
+    def __init__(self, station: Station, store: Store) -> None:
+        self.station, self._store = station, store
+        layout = station.layout
+        place = {name: i for i, name in enumerate([*layout.columns, *layout.descriptors])}
+        sensors = {target: running.sensor for target, running in station.models.items()}
+        self._inputs = {t: [place[name] for name in s.inputs.names] for t, s in sensors.items()}
+        window = max((sensor.inputs.window for sensor in sensors.values()), default=1)
+        self._recent: deque[_Row] = deque(maxlen=window)
+        self._assays: dict[str, Assays] = {}
+        self._biases: dict[str, float] = {}
+        self._lock = threading.Lock()
+        self._followed: tuple[object, ...] = ()
+
+    def estimate(self, time_ms: int, reading: Reading, fault: str) -> dict[str, Estimate]:
+        every_ms = self.station.camera.every_s * 1000
+        if self._recent and not 0 < time_ms - self._recent[-1][0] < 3 * every_ms:
+            self._recent.clear()
+        self._recent.append((time_ms, np.r_[reading.values, reading.descriptors], fault))
+        return {target: self._estimate(running) for target, running in self.station.models.items()}
+
+    def follow_assays(self) -> None:
+        """Take up assays that were entered or removed since the last call."""
+        camera = self.station.camera
+        with self._lock:
+            revision = (*_labels.revision(self._store, camera.name), time.time() // _REFRESH_S)
+            if revision == self._followed:
+                return
+            for target, running in self.station.models.items():
+                if not running.sensor.classes:
+                    found = _labels.find(self._store, camera.name, target=target, most=_PAST_ASSAYS)
+                    assays = [label for label in found if label.end is None]
+                    if running.sensor.inputs.uses_assays:
+                        pairs = [(to_ms(assay.start) / 1000, assay.value) for assay in assays]
+                        self._assays[target] = Assays(*np.array(pairs, float).reshape(-1, 2).T)
+                    else:
+                        self._biases[target] = self._bias(running, assays[-_BIAS_ASSAYS:])
+            self._followed = revision
+
+    def _estimate(self, running: Running) -> Estimate:
+        sensor, target = running.sensor, running.sensor.target
+        rows = list(self._recent)[-sensor.inputs.window :]
+        earlier = self._earlier(running, rows)
+        times_ms, values, faults = zip(*earlier, *rows, strict=True)
+        seen = Observations(
+            np.array(values)[:, self._inputs[target]],
+            np.array(faults, object),
+            # The earlier rows count as another recording, so that no window reaches into them.
+            np.repeat(np.arange(2), [len(earlier), len(rows)]),
+            np.array(times_ms) / 1000,
+            self._assays.get(target),
+        )
+        row = sensor.estimate(seen).iloc[-1]
+        if row["status"] == "bad":
+            return running.bad(row["reason"])
+        told = {"status": row["status"], "reason": row["reason"], "model": running.name}
+        if sensor.classes:
+            chances = {name: float(row[f"p_{name}"]) for name in sensor.classes}
+            return Estimate(estimate=row["estimate"], probabilities=chances, **told)
+        bias = self._biases.get(target, 0.0)
+        estimate, lower, upper = (finite(row[key] + bias) for key in ("estimate", "lower", "upper"))
+        return Estimate(estimate=estimate, lower=lower, upper=upper, bias=bias, **told)
+
+    def _earlier(self, running: Running, rows: list[_Row]) -> list[_Row]:
+        """Return the stored readings from which a time-series model takes its changes."""
+        history, layout = running.sensor.inputs.history, self.station.layout
+        if history is None:
+            return []
+        times_s = np.array([row[0] for row in rows]) / 1000
+        sampled_s = history.past_assays(
+            times_s, self._assays.get(running.sensor.target)
+        ).last_seen_s
+        since_s = np.r_[times_s - LOOK_BACK_PERIODS * history.period_s, sampled_s]
+        found: dict[int, _Row] = {}
+        try:
+            with self._store.reading() as db:
+                known = layouts(db)
+                for moment_s in set(since_s[np.isfinite(since_s)].tolist()):
+                    row = db.execute(
+                        "SELECT time_ms, layout, is_usable, numbers FROM readings "
+                        "WHERE camera = ? AND time_ms <= ? ORDER BY time_ms DESC LIMIT 1",
+                        (layout.camera, round(moment_s * 1000, 1)),
+                    ).fetchone()
+                    if row and row[0] < rows[0][0] and known[row[1]].recipe == layout.recipe:
+                        numbers = np.frombuffer(row[3], "<f8")
+                        stored = dict(zip(known[row[1]].columns, numbers, strict=False))
+                        # Only named inputs have changes, so the descriptors may be any number.
+                        values = np.zeros(len(rows[0][1]))
+                        values[: len(layout.columns)] = [
+                            stored.get(name, np.nan) for name in layout.columns
+                        ]
+                        found[row[0]] = (row[0], values, "" if row[2] else "unusable")
+        except StoreError:
+            return []  # as after a gap
+        return list(found.values())
+
+    def _bias(self, running: Running, assays: list[Label]) -> float:
+        """Return the damped mean of the errors that this model made at the assays' times."""
+        bound = _BIAS_BOUND_RMSE * (running.sensor.record.validation.get("rmse") or 0)
+        bias, gain = 0.0, self.station.camera.bias_gain
+        for assay in assays:
+            is_recent = to_ms(assay.start) > time.time() * 1000 - _BIAS_MEMORY_MS
+            if is_recent and (own := self._uncorrected(running, assay)):
+                error = float(assay.value) - float(np.mean(own))
+                bias += gain * (float(np.clip(error, -bound, bound)) - bias)
+        return bias
+
+    def _uncorrected(self, running: Running, assay: Label) -> list[float]:
+        """Return the model's own estimates for an assay's froth, as far as known on its entry."""
+        start_ms, end_ms = sampled_span_ms(to_ms(assay.start), running.model.rule)
+        rows = self._store.rows(
+            "SELECT estimates FROM readings WHERE camera = ? AND time_ms BETWEEN ? AND ?",
+            (assay.camera, start_ms, min(end_ms, to_ms(assay.entered))),
+        )
+        told = (json.loads(text).get(assay.target, {}) for [text] in rows)
+        return [
+            one["estimate"] - one.get("bias", 0)
+            for one in told
+            if one.get("model") == running.name and "estimate" in one
+        ]
+
+
+def sampled_span_ms(sampled_ms: int, rule: JoinRule) -> tuple[int, int]:
+    """Return when the froth passed that became a sample."""
+    froth_ms = sampled_ms - round(rule.lag_s * 1000)
+    if rule.sample_window_s:
+        return froth_ms - round(rule.sample_window_s * 1000), froth_ms
+    return froth_ms - _labels.REACH_MS, froth_ms + _labels.REACH_MS

@@ -1,0 +1,86 @@
+"""From a take to the clip that `analyze` would cut from the same stream."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+
+import av
+
+from frothscope.analysis import Cut, cut_clips
+from frothscope.core import Flag, Frame, Setup, SourceError
+from frothscope.live.cameras import Take
+from frothscope.sources import Clock, Decoder, Display, Pace, Pixels, check_size, find_pace
+
+
+def cut_take(take: Take, setup: Setup) -> Cut:
+    """Return the take's clip. Decoding stops with the last frame that the recipe needs."""
+    try:
+        cut = next(cut_clips(_decoded(take) if take.video else _plain(take), setup), None)
+    except av.FFmpegError as error:
+        raise SourceError(f"the video cannot be decoded: {error.strerror}.") from None
+    if cut is None:
+        raise SourceError("no frame can be decoded.")
+    return cut
+
+
+class _Timer:
+    """Times a take's own frames, from the start of its stream."""
+
+    def __init__(self, take: Take, rate: Fraction | None) -> None:
+        # A container's rounding shows only in whole milliseconds.
+        in_ms = all(abs(s * 1e3 - round(s * 1e3)) < 1e-4 for s in take.stamps_s)
+        tick_s = Fraction(1, 1000 if in_ms else 10**6)
+        pace = find_pace([round(s / tick_s) for s in take.stamps_s], tick_s, rate)
+        self._clock = Clock(pace or Pace(1.0), None)
+        self._zero_us: int | None = None
+
+    def tick(self, stamp_s: float) -> tuple[int, Flag | None]:
+        if self._zero_us is None:
+            self._zero_us = round(stamp_s * 1e6)
+        elapsed_us, flag = self._clock.tick(stamp_s)
+        return self._zero_us + elapsed_us, flag
+
+
+def _plain(take: Take) -> Iterator[Frame]:
+    timer = _Timer(take, None)
+    for index, (stamp_s, rgb) in enumerate(zip(take.stamps_s, take.pictures, strict=True)):
+        if stamp_s >= take.first_s:
+            time_us, flag = timer.tick(stamp_s)
+            frame = Frame.of(rgb, index=take.index + index, time_us=time_us)
+            yield replace(frame, flags=frozenset(filter(None, [flag])))
+
+
+def _decoded(take: Take) -> Iterator[Frame]:
+    least_s = min(take.stamps_s)
+    exact_s = {round((stamp_s - least_s) * 1000): stamp_s for stamp_s in take.stamps_s}
+    index = take.index + sum(stamp_s < take.first_s for stamp_s in take.stamps_s)
+    form = "matroska" if take.is_compressed else "nut"
+    # Probing would decode the first frames once more.
+    options = {"probesize": "32", "analyzeduration": "1"}
+    with av.open(io.BytesIO(take.video), format=form, container_options=options) as container:
+        stream = container.streams.video[0]
+        check_size(stream.width, stream.height)
+        codec = stream.codec_context
+        codec.thread_count = 1
+        timer, display = _Timer(take, codec.framerate or stream.average_rate), None
+        packets = [packet for packet in container.demux(stream) if packet.size]
+        for position, packet in enumerate(packets):
+            packet.is_corrupt = position in take.corrupt
+        for stored, stamp, is_damaged in Decoder(stream).decode(packets, lambda: False):
+            stamp_s = exact_s.get(round((stamp or 0) * (stream.time_base or 0) * 1000))
+            if stamp_s is None or stamp_s < take.first_s:
+                continue
+            if display is None:
+                display = Display.of(stored, stream.sample_aspect_ratio, codec.codec.canonical_name)
+                last_size = (stored.width, stored.height)
+            time_us, step_flag = timer.tick(stamp_s)
+            flags = (
+                step_flag,
+                Flag.DAMAGED if is_damaged else None,
+                Flag.INTERLACED if stored.interlaced_frame else None,
+                Flag.SIZE_CHANGED if (stored.width, stored.height) != last_size else None,
+            )
+            pixels, found = Pixels(stored, display), frozenset(filter(None, flags))
+            yield Frame(index, time_us, display.size_px, pixels.rgb, pixels.luma, found)
+            index, last_size = index + 1, (stored.width, stored.height)

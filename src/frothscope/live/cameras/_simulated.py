@@ -1,0 +1,57 @@
+"""The simulator as a camera: a cell whose froth coarsens and fines again every few minutes."""
+
+import math
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from itertools import count
+from typing import TYPE_CHECKING
+
+from frothscope.live.cameras._take import Plan, Take
+
+if TYPE_CHECKING:
+    from frothscope.simulate import Scene
+
+#: The froth has this many states, from fine, dark and quick to coarse, light and slow.
+STATE_COUNT = 16
+_SIZE_PX = (400, 300)
+_FPS = 12.5
+_CYCLE_S = 300.0
+
+
+def simulated_takes(seed: int, plan: Plan) -> Iterator[Take]:
+    """Yield a take each period. Seed 0 swings through all states; others through fewer."""
+    start_s = time.monotonic()
+    swing = 0.49 / (1 + seed % 4)
+    for period in count():
+        time_s = period * plan.every_s
+        late_s = time.monotonic() - start_s - time_s
+        if late_s < plan.every_s:
+            time.sleep(max(-late_s, 0))
+            turn = 2 * math.pi * time_s / (_CYCLE_S * (1 + seed % 5 / 4)) + 0.6 + 2 * seed
+            state = int((0.5 + swing * math.sin(turn)) * STATE_COUNT)
+            yield simulated_take(state, time_s, plan)
+
+
+def simulated_take(state: int, time_s: float, plan: Plan) -> Take:
+    """Film the froth of one state. Only the frames that a reading needs are drawn."""
+    frames = max(math.ceil(plan.span_s * _FPS), plan.frames)
+    stamps_s = tuple(time_s + i / _FPS for i in range(frames))
+    pictures = tuple(map(_scene(state).rgb, stamps_s))
+    return Take(stamps_s, time_s, round(time_s * _FPS), time.monotonic(), pictures=pictures)
+
+
+@cache
+def _scene(state: int) -> "Scene":
+    from frothscope.simulate import LOOKS, Foam, Scene
+
+    share, coal = state / (STATE_COUNT - 1), LOOKS["coal"]
+    return Scene(
+        _SIZE_PX,
+        foam=Foam(diameter_px=22 + 24 * share, spread=0.35, finest=0.25),
+        look=replace(coal, brightness=coal.brightness * (1 + 0.6 * share)),
+        velocity_px_s=(4.0, 60 - 30 * share),
+        burst_pct_s=4 + 8 * share,
+        seed=state,
+    )

@@ -1,0 +1,110 @@
+"""RTSP cameras, USB cameras and looped files, through FFmpeg. Nothing is decoded here."""
+
+import io
+import math
+import sys
+import time
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from itertools import accumulate
+
+import av
+
+from frothscope.live.cameras._take import CameraFault, Item, Plan, Run, Take, runs
+
+_OPEN_TIMEOUT_S, _READ_TIMEOUT_S = 10.0, 5.0
+_MILLISECOND = Fraction(1, 1000)
+_RTSP_OPTIONS = {"rtsp_transport": "tcp", "allowed_media_types": "video"}
+_USB_FORMATS = {"win32": "dshow", "darwin": "avfoundation"}
+
+
+def rtsp_takes(url: str, options: Mapping[str, str], plan: Plan) -> Iterator[Take]:
+    yield from _takes(url, None, {**_RTSP_OPTIONS, **options}, plan)
+    raise CameraFault("the stream has ended")
+
+
+def usb_takes(device: str, options: Mapping[str, str], plan: Plan) -> Iterator[Take]:
+    yield from _takes(device, _USB_FORMATS.get(sys.platform, "v4l2"), dict(options), plan)
+    raise CameraFault("the stream has ended")
+
+
+def file_takes(path: str, plan: Plan) -> Iterator[Take]:
+    """Play a file again and again. Each pass starts on a period, and gives `analyze`'s clips."""
+    start_s = time.monotonic()
+    while True:
+        first_s = None
+        for take in _takes(f"file:{path}", None, {"protocol_whitelist": "file"}, plan, start_s):
+            first_s = take.first_s
+            yield take
+        if first_s is None:
+            raise CameraFault("the file holds no timed frames")
+        start_s += (math.floor(first_s / plan.every_s + 1e-6) + 1) * plan.every_s
+        start_s = max(start_s, time.monotonic())
+
+
+def _takes(
+    address: str, form: str | None, options: dict[str, str], plan: Plan, play_s: float | None = None
+) -> Iterator[Take]:
+    """`play_s` is when a file's first frame is due; a live source has its own pace."""
+    timeouts_s = (_OPEN_TIMEOUT_S, _READ_TIMEOUT_S) if play_s is None else None
+    try:
+        with av.open(
+            address, format=form, options=options, timeout=timeouts_s, metadata_errors="replace"
+        ) as container:
+            streams = [stream for stream in container.streams.video if stream.codec_context]
+            if not streams:
+                raise CameraFault("it sends no video that can be decoded")
+            stream = max(streams, key=lambda stream: stream.width * stream.height)
+            items = _items(container, stream, play_s)
+            for run in runs(items, plan, is_live=play_s is None):
+                yield _remuxed(run, stream)
+        return
+    except av.ExitError:
+        reason = "it has stopped answering"
+    except (av.FFmpegError, OSError) as error:
+        reason = f"it cannot be read: {error.strerror}"
+    # Raised out here, so that FFmpeg's error, which holds the password, is not kept as its context.
+    raise CameraFault(reason)
+
+
+def _items(
+    container: av.container.InputContainer, stream: av.VideoStream, play_s: float | None
+) -> Iterator[Item[av.Packet]]:
+    """Yield the packets from the first key frame on."""
+    tick_s = stream.time_base or _MILLISECOND
+    # AVI stores only the order of decoding.
+    is_avi = container.format.name == "avi"
+    zero, stamp_s = None, 0.0
+    for packet in container.demux(stream):
+        stamp = packet.dts if is_avi else packet.pts
+        if not packet.size or (zero is None and (stamp is None or not packet.is_keyframe)):
+            continue
+        if zero is None:
+            zero = max(stamp or 0, stream.start_time or 0) if packet.is_discard else stamp or 0
+        if stamp is not None:
+            stamp_s = float((stamp - zero) * tick_s)
+        elif stream.guessed_rate:
+            stamp_s += float(1 / stream.guessed_rate)
+        whole_to_s = stamp_s if packet.dts is None else float((packet.dts - zero) * tick_s)
+        if play_s is not None:
+            time.sleep(max(play_s + stamp_s - time.monotonic(), 0))
+        yield Item(packet, stamp_s, whole_to_s, packet.is_keyframe)
+
+
+def _remuxed(run: Run[av.Packet], stream: av.VideoStream) -> Take:
+    stamps_s = run.place[0]
+    least_s = min(stamps_s)
+    shown = [round((stamp_s - least_s) * 1000) for stamp_s in stamps_s]
+    decoded = list(accumulate(reversed(shown), min))[::-1]
+    is_compressed = stream.codec_context.name != "rawvideo"
+    file = io.BytesIO()
+    with av.open(file, "w", format="matroska" if is_compressed else "nut") as container:
+        copy = container.add_stream_from_template(stream, opaque=True)
+        copy.time_base = _MILLISECOND
+        for item, pts, dts in zip(run.items, shown, decoded, strict=True):
+            packet = av.Packet(bytes(item.content))  # the next take may need the original too
+            packet.stream, packet.time_base = copy, _MILLISECOND
+            packet.pts, packet.dts, packet.is_keyframe = pts, dts, item.is_key
+            container.mux(packet)
+    corrupt = frozenset(n for n, item in enumerate(run.items) if item.content.is_corrupt)
+    return Take(*run.place, file.getvalue(), is_compressed, corrupt)
