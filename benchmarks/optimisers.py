@@ -25,7 +25,7 @@ FUNCTIONS: dict[str, tuple[Function, float]] = {
     "Rosenbrock": (lambda x: np.sum(100 * (x[1:] - x[:-1] * (x[:-1] + 2)) ** 2 + x[:-1] ** 2), 30),
     "Rastrigin": (lambda x: np.sum(x**2 + 10 - 10 * np.cos(2 * np.pi * x)), 5.12),
 }
-#: Axes, agents, iterations and runs. The first is the ash paper's search, whose outcome varies widely.
+#: Axes, agents, iterations and runs. The first is the ash paper's search, which varies widely.
 SIZES = ((3, 10, 8, 200), (10, 20, 100, 7))
 
 

@@ -152,6 +152,14 @@ def test_a_window_learns_the_past_and_never_sees_the_future_or_another_group():
         model.predict(causal_windows(X, groups, 3))
 
 
+def test_graph_gives_no_estimate_for_a_window_with_a_missing_value():
+    X, y, _ = dosing_tests(2, seed=0)
+    session = onnx_session(CNNLSTMRegressor(window=2, epochs=1).fit(X, y).graph_)
+    X[1, 3], X[5, 0] = np.nan, np.inf
+    (estimates,) = session.run(None, {"windows": causal_windows(np.float32(X), None, 2)})
+    assert np.flatnonzero(np.isnan(estimates)).tolist() == [1, 2, 5, 6]
+
+
 def test_a_long_table_is_predicted_like_its_rows():
     X, y, _ = dosing_tests(600, seed=0)
     model = CNNLSTMRegressor(epochs=1).fit(X[:20], y[:20])

@@ -65,6 +65,8 @@ def test_layer_survives_storage_without_pickle(classes, components, tmp_path):
     assert np.array_equal(model.classes_[layer(X).argmax(axis=1)], model.predict(X))
     with pytest.raises(InputError, match=r"\(rows, 9\)"):
         layer(X[:, :1])
+    X[0, 0], X[1, 4] = np.nan, np.inf
+    assert np.isnan(layer(X)[:2]).all() and np.isfinite(layer(X)[2:]).all()
 
 
 def test_far_fewer_rows_than_neurons_or_features():

@@ -57,7 +57,7 @@ def pooling_matrix(features: int) -> NDArray[np.float32]:
     """Return the (positions, features) matrix that averages neighbouring features."""
     width = min(POOL, features)
     offsets = np.arange(features) - np.arange(features - width + 1)[:, None]
-    return ((offsets >= 0) & (offsets < width)) / np.float32(width)
+    return np.where((offsets >= 0) & (offsets < width), 1 / width, 0).astype(np.float32)
 
 
 def initial_weights(
@@ -77,7 +77,7 @@ def initial_weights(
     for layer, units in (("first", FIRST_UNITS), ("second", hidden_units)):
         live = (3 if window == 1 else 4) * units
         weights[f"{layer}_input"] = glorot(4 * units, inputs)[:live]
-        weights[f"{layer}_bias"] = np.repeat(np.float32([0, 0, 0, 1]), units)[:live]
+        weights[f"{layer}_bias"] = np.repeat(np.array([0, 0, 0, 1], np.float32), units)[:live]
         if window > 1:
             weights[f"{layer}_recurrent"] = glorot(4 * units, units)
         inputs = units
@@ -103,6 +103,7 @@ def cnn_lstm_graph(weights: Weights, scaling: Scaling, *, window: int) -> bytes:
         "sequence_shape": np.array([window, -1, FILTERS * len(pooling_matrix(features))], np.int64),
         "axis_0": np.array([0], np.int64),
         "axis_1": np.array([1], np.int64),
+        "row_axes": np.array([1, 2], np.int64),
     }
     for layer, units in (("first", FIRST_UNITS), ("second", hidden_units)):
         recurrent = weights.get(f"{layer}_recurrent", np.zeros((4 * units, units), np.float32))
@@ -111,7 +112,8 @@ def cnn_lstm_graph(weights: Weights, scaling: Scaling, *, window: int) -> bytes:
         constants[f"{layer}_recurrent"] = _onnx_gates(recurrent, units)
         constants[f"{layer}_bias"] = np.hstack([bias, np.zeros_like(bias)])
     # The centre comes off before anything is multiplied, and the target's offset goes on in
-    # float64, so that a large offset costs no digits.
+    # float64, so that a large offset costs no digits. The LSTM would turn a missing or infinite
+    # value into a plausible estimate; `zero` is NaN for such a row, and so is its estimate.
     text = f"""
         cnn_lstm (float[rows, {window}, {features}] windows) => (double[rows] estimates) {{
             centred = Sub (windows, centre)
@@ -132,7 +134,11 @@ def cnn_lstm_graph(weights: Weights, scaling: Scaling, *, window: int) -> bytes:
             precise = Cast <to = 11> (last)
             terms = Mul (precise, output)
             total = ReduceSum <keepdims = 0> (terms, axis_1)
-            estimates = Add (total, offset)
+            unchecked = Add (total, offset)
+            zeros = Sub (scaled, scaled)
+            zero = ReduceSum <keepdims = 0> (zeros, row_axes)
+            precise_zero = Cast <to = 11> (zero)
+            estimates = Add (unchecked, precise_zero)
         }}"""
     return onnx_graph(text, constants)
 

@@ -51,6 +51,7 @@ class RandomLayer:
         if table.shape[1:] != self.centre.shape:
             raise InputError(f"Expected (rows, {len(self.centre)}) values, not {table.shape}.")
         inputs = (table.clip(self.lower, self.upper) - self.centre) * self.gain
+        inputs[np.isinf(table)] = np.nan  # or clipping would make it look like a measurement
         if self.projection.size:
             inputs = inputs @ self.projection
         direct_links = len(self.readout) > self.weights.shape[1]

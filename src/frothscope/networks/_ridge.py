@@ -42,7 +42,7 @@ def held_out_errors(
     if 1.5 * len(columns) < columns.shape[1]:
         # A rotation changes no ridge fit, and this one leaves only as many columns as rows.
         # It pays for itself only if that is far fewer.
-        columns = np.linalg.qr(columns.T, mode="r").T
+        columns = np.transpose(np.linalg.qr(columns.T, mode="r"))
     width = columns.shape[1]
     table = np.hstack(
         [columns, np.ones((len(columns), 1)), targets - targets.mean(axis=0)], dtype=columns.dtype
