@@ -177,8 +177,8 @@ def bursts(scratch: Path) -> None:
             truth = 100 * np.mean([2 * scene.burst_share(t, t + 0.5) for t in table.time_s])
             rate = table.burst_area_pct_s.mean(skipna=False)
             print(
-                f"{key} {choice}: {rate:.1f} for {truth:.1f} %/s, ratio {rate / (truth or np.nan):.2f}, "
-                f"stability {table.stability.mean():.3f}"
+                f"{key} {choice}: {rate:.1f} for {truth:.1f} %/s, "
+                f"ratio {rate / (truth or np.nan):.2f}, stability {table.stability.mean():.3f}"
             )
 
 

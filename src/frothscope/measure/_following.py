@@ -15,6 +15,8 @@ from frothscope.motion import Match, quantile
 #: Frames are skipped while the fastest froth would move less than this between those that remain.
 #: Long steps cost less, and noise and compression weigh less on them.
 _STRIDE_WORKING_PX = 8.0
+#: Over longer, bursts would run together.
+_LONGEST_STRIDE_S = 0.125
 #: Froth of which this share matches holds its shape, and is followed in longer steps.
 _RIGID_SHARE = 0.97
 
@@ -46,7 +48,7 @@ def follow(run: Sequence[Moment], *, leg_s: float, skip: bool = True) -> Iterato
             there = min(max(reach, here + 1), end)
             before, after = run[here], run[there]
             step = Step(before, after, match_between(before.picture, after.picture))
-            stride_s = _stride_s(step) if skip else 0.0
+            stride_s = min(_stride_s(step), _LONGEST_STRIDE_S) if skip else 0.0
             if isinstance(step.found, Match) or there == here + 1:
                 leg.append(step)
                 here = there

@@ -73,7 +73,9 @@ def _samples(picture: Picture) -> NDArray[np.float32]:
 def _tile_means(samples: NDArray[np.float32]) -> NDArray[np.float32]:
     rows, columns = (side // _TILE for side in samples.shape)
     whole = samples[: rows * _TILE, : columns * _TILE]
-    return np.asarray(cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA)).ravel()
+    return np.asarray(
+        cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA), np.float32
+    ).ravel()
 
 
 def _reduced(picture: Picture) -> Reduced:

@@ -51,7 +51,7 @@ def measure(clip: Clip, recipe: Recipe, view: View) -> Measured:
 
     reasons = {step.found for step in steps if isinstance(step.found, Flag)}
 
-    @cache  # A slow leg is a single step.
+    @cache  # A leg may be a single step.
     def overlay_of(*leg: Step) -> Overlay | None:
         path = [step.found for step in leg if isinstance(step.found, Match)]
         first, last = leg[0].before.picture, leg[-1].after.picture

@@ -117,13 +117,13 @@ def _texture(picture: Picture) -> NDArray[np.float64]:
     octaves, patterns = [], []
     for octave in range(_OCTAVES):
         if octave < _PATTERN_SCALES:
-            patterns.extend(pattern_shares(image, inside))
+            patterns.append(pattern_shares(image, inside))
         coarser = np.asarray(cv2.pyrDown(image), np.float32)
         band = image - cv2.pyrUp(coarser, dstsize=image.shape[::-1])
         spread = cv2.meanStdDev(band, mask=inside.view(np.uint8))[1].item()
         octaves.append(spread / max(bright - dark, 1))
         image, inside = coarser, np.ascontiguousarray(inside[::2, ::2])
-    return np.array([*astuple(statistics), *octaves, *patterns])
+    return np.concatenate([astuple(statistics), octaves, *patterns])
 
 
 def _at_working_size(luma: Image) -> _Floats:

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frothscope.motion._kernels import PITCH, WINDOW, refine_blocks, search_blocks
-from frothscope.motion._reduce import Floats, Mask, Reduced, Vectors
+from frothscope.motion._reduce import Floats, Mask, Reduced, Vectors, pixel_grid
 
 _SEEDS = 12
 
@@ -22,7 +22,7 @@ def search(
     grid = tuple((side + PITCH // 2 - 1) // PITCH for side in first.shape)
     shifts, scores = np.zeros((*grid, 2), np.int64), np.zeros(grid, np.float32)
     search_blocks(_strips(first), _strips(second), _seeds(first, second), shifts, scores)
-    centres = np.dstack(np.indices(grid)[::-1]) * PITCH + PITCH // 2
+    centres = pixel_grid(grid).astype(np.int64) * PITCH + PITCH // 2
     return centres * step, shifts * float(step), scores
 
 
@@ -35,7 +35,10 @@ def refine(
     """
     pad = 2 * WINDOW
     images = before.detail, after.detail, usable.astype(np.float32)
-    first, second, weights = (cv2.copyMakeBorder(i, pad, pad, pad, pad, 0) for i in images)
+    first, second, weights = (
+        np.asarray(cv2.copyMakeBorder(image, pad, pad, pad, pad, cv2.BORDER_CONSTANT), np.float32)
+        for image in images
+    )
     shifts, fits = shifts.round(), np.zeros((len(shifts), 2))
     refine_blocks(first, second, weights, centres + (pad - WINDOW // 2), shifts, fits)
     return shifts, fits
@@ -45,11 +48,11 @@ def _seeds(before: Floats, after: Floats) -> NDArray[np.int64]:
     """Return the (x, y) shifts at the highest peaks of the pictures' cross-correlation."""
     rows, columns = before.shape
     size = np.array([cv2.getOptimalDFTSize(side * 3 // 2) for side in (columns, rows)])
-    spectra = [
+    moved, still = [
         cv2.dft(cv2.copyMakeBorder(image, 0, size[1] - rows, 0, size[0] - columns, 0))
         for image in (after, before)
     ]
-    surface = cv2.idft(cv2.mulSpectrums(*spectra, 0, conjB=True), flags=cv2.DFT_REAL_OUTPUT)
+    surface = cv2.idft(cv2.mulSpectrums(moved, still, 0, conjB=True), flags=cv2.DFT_REAL_OUTPUT)
     peaks = np.flatnonzero(surface == cv2.dilate(surface, np.ones((5, 5), np.uint8)))
     highest = peaks[np.argsort(-surface.ravel()[peaks], kind="stable")[:_SEEDS]]
     seeds = np.column_stack(np.divmod(highest, size[0])[::-1])

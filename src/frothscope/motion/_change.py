@@ -56,7 +56,8 @@ def overlay(first: Reduced, last: Reduced, path: Sequence[Match]) -> Overlay | F
     # Dense flow takes out the jostling within each block.
     flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
     flow.setFinestScale(first.coarse_step - 1)
-    jostle = flow.calc(_levelled(first.detail), _levelled(read_at(last.detail, places)), None)
+    pictures = _levelled(first.detail), _levelled(read_at(last.detail, places))
+    jostle = flow.calc(*pictures, np.empty(0, np.float32))
     places = read_at(places, grid + jostle)
 
     froth = first.inside & _froth(first, path[0])
@@ -70,27 +71,38 @@ def overlay(first: Reduced, last: Reduced, path: Sequence[Match]) -> Overlay | F
 
 def likeness(pair: Overlay) -> float:
     """Return the mean local correlation of the two pictures' detail, from 0 to 1."""
-    calm = [cv2.GaussianBlur(image, (5, 5), 1) for image in (pair.first, pair.last)]
-    difference = _Difference(*calm, pair.compared, detail_px=9, floor=0.02)
+    first, last = (cv2.GaussianBlur(image, (5, 5), 1) for image in (pair.first, pair.last))
+    difference = _Difference(first, last, pair.compared, detail_px=9, floor=0.02)
     return float(np.clip(1 - difference.mismatch(11)[pair.compared].mean(), 0, 1))
 
 
 def burst_share(pair: Overlay) -> float:
     """Return the share of the froth whose pattern has been replaced by another."""
-    fine = _Difference(pair.first, pair.last, pair.compared, detail_px=5, floor=0.1)
+    fine = _Difference(pair.first, pair.last, pair.compared, detail_px=5, floor=0.05)
     coarse = _Difference(pair.first, pair.last, pair.compared, detail_px=9, floor=0.1)
     small = fine.mismatch(5)
-    calm = quantile(small[pair.compared], 0.75)
-    near_burst = grown(coarse.mismatch(_LARGE_PATCH_PX) > _LOST, _LARGE_PATCH_PX)
-    if (stands_out := 0.08 + _STANDS_OUT * calm) < 0.6:
-        near_burst |= grown(small > stands_out, 9)
+    # The upper quartile tells churning from noise, unless bursts are so many that they raise it.
+    seen = small[pair.compared]
+    calm = min(quantile(seen, 0.75), 2.8 * quantile(seen, 0.4))
+    stands_out = 0.1 + _STANDS_OUT * np.maximum(_median_nearby(small), calm)
+    near_burst = grown((small > stands_out) & (stands_out < 0.6), 9)
+    near_burst |= grown(coarse.mismatch(_LARGE_PATCH_PX) > _LOST, _LARGE_PATCH_PX)
 
     # An outline at half the nearby peak gives small and large bursts alike their true area.
     sharp = fine.mismatch(3)
     half_peak = np.minimum(cv2.dilate(sharp, _disc(5)), 1) / 2
-    burst = near_burst & (sharp > np.maximum(half_peak, min(0.1 + 3 * calm, 0.5)))
-    whole = cv2.morphologyEx(burst.view(np.uint8), cv2.MORPH_CLOSE, _disc(9))
+    burst = near_burst & (sharp > np.maximum(half_peak, min(0.13 + 3 * calm, 0.5)))
+    whole = cv2.morphologyEx(burst.view(np.uint8), cv2.MORPH_CLOSE, _disc(5))
+    cv2.fillPoly(
+        whole, cv2.findContours(whole, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], (1,)
+    )
     return cv2.mean(whole, pair.compared.view(np.uint8))[0]
+
+
+def _median_nearby(mismatch: Floats) -> Floats:
+    """Return the median within about a fifth of the picture's width."""
+    levels = cv2.medianBlur(cv2.convertScaleAbs(mismatch[::4, ::4], alpha=255), 13)
+    return np.asarray(cv2.resize(levels, mismatch.shape[::-1]), np.float32) / np.float32(255)
 
 
 class _Difference:
@@ -119,7 +131,9 @@ def _froth(picture: Reduced, step: Match) -> Mask:
 def _fixed(picture: Reduced, step: Match) -> Mask:
     """Return the fixed detail. What is smooth may be a large bubble's top."""
     fixed = ~step.usable & picture.inside & (picture.energy > 0.2 * picture.energy.mean())
-    return grown(fixed, 5)
+    # An edge that slides along itself also seems to stay put, but only in slivers.
+    solid = cv2.erode(fixed.view(np.uint8), np.ones((5, 5), np.uint8)) > 0
+    return grown(solid, 9)
 
 
 def _holds_at(mask: Mask, places: Floats) -> Mask:

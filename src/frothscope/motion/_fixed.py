@@ -31,6 +31,8 @@ def spots(before: Reduced, moved_back: Floats, change: Floats, froth: Mask) -> M
     These are specks too small to be told from the froth about them, which they hold back.
     """
     misfit = gradient_energy(before.smooth - moved_back)
-    if np.count_nonzero(froth & (misfit > 2 * change)) < _LEAST_SPOTTED_SHARE * froth.sum():
+    steady = change < before.energy / 2  # A burst fits badly both ways.
+    plain = froth & steady & (misfit > 2 * change)
+    if np.count_nonzero(plain) < _LEAST_SPOTTED_SHARE * np.count_nonzero(froth):
         return None
-    return grown(misfit > change, 3)
+    return grown(steady & (misfit > change), 3)

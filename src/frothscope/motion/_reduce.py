@@ -58,7 +58,7 @@ def grown(mask: Mask, side_px: int) -> Mask:
 @lru_cache(maxsize=32)
 def pixel_grid(shape: tuple[int, ...]) -> Floats:
     """Return each pixel's own (x, y)."""
-    grid = np.dstack(np.indices(shape[:2], np.float32)[::-1])
+    grid = np.dstack(list(np.indices(shape[:2], np.float32)[::-1]))
     grid.flags.writeable = False
     return grid
 
@@ -66,7 +66,8 @@ def pixel_grid(shape: tuple[int, ...]) -> Floats:
 def enlarged(blocks: NDArray, pitch_px: int, shape: tuple[int, ...]) -> Floats:
     """Interpolate values from the centres of blocks to every pixel."""
     padded = cv2.copyMakeBorder(blocks.astype(np.float32), 0, 1, 0, 1, cv2.BORDER_REPLICATE)
-    return np.asarray(cv2.resize(padded, None, fx=pitch_px, fy=pitch_px))[: shape[0], : shape[1]]
+    pixels = cv2.resize(padded, None, fx=pitch_px, fy=pitch_px)
+    return np.asarray(pixels[: shape[0], : shape[1]], np.float32)
 
 
 def read_at(image: Floats, places: NDArray, interpolation: int = cv2.INTER_LINEAR) -> Floats:

@@ -1,6 +1,6 @@
 """Block matching: a whole-pixel search, then Lucas-Kanade refinement.
 
-Callers pad the pictures with zeros, so that no window leaves them.
+Nothing here checks bounds: callers pad the pictures.
 """
 
 import numba
@@ -77,7 +77,7 @@ def search_blocks(
 
 
 @_compiled
-def _spline_taps(t: float) -> tuple[float, float, float, float]:
+def _spline_taps(t: float) -> tuple[np.float32, ...]:
     # A cubic B-spline smooths noise alike at every phase, so estimates do not lock to pixels.
     first, last = (1 - t) ** 3 / 6, t**3 / 6
     second = 2 / 3 - t * t + t**3 / 2
@@ -133,7 +133,7 @@ def _step(a: _Floats, b: _Floats, weights: _Floats) -> tuple[float, float, float
     p, q = xx + damping, yy + damping
     scale = 4 / (p * q - xy * xy)
     correlation = ab / np.sqrt(aa * bb) if min(aa, bb) > 1e-3 else 0.0
-    return scale * (q * ex - xy * ey), scale * (p * ey - xy * ex), correlation
+    return float(scale * (q * ex - xy * ey)), float(scale * (p * ey - xy * ex)), correlation
 
 
 @_compiled
