@@ -1,6 +1,29 @@
-"""Progress bars."""
+"""Progress bars, and a way to follow or stop the work behind them."""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Any
 
 from tqdm.auto import tqdm
+
+#: While set, it replaces the bars: it hears each step's description and the share done, if known.
+#: It stops the work by raising.
+progress_listener: ContextVar[Callable[[str, float | None], None] | None] = ContextVar(
+    "progress_listener", default=None
+)
+
+
+class _HeardBar(tqdm):
+    def __init__(
+        self, listener: Callable[[str, float | None], None], description: str, total: float | None
+    ) -> None:
+        super().__init__(total=total, disable=True)
+        self._listener, self._description = listener, description
+        self.update(0)
+
+    def update(self, n: Any = 1) -> None:
+        self.n += n
+        self._listener(self._description, self.n / self.total if self.total else None)
 
 
 def progress_bar(
@@ -10,6 +33,8 @@ def progress_bar(
 
     Without a `unit`, it shows the share done and no count.
     """
+    if listener := progress_listener.get():
+        return _HeardBar(listener, description, total)
     return tqdm(
         desc=description,
         total=total,

@@ -1,0 +1,88 @@
+"""What the workbench and the control room have in common."""
+
+import mimetypes
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from urllib.parse import quote
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, JSONResponse
+from fastapi.staticfiles import StaticFiles
+from pydantic_core import to_json
+from starlette.requests import ClientDisconnect
+
+from frothscope.core import FrothscopeError
+from frothscope.web._guard import Guard
+
+STATIC = Path(__file__).parent / "static"
+
+
+class Json(JSONResponse):
+    """JSON in which a missing number is null, as NaN is not JSON."""
+
+    def render(self, content: Any) -> bytes:
+        return to_json(content, inf_nan_mode="null", bytes_mode="base64")
+
+
+def new_app(
+    page: str,
+    *,
+    is_own_name: Callable[[str], bool],
+    max_upload_bytes: int,
+    reword: Callable[[str], str],
+    **settings: Any,
+) -> FastAPI:
+    """Return a guarded app that shows `page`, and tells a user's mistake through `reword`."""
+    app = FastAPI(
+        title="frothscope",
+        version=version("frothscope"),
+        default_response_class=Json,
+        openapi_url=None,  # and with it FastAPI's own pages, which load scripts from elsewhere
+        **settings,
+    )
+    app.add_middleware(Guard, is_own_name=is_own_name, max_upload_bytes=max_upload_bytes)
+    mimetypes.add_type("text/javascript", ".js")  # the Windows registry may say text/plain
+    app.mount("/static", StaticFiles(directory=STATIC))
+
+    @app.get("/", include_in_schema=False)
+    def index() -> FileResponse:
+        return FileResponse(STATIC / page)
+
+    @app.exception_handler(FrothscopeError)
+    def mistake(_: Request, error: FrothscopeError) -> Json:
+        return Json({"detail": reword(str(error))}, 400)
+
+    @app.exception_handler(RequestValidationError)
+    def malformed(_: Request, error: RequestValidationError) -> Json:
+        fault = error.errors()[0]  # without its input, which may be a password
+        place = ".".join(map(str, fault["loc"][1:])) or "request"
+        return Json({"detail": f"{place}: {fault['msg'].removeprefix('Value error, ')}"}, 422)
+
+    @app.exception_handler(ClientDisconnect)
+    def abandoned(_: Request, error: ClientDisconnect) -> Response:
+        return Response(status_code=400)
+
+    return app
+
+
+def download(name: str, write: Callable[[Path], object]) -> Response:
+    """Return, as an attachment called `name`, the file that `write` makes."""
+    with TemporaryDirectory() as scratch:
+        path = Path(scratch, "download" + Path(name).suffix)
+        write(path)
+        return Response(
+            path.read_bytes(),
+            media_type="application/octet-stream",
+            headers={"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name)}"},
+        )
+
+
+async def receive_file(request: Request, path: Path) -> None:
+    """Write a request's body to `path`, without holding it in memory."""
+    with path.open("xb") as file:
+        async for chunk in request.stream():
+            file.write(chunk)

@@ -1,0 +1,92 @@
+"""Routes by which operators enter labels, acknowledge alarms and set views."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, Request
+from fastapi import Path as InPath
+from pydantic import AwareDatetime, StringConstraints
+from starlette.concurrency import run_in_threadpool
+
+from frothscope.core import InputError, Section, View
+from frothscope.live import Alarm, CameraInfo, Label
+from frothscope.tables import is_table
+from frothscope.web._app import receive_file
+from frothscope.web._plant._sessions import Camera, Operator, Running
+
+MAX_SHEET_BYTES = 20_000_000
+
+routes = APIRouter(tags=["operating"])
+
+_Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
+_Id = Annotated[int, InPath(gt=-(2**63), lt=2**63)]
+
+
+class Assay(Section):
+    target: _Text
+    value: float
+    sampled: AwareDatetime
+
+
+class Period(Section):
+    target: _Text
+    value: _Text
+    start: AwareDatetime
+    end: AwareDatetime
+
+
+@routes.post("/cameras/{name}/assays")
+def add_assay(by: Operator, monitor: Running, camera: Camera, assay: Assay) -> Label:
+    """Store a laboratory result. A second one for the same sample time replaces the first."""
+    return monitor.add_assay(camera, assay.target, assay.value, assay.sampled, by=by)
+
+
+@routes.post("/cameras/{name}/periods")
+def label_period(by: Operator, monitor: Running, camera: Camera, period: Period) -> Label:
+    """Store which condition held during a period."""
+    return monitor.label_period(camera, **period.model_dump(), by=by)
+
+
+@routes.put("/uploads/labels")
+async def import_labels(
+    by: Operator,
+    monitor: Running,
+    request: Request,
+    file_name: str,
+    camera: str | None = None,
+    day_first: bool | None = None,
+) -> list[Label]:
+    """Store all of a sheet's assays or periods, or none. The body is the file, up to 20 MB."""
+    if not is_table(file_name):
+        raise InputError(f"{file_name:.80} is not a CSV or Excel file.")
+    with TemporaryDirectory() as scratch:
+        path = Path(scratch, "sheet" + Path(file_name).suffix)
+        await receive_file(request, path)
+        try:
+            return await run_in_threadpool(
+                monitor.import_labels, path, camera=camera, day_first=day_first, by=by
+            )
+        except InputError as error:
+            raise InputError(str(error).replace(path.name, file_name)) from None
+
+
+@routes.delete("/labels/{label_id}")
+def remove_label(_: Operator, monitor: Running, label_id: _Id) -> None:
+    """Remove a mistaken assay or labelled period."""
+    monitor.remove_label(label_id)
+
+
+@routes.post("/alarms/{alarm_id}/acknowledge")
+def acknowledge(by: Operator, monitor: Running, alarm_id: _Id) -> Alarm:
+    """Note that an operator has seen an alarm."""
+    return monitor.acknowledge(alarm_id, by=by)
+
+
+@routes.put("/cameras/{name}/view")
+def set_view(
+    _: Operator, monitor: Running, camera: Camera, view: Annotated[dict[str, Any], Body()]
+) -> CameraInfo:
+    """Measure in another view from the next clip on. The body has the keys of a view file."""
+    monitor.set_view(camera, View(**view))
+    return monitor.cameras()[camera]

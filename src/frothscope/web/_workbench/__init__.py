@@ -1,0 +1,51 @@
+"""From a folder of videos to a model, without a terminal."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from fastapi import FastAPI
+
+from frothscope.core import PathLike
+from frothscope.web._app import new_app
+from frothscope.web._guard import LOOPBACK_NAMES
+from frothscope.web._server import Address, serve
+from frothscope.web._workbench import _files, _labelling, _looking, _measuring, _modelling
+from frothscope.web._workbench._bench import Workbench
+
+
+def serve_workbench(folder: PathLike, *, port: int = 8050) -> None:
+    """Serve the workbench on loopback until SIGTERM or Ctrl-C.
+
+    Parameters
+    ----------
+    folder : path
+        All that it can read or write.
+    port : int
+    """
+    serve(workbench_app(folder), Address(port=port))
+
+
+def workbench_app(folder: PathLike) -> FastAPI:
+    bench = Workbench(folder)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        yield
+        bench.jobs.cancel()
+
+    app = new_app(
+        "workbench.html",
+        is_own_name=LOOPBACK_NAMES.__contains__,
+        max_upload_bytes=_files.MAX_UPLOAD_BYTES,
+        reword=bench.reword,
+        lifespan=lifespan,
+    )
+    app.state.workbench = bench
+    for module in (_files, _looking, _measuring, _labelling, _modelling):
+        app.include_router(module.routes, prefix="/api")
+
+    @app.get("/healthz")
+    async def health() -> dict[str, str]:
+        return {"status": "ok"}
+
+    return app

@@ -1,0 +1,34 @@
+"""What the workbench's routes share."""
+
+from functools import partial
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from frothscope.core import PathLike, Section
+from frothscope.web._wording import reworded
+from frothscope.web._workbench._folder import Folder
+from frothscope.web._workbench._jobs import Jobs
+from frothscope.web._workbench._player import Player
+
+
+class Workbench:
+    def __init__(self, root: PathLike) -> None:
+        self.folder = Folder(root)
+        self.reword = partial(reworded, root=self.folder.root)
+        self.jobs = Jobs(self.reword)
+        self.player = Player()
+
+
+class Saving(Section):
+    """A request that writes a file."""
+
+    output: str
+    replace: bool = False
+
+
+def _workbench(request: Request) -> Workbench:
+    return request.app.state.workbench
+
+
+Bench = Annotated[Workbench, Depends(_workbench)]

@@ -1,0 +1,102 @@
+"""Routes for the folder itself: its listing, uploads, views, downloads and jobs."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pandas as pd
+import tomli_w
+from fastapi import APIRouter, Request, Response
+from starlette.concurrency import run_in_threadpool
+
+from frothscope.core import InputError, SourceError, View, write_text
+from frothscope.sources import find_recordings
+from frothscope.tables import is_table, read_table, write_table
+from frothscope.training import load_model
+from frothscope.web._app import download, receive_file
+from frothscope.web._workbench._bench import Bench, Saving
+from frothscope.web._workbench._jobs import Job
+
+MAX_UPLOAD_BYTES = 4_000_000_000
+
+routes = APIRouter()
+
+
+class SaveView(Saving):
+    view: dict[str, Any]
+
+
+@routes.get("/folder")
+def folder(bench: Bench) -> dict[str, Any]:
+    return bench.folder.listing() | {"max_upload_bytes": MAX_UPLOAD_BYTES}
+
+
+@routes.put("/uploads/{name}")
+async def upload(bench: Bench, request: Request, name: str, replace: bool = False) -> None:
+    bench.folder.output(name, replace=replace)
+    try:
+        with TemporaryDirectory(prefix=".upload-", dir=bench.folder.root) as scratch:
+            await receive_file(request, received := Path(scratch, name))
+            await run_in_threadpool(_check_upload, received)
+            received.replace(bench.folder.output(name, replace=replace))
+    except OSError as error:
+        raise InputError(f"Cannot write {name}: {error.strerror}.") from None
+
+
+def _check_upload(path: Path) -> None:
+    try:
+        if path.suffix.lower() == ".toml":
+            View.from_toml(path)
+        elif path.suffix.lower() == ".froth":
+            load_model(path)
+        elif not is_table(path):
+            _check_video(path)
+    except InputError as error:
+        raise InputError(str(error).replace(str(path), path.name)) from None
+
+
+def _check_video(path: Path) -> None:
+    try:
+        (recording,) = find_recordings([path.parent])
+    except InputError:
+        raise InputError(f"{path.name} is not a video, a sheet, a view or a model.") from None
+    if recording.path != path:
+        raise InputError(f"{path.name} is a still. Copy stills in as one folder per recording.")
+    try:
+        recording.probe()
+    except SourceError as error:
+        raise InputError(f"{path.name}: {error}") from None
+
+
+@routes.get("/view")
+def view(bench: Bench, name: str) -> dict[str, Any]:
+    return View.from_toml(bench.folder.file(name)).model_dump(exclude_none=True)
+
+
+@routes.put("/view")
+def save_view(bench: Bench, asked: SaveView) -> None:
+    text = tomli_w.dumps(View(**asked.view).model_dump(exclude_none=True))
+    write_text(bench.folder.output(asked.output, ".toml", replace=asked.replace), text)
+
+
+@routes.get("/excel")
+def excel(bench: Bench, name: str) -> Response:
+    path = bench.folder.file(name)
+    if not is_table(path):
+        raise InputError(f"{name} is not a table.")
+    table = read_table(path)
+    columns = {
+        c: table.numbers(c) if c != "source" and table.kind(c) == "number" else table.text(c)
+        for c in table.columns
+    }
+    return download(f"{path.stem}.xlsx", lambda out: write_table(pd.DataFrame(columns), out))
+
+
+@routes.get("/jobs")
+def jobs(bench: Bench) -> dict[str, Job]:
+    return dict(bench.jobs.latest)
+
+
+@routes.post("/jobs/cancel")
+def cancel(bench: Bench) -> None:
+    bench.jobs.cancel()

@@ -1,0 +1,113 @@
+"""Routes that read a label sheet, show how it meets the readings, and write one of conditions."""
+
+from typing import Annotated, Any, Literal
+
+import numpy as np
+import pandas as pd
+from fastapi import APIRouter
+from pydantic import Field
+
+from frothscope import labels
+from frothscope.core import InputError, Section
+from frothscope.tables import Table, read_table, write_table
+from frothscope.web._workbench._bench import Bench, Saving
+
+routes = APIRouter()
+
+_CONDITION_COLUMNS = ["video", "condition"]
+
+
+class SheetChoice(Section):
+    """A sheet, and the answers to what it leaves ambiguous."""
+
+    name: str
+    sheet: str | None = None
+    day_first: bool | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+
+    def read_options(self) -> dict[str, Any]:
+        return self.model_dump(exclude={"name"})
+
+    def table(self, bench: Bench, wanted: list[str]) -> Table:
+        return read_table(bench.folder.file(self.name), wanted=wanted, **self.read_options())
+
+
+class Pairing(Section):
+    """Readings, a sheet, and how they meet."""
+
+    readings: str
+    labels: SheetChoice
+    target: str
+    kind: Literal["number", "class"] | None = None
+    key: str | None = None
+    time: str | None = None
+    time_zone: str | None = None
+    sample_window: str | None = None
+    lag: str | None = None
+
+
+class Conditions(Saving):
+    #: By the recording's name in the folder.
+    conditions: dict[str, Annotated[str, Field(max_length=100)]]
+
+
+@routes.post("/sheet")
+def sheet(bench: Bench, choice: SheetChoice) -> dict[str, Any]:
+    table = choice.table(bench, [])
+    return {"rows": len(table), "columns": {name: table.kind(name) for name in table.columns}}
+
+
+@routes.post("/match")
+def match(bench: Bench, asked: Pairing) -> dict[str, Any]:
+    """Which row of the sheet each recording found."""
+    table = read_table(bench.folder.file(asked.readings))
+    sheet = asked.labels.table(bench, [asked.target, *filter(None, [asked.key, asked.time])])
+    rule = labels.JoinRule(
+        key=asked.key,
+        time=asked.time,
+        time_zone=asked.time_zone and labels.zone_of(asked.time_zone).key,
+        sample_window_s=labels.duration_s(asked.sample_window, "--sample-window"),
+        lag_s=labels.duration_s(asked.lag, "--lag") or 0,
+    )
+    samples = labels.join(table, sheet, rule, skip=[asked.target])
+    is_class = asked.kind == "class" if asked.kind else labels.holds_classes(sheet, asked.target)
+    values = (labels.sample_texts if is_class else labels.sample_numbers)(samples, asked.target)
+    pairs = pd.DataFrame({"source": table.text("source"), "sample": samples.of_row})
+    counts = pairs.groupby(["source", "sample"], sort=False).size()
+    return {
+        "how": samples.how,
+        "is_class": is_class,
+        "rows": [
+            {
+                "source": source,
+                "readings": int(count),
+                "places": [
+                    sheet.place(row).removeprefix(sheet.name).strip()
+                    for row in np.flatnonzero(samples.of_sheet_row == sample).tolist()
+                    if sample >= 0
+                ],
+                "value": values.item(sample) if sample >= 0 else None,
+            }
+            for (source, sample), count in counts.items()
+        ],
+        "notes": labels.without_partner(table, samples),
+    }
+
+
+@routes.get("/conditions")
+def conditions(bench: Bench, name: str) -> dict[str, str]:
+    """A sheet that `save_conditions` wrote, for further editing."""
+    table = read_table(bench.folder.file(name))
+    if table.columns != _CONDITION_COLUMNS:
+        raise InputError(f"{name} has other columns than video and condition. Use another name.")
+    return dict(zip(table.text("video"), table.text("condition"), strict=True))
+
+
+@routes.put("/conditions")
+def save_conditions(bench: Bench, asked: Conditions) -> None:
+    rows = [(video, text.strip()) for video, text in asked.conditions.items() if text.strip()]
+    if not rows:
+        raise InputError("No video has a condition yet.")
+    path = bench.folder.output(asked.output, ".csv", ".xlsx", replace=asked.replace)
+    write_table(pd.DataFrame(rows, columns=_CONDITION_COLUMNS), path)

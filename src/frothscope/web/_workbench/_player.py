@@ -1,0 +1,62 @@
+"""Frames at any place in a recording."""
+
+import threading
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+
+from frothscope.core import Frame, SourceError
+from frothscope.sources import Recording
+
+_KEPT_PIXELS = 100e6
+_LEAST_KEPT_FRAMES = 4
+
+
+class Player:
+    """Keeps one recording open, and its latest frames, so that short moves decode little."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._open: object = None
+        self._frames: Iterator[Frame] = iter(())
+        self._kept: deque[Frame] = deque()
+
+    def frames(self, recording: Recording, index: int, span_s: float) -> list[Frame]:
+        """Return the frames from `index`, or from the last one, for about `span_s`."""
+        key = recording, _modified_ns(recording)
+        with self._lock:
+            if key != self._open or not self._kept or index < self._kept[0].index:
+                self._open, self._frames, self._kept = key, recording.frames(), deque()
+            while not (self._kept and self._kept[-1].index >= index) and self._advance():
+                pass
+            if not self._kept:
+                raise SourceError("it holds no frames.")
+            run = [frame for frame in self._kept if frame.index >= index] or [self._kept[-1]]
+            while _lasts_less(run, span_s) and self._advance():
+                run.append(self._kept[-1])
+            return run
+
+    def _advance(self) -> bool:
+        try:
+            frame = next(self._frames, None)
+        except SourceError:
+            if self._kept:  # what precedes the damage can still be shown
+                return False
+            raise
+        if frame:
+            self._kept.append(frame)
+            width, height = frame.size_px
+            if len(self._kept) > max(_KEPT_PIXELS / (width * height), _LEAST_KEPT_FRAMES):
+                self._kept.popleft()
+        return frame is not None
+
+
+def _modified_ns(recording: Recording) -> int | None:
+    with suppress(OSError):
+        return recording.path.stat().st_mtime_ns
+    return None
+
+
+def _lasts_less(run: list[Frame], span_s: float) -> bool:
+    first_us, last_us = run[0].time_us, run[-1].time_us
+    return first_us is not None and last_us is not None and last_us - first_us < span_s * 1e6

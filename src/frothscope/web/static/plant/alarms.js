@@ -1,0 +1,67 @@
+// The newest unacknowledged alarm on every page, and the page of all alarms.
+import { get, newestOnly, post } from "../shared/api.js";
+import { fill, h } from "../shared/dom.js";
+import { button } from "../shared/forms.js";
+import { badge, heading, panel, table } from "../shared/parts.js";
+import { clock, dateTime } from "../shared/quantities.js";
+import { failure, pageLink } from "../shared/shell.js";
+import { follow, isOperator, refresh, state, whenChanged } from "./state.js";
+
+const cellLink = ({ camera }) => (camera ? h("a", { href: pageLink("cell", camera) }, camera) : "Monitor");
+
+const stateBadge = ({ cleared }) => (cleared ? badge("cleared") : badge("alarm", "active"));
+
+function acknowledgeButton({ id }) {
+  return isOperator() && button("Acknowledge", async ({ target }) => {
+    try {
+      await post(`alarms/${id}/acknowledge`);
+      await refresh();
+    } catch (error) {
+      target.after(failure(error));
+    }
+  });
+}
+
+export function alarmLine() {
+  const element = h("div.alarm-line", { role: "alert" });
+  const draw = whenChanged((unseen) => {
+    const alarm = unseen.find(({ cleared }) => !cleared) ?? unseen[0];
+    element.hidden = !alarm;
+    fill(element, alarm && [
+      stateBadge(alarm),
+      h("p", null, `${clock(alarm.raised)} `, cellLink(alarm), " ", h("b", null, alarm.name), `: ${alarm.message}`),
+      unseen.length > 1 && h("a", { href: "#alarms" }, `${unseen.length - 1} more`),
+      acknowledgeButton(alarm),
+    ]);
+  });
+  follow(() => draw(state.alarms.filter(({ acknowledged }) => !acknowledged)));
+  return element;
+}
+
+function alarmTable(alarms, nothing) {
+  if (!alarms.length) return h("p.muted", null, nothing);
+  return table(["State", "Raised", "Cell", "Alarm", "Cleared", "Acknowledged"], alarms.map((alarm) => [
+    stateBadge(alarm), dateTime(alarm.raised), cellLink(alarm),
+    [h("b", null, alarm.name), `: ${alarm.message}`],
+    alarm.cleared && dateTime(alarm.cleared),
+    alarm.acknowledged ? `${dateTime(alarm.acknowledged)} ${alarm.acknowledged_by ?? ""}` : acknowledgeButton(alarm),
+  ]));
+}
+
+export function showAlarms({ signal }) {
+  const [standing, past] = [h("div"), h("div")];
+  const loadPast = newestOnly(async () => {
+    try {
+      const over = (await get("alarms/history")).filter(({ cleared, acknowledged }) => cleared && acknowledged);
+      fill(past, alarmTable(over, "There are no earlier alarms."));
+    } catch (error) {
+      fill(past, failure(error));
+    }
+  });
+  const draw = whenChanged(({ alarms, isOffline }) => {
+    fill(standing, alarmTable(alarms, isOffline ? "Unknown, as there is no connection." : "No alarm is active or waits to be acknowledged."));
+    loadPast();
+  });
+  follow(() => draw({ alarms: state.alarms, isOffline: state.isOffline }), signal);
+  return [heading("Alarms"), panel("Active or unacknowledged", standing), panel("Earlier", past)];
+}

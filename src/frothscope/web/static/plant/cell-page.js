@@ -1,0 +1,31 @@
+// The heading and tabs that one cell's pages share.
+import { fill, h } from "../shared/dom.js";
+import { badge, empty, link, notice, row } from "../shared/parts.js";
+import { pageLink } from "../shared/shell.js";
+import { activeAlarms, readingTime, statusBadge } from "./readouts.js";
+import { cellNamed, follow, isOperator } from "./state.js";
+
+const TABS = { cell: "Live", assays: "Assays and labels", view: "View", models: "Models" };
+
+/** A page whose content is `show(name, signal)`. */
+export const cellPage = (tab, show) => ({
+  title: TABS[tab],
+  parent: "cells",
+  async show({ argument: name, signal }) {
+    if (!cellNamed(name)) return empty("No such cell", `The plant has no camera called ${name}.`, link("All cells", "#cells"));
+    document.title = `${name} · ${document.title}`;
+    const status = h("div.row.grow");
+    follow(() => {
+      const { latest } = cellNamed(name);
+      fill(status, readingTime(latest), statusBadge(latest), activeAlarms(name).map((alarm) => badge("alarm", alarm.name)));
+    }, signal);
+    const tabs = Object.entries(TABS).map(([page, text]) =>
+      h("a", { href: pageLink(page, name), "aria-current": page === tab && "page" }, text));
+    return [row(h("h1", null, name), status, h("div.tabs", { role: "navigation", "aria-label": name }, tabs)), await show(name, signal)];
+  },
+});
+
+export const viewerNotice = () => !isOperator() && notice("You are logged in as a viewer. Only an operator can make changes.");
+
+/** Controls that a viewer sees, but cannot use. */
+export const forOperators = (...children) => h("fieldset.stack", { disabled: !isOperator() }, children);

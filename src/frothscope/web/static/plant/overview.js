@@ -1,0 +1,39 @@
+// Page: all cells at a glance.
+import { fill, h } from "../shared/dom.js";
+import { badge, heading, row } from "../shared/parts.js";
+import { columnsOf } from "../shared/quantities.js";
+import { pageLink } from "../shared/shell.js";
+import { activeAlarms, estimateFigures, livePhoto, readingTime, reasons, statusBadge, valueFigures } from "./readouts.js";
+import { cellNamed, follow, state, wantPhotos, whenChanged } from "./state.js";
+
+function card(name, signal) {
+  const photo = livePhoto(name);
+  const [top, body] = [row(), h("div.stack")];
+  const element = h("a.panel.cell", { href: pageLink("cell", name) }, top, photo.element, body);
+  const draw = whenChanged(({ latest, alarms }) => {
+    const has = (stem) => columnsOf([stem], Object.keys(latest.values))[0];
+    const shown = [has("d32"), has("lip_velocity") ?? has("speed"), has("stability")].filter(Boolean);
+    element.classList.toggle("in-alarm", alarms.length > 0 && latest.status !== "bad");
+    element.classList.toggle("is-bad", latest.status === "bad");
+    fill(top, h("h2.grow", null, name), statusBadge(latest), readingTime(latest));
+    fill(body, estimateFigures(latest), valueFigures(latest, shown),
+      alarms.length > 0 && row(alarms.map((alarm) => badge("alarm", alarm.name))), reasons(latest));
+  });
+  follow(() => {
+    const cell = cellNamed(name);
+    photo.update(cell);
+    draw({ latest: cell.latest, alarms: activeAlarms(name) });
+  }, signal);
+  return element;
+}
+
+export function showOverview({ signal }) {
+  wantPhotos("*", signal);
+  const summary = h("span.muted");
+  follow(() => {
+    const count = (status) => state.cells.filter(({ latest }) => latest.status === status).length;
+    const counts = ["good", "uncertain", "bad"].filter(count).map((status) => `${count(status)} ${status}`);
+    fill(summary, !state.isOffline && `Cameras: ${counts.join(", ")}`);
+  }, signal);
+  return [heading("Cells", summary), h("div.cells", null, state.cells.map(({ info }) => card(info.name, signal)))];
+}

@@ -1,0 +1,60 @@
+// A cell's picture, status and values, as both the overview and its own page show them.
+import { url } from "../shared/api.js";
+import { fill, h } from "../shared/dom.js";
+import { badge, figure, notice } from "../shared/parts.js";
+import { clock, duration, interval, percent } from "../shared/quantities.js";
+import { now, state } from "./state.js";
+
+const FRESH_PERIODS = 3;
+
+export const activeAlarms = (name) => state.alarms.filter(({ camera, cleared }) => camera === name && !cleared);
+
+export const statusBadge = ({ status }) =>
+  state.isOffline ? badge("stale", "no connection") : status !== "good" && badge(status);
+
+export const readingTime = ({ timestamp }) => {
+  const ageS = (now() - new Date(timestamp)) / 1000;
+  return timestamp && h("small", null, ageS > 3600 ? `${duration(ageS)} ago` : clock(timestamp));
+};
+
+/** Why the cell's values or estimates are not good, each reason once. */
+export function reasons(latest) {
+  const doubted = [...Object.values(latest.estimates), latest].filter(({ status, reason }) => status !== "good" && reason);
+  const statuses = new Map(doubted.map(({ reason, status }) => [reason, status]));
+  return [...statuses].map(([reason, status]) => notice(reason, status));
+}
+
+export function estimateFigures({ estimates }) {
+  const figures = Object.entries(estimates).map(([target, estimate]) => {
+    const { estimate: value, probabilities, status } = estimate;
+    const doubt = value == null ? "" : probabilities ? `${percent(probabilities[value])} likely` : `${interval(target, estimate)} (90 %)`;
+    return figure(target, value, h("span.under", null, doubt, " ", status !== "good" && !state.isOffline && badge(status)));
+  });
+  return figures.length > 0 && h("dl.figures.estimates", null, figures);
+}
+
+export const valueFigures = ({ values }, names) => h("dl.figures", null, names.map((name) => figure(name, values[name])));
+
+export const photoUrl = (name, photo) => url(`cameras/${name}/photo`, { at: photo.timestamp });
+
+/** The outlined picture. It is veiled while the cell is bad, and shows its age once it is old. */
+export function livePhoto(name) {
+  const image = h("img", { alt: `Froth in ${name}, with bubble outlines` });
+  const [veil, age] = [h("div.veil"), h("span.age")];
+  let shown;
+  image.onerror = () => (shown = null);
+
+  function update({ info, latest, photo }) {
+    if (photo && photo.timestamp !== shown && !state.isOffline) {
+      shown = photo.timestamp;
+      image.src = photoUrl(name, photo);
+    }
+    const ageS = (now() - new Date(shown)) / 1000;
+    fill(veil, state.isOffline ? "NO CONNECTION" : latest.status === "bad" ? "NO VALID READING" : "Waiting for a picture");
+    veil.hidden = Boolean(shown) && latest.status !== "bad";
+    fill(age, `◷ Picture is ${duration(ageS)} old`);
+    age.hidden = !shown || ageS <= FRESH_PERIODS * info.every_s;
+  }
+
+  return { element: h("div.photo", null, image, veil, age), update };
+}

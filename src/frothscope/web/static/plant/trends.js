@@ -1,0 +1,88 @@
+// One cell's history, from an hour to a year.
+import { newestOnly, repeat, request, url } from "../shared/api.js";
+import { chart } from "../shared/charts.js";
+import { fill, h } from "../shared/dom.js";
+import { choices, select } from "../shared/forms.js";
+import { panel, row, stack } from "../shared/parts.js";
+import { columnsOf, dateTime, title } from "../shared/quantities.js";
+import { failure } from "../shared/shell.js";
+import { now } from "./state.js";
+import { classTrend, numberTrend, quantityTrend } from "./trend-charts.js";
+
+const [HOUR_S, DAY_S] = [3600, 86400];
+const SPANS = [[HOUR_S, "1 h"], [8 * HOUR_S, "8 h"], [DAY_S, "24 h"], [7 * DAY_S, "7 d"], [30 * DAY_S, "30 d"], [365 * DAY_S, "1 year"]];
+const POINTS = 600;
+const LEAST_PAUSE_S = 5;
+const [MONTH, DAY, TIME] = ["{MMM} {YYYY}", "{D} {MMM}", "{HH}:{mm}"].map((template) => uPlot.fmtDate(template));
+
+const tickLabels = (_plot, ticks, _axis, _space, stepS) =>
+  ticks.map((tick) => new Date(1000 * tick)).map((date) =>
+    (stepS >= 28 * DAY_S ? MONTH : stepS >= DAY_S || TIME(date) === "00:00" ? DAY : TIME)(date));
+
+let spanS = HOUR_S;
+
+export function trends({ name, quantities, targets }, signal) {
+  const known = Object.keys(quantities);
+  const first = columnsOf(["d32", "lip_velocity", "stability", "burst_area", "speed", "grey_mean"], known).slice(0, 4);
+  const [fault, none] = [h("div"), h("p.muted", { hidden: true }, "There are no readings in this period.")];
+  const grid = h("div.trends");
+  let drawnAt = 0;
+
+  const ofTargets = Object.entries(targets).map(([target, about]) => ({
+    top: [h("h3", null, title(target)), about.classes && h("small", null, "Labelled periods are shaded")],
+    plot: chart(`Trend of ${target}`, about.classes ? 150 : 230).until(signal),
+    names: () => about.series,
+    shape: (trend) => (about.classes ? classTrend : numberTrend)(target, about, trend),
+    isWide: true,
+  }));
+  const ofQuantities = first.map((quantity, i) => {
+    const choice = select(null, known.map((each) => [each, title(each)]), quantity);
+    Object.assign(choice, { ariaLabel: `Quantity of trend ${i + 1}`, onchange: () => load() });
+    return {
+      top: choice,
+      plot: chart(`Trend ${i + 1}`, 170).until(signal),
+      names: () => [choice.value],
+      shape: (trend) => quantityTrend(choice.value, trend),
+    };
+  });
+  const all = [...ofTargets, ...ofQuantities];
+
+  const load = newestOnly(async (isOutdated) => {
+    const endS = now() / 1000;
+    const range = [endS - spanS, endS];
+    const [start, end] = range.map((time) => new Date(1000 * time).toISOString());
+    const series = new URLSearchParams([...new Set(all.flatMap(({ names }) => names()))].map((each) => ["series", each]));
+    try {
+      const trend = await request("GET", `${url(`cameras/${name}/trend`, { start, end, points: POINTS })}&${series}`);
+      if (isOutdated() || signal.aborted) return;
+      for (const { plot, shape } of all) {
+        const { data, series: lines, yScale = {}, ...options } = shape(trend);
+        plot.draw({
+          ...options,
+          x: { values: tickLabels, space: 70 },
+          scales: { x: { range }, y: yScale },
+          cursor: { sync: { key: name }, drag: { x: false }, y: false },
+          series: [{ label: "Time", value: (_, time) => (time == null ? "–" : dateTime(1000 * time)) }, ...lines],
+        }, data);
+      }
+      none.hidden = Object.values(trend.series).some(({ mean }) => mean.some((value) => value !== null));
+      fill(fault);
+      drawnAt = endS;
+    } catch (error) {
+      fill(fault, failure(error));
+    }
+    grid.ariaBusy = "false";
+  });
+
+  const spans = choices("Period", SPANS, spanS, (chosen) => {
+    spanS = chosen;
+    grid.ariaBusy = "true";
+    load();
+  });
+  fill(grid, all.map(({ top, plot, isWide }) => h("div.stack", { class: isWide && "wide" }, row(top), plot.element)));
+  // Again once a step has passed, but not under the pointer of someone who is reading values off.
+  const isRead = () => matchMedia("(hover: hover)").matches && grid.querySelector(".u-over:hover");
+  const isDue = () => now() / 1000 - drawnAt > Math.max(Math.min(spanS / POINTS, 300), LEAST_PAUSE_S) * (isRead() ? 6 : 1);
+  repeat(() => isDue() && load(), 1000, signal);
+  return panel(null, row(h("h2.grow", null, "Trends"), spans), stack(fault, none, grid));
+}

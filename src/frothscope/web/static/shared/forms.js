@@ -1,0 +1,104 @@
+// Labelled fields, and forms that show their own faults.
+import { fill, h } from "./dom.js";
+import { notice, row } from "./parts.js";
+import { failure } from "./shell.js";
+
+let count = 0;
+
+export function field(label, control, hint) {
+  control.id = `field-${++count}`;
+  if (hint) control.setAttribute("aria-describedby", `${control.id}-hint`);
+  return h("div.field", null,
+    h("label", { for: control.id }, label), control, hint && h("small", { id: `${control.id}-hint` }, hint));
+}
+
+export const fields = (...children) => h("div.fields", null, children);
+
+export const input = (name, attributes) => h("input", { name, autocomplete: "off", ...attributes });
+
+export const numberInput = (name, attributes) => input(name, { type: "number", step: "any", ...attributes });
+
+/** Options are values, or [value, text] pairs. */
+export function setOptions(control, options, chosen = control.value) {
+  return fill(control, options.map((option) => {
+    const [value, text] = Array.isArray(option) ? option : [option, option];
+    return h("option", { value, selected: value === chosen }, text);
+  }));
+}
+
+export const select = (name, options, chosen) => setOptions(h("select", { name }), options, chosen);
+
+export const checkbox = (text, attributes) =>
+  h("label.check", null, h("input", { type: "checkbox", ...attributes }), text);
+
+export const button = (text, onclick, attributes) => h("button", { type: "button", onclick, ...attributes }, text);
+
+export const submit = (text) => h("button.primary", null, text);
+
+export const more = (summary, ...children) =>
+  h("details", null, h("summary", null, summary), h("div.stack", null, children));
+
+/** Buttons of which one is pressed. `options` are [value, text] pairs. */
+export function choices(label, options, chosen, onchoose) {
+  const buttons = options.map(([value, text]) =>
+    button(text, ({ target }) => {
+      for (const other of buttons) other.ariaPressed = other === target;
+      onchoose(value);
+    }, { "aria-pressed": String(value === chosen) }));
+  return h("div.choices", { role: "group", "aria-label": label }, buttons);
+}
+
+/** The named fields within an element: numbers as numbers, and empty ones as null. */
+export function values(element) {
+  return Object.fromEntries([...element.querySelectorAll("input[name], select[name]")].map((control) => [
+    control.name,
+    control.value === "" ? null : control.type === "number" ? control.valueAsNumber : control.value,
+  ]));
+}
+
+/** Open and mark the fields that a message names, as in: Give “Date order”. */
+export function markFields(element, message = "") {
+  for (const label of element.querySelectorAll("label[for]")) {
+    const isNamed = message.includes(`“${label.textContent}”`);
+    const control = label.nextElementSibling;
+    control.ariaInvalid = isNamed ? "true" : null;
+    if (isNamed) control.closest("details")?.setAttribute("open", "");
+  }
+}
+
+/** A form. What `act(values)` returns is shown as its outcome, and so is what it throws. */
+export function form(act, ...children) {
+  const outcome = h("div");
+  const element = h("form.stack", { onsubmit }, children, outcome);
+  async function onsubmit(event) {
+    event.preventDefault();
+    if (element.ariaBusy) return;
+    element.ariaBusy = "true";
+    fill(outcome);
+    markFields(element);
+    try {
+      const said = await act(values(element));
+      fill(outcome, typeof said === "string" ? notice(said) : said);
+    } catch (error) {
+      fill(outcome, failure(error));
+      markFields(element, error.message);
+    }
+    element.ariaBusy = null;
+    outcome.scrollIntoView({ block: "nearest" });
+  }
+  return element;
+}
+
+/** Ask before a step that matters. Resolves to whether the user agreed. */
+export function confirm(question, action) {
+  const dialog = h("dialog", { "aria-label": question },
+    h("form.stack", { method: "dialog" },
+      h("p", null, question),
+      row(h("button.primary", { value: "yes" }, action), h("button", { autofocus: true }, "Cancel"))));
+  document.body.append(dialog);
+  dialog.showModal();
+  return new Promise((resolve) => dialog.addEventListener("close", () => {
+    dialog.remove();
+    resolve(dialog.returnValue === "yes");
+  }));
+}

@@ -1,0 +1,146 @@
+// Drawing a view on a picture. The fields hold the view, so the keyboard can do all that a pointer can.
+import { fill, h, svg } from "./dom.js";
+import { button, choices, field, fields, input, more, numberInput, values } from "./forms.js";
+import { row, stack } from "./parts.js";
+import { arrow, caption, stage, stroke } from "./stage.js";
+
+const TOOLS = {
+  region: ["Region", "Drag a rectangle over the froth to measure."],
+  polygon: ["Polygon", "Click each corner of the froth to measure."],
+  ruler: ["Ruler", "Drag along something of known length at the froth's surface, then enter its length."],
+  lip: ["Lip arrow", "Drag in the direction in which the froth overflows."],
+};
+const BOX = ["x", "y", "width", "height"];
+const LEAST_DRAG_PX = 4;
+
+/** Returns the `canvas` and its `settings` to place, `showPicture`, `load(view)` and `view()`. */
+export function viewEditor() {
+  const picture = stage("The picture to draw the view on");
+  const help = h("span.muted.grow", null, TOOLS.region[1]);
+  const rulerMm = numberInput(null, { min: 0, oninput: scaleFromRuler });
+  const rulerPx = numberInput(null, { min: 0, oninput: scaleFromRuler });
+  const positive = (name) => numberInput(name, { min: 0 });
+  const whole = (name) => numberInput(name, { min: 0, step: 1 });
+  const settings = h("div.stack", { oninput: typed },
+    fields(field("Left (px)", whole("x")), field("Top (px)", whole("y")),
+      field("Width (px)", whole("width")), field("Height (px)", whole("height"))),
+    fields(field("Ruler length (mm)", rulerMm), field("Ruler length (px)", rulerPx),
+      field("Scale (mm/px)", positive("mm_per_px"), "Empty: lengths in pixels"),
+      field("Lip direction (°)", numberInput("lip_deg"), "0 is right, 90 is down")),
+    more("Polygon and air recovery",
+      field("Polygon corners (px)", input("polygon", { placeholder: "10,10 200,10 120,150", pattern: "\\s*(\\d+,\\d+\\s*)*" })),
+      fields(field("Lip length (mm)", positive("lip_length_mm")),
+        field("Overflow height (mm)", positive("overflow_height_mm")),
+        field("Air rate (m³/h)", positive("air_rate_m3_h")))));
+  let tool = "region";
+  let start = null;
+  let ruler = null;
+
+  function set(changes) {
+    for (const [name, value] of Object.entries(changes)) settings.querySelector(`[name=${name}]`).value = value ?? "";
+    redraw();
+  }
+
+  const box = (region) => Object.fromEntries(BOX.map((name, i) => [name, region?.[i]]));
+  const corners = (text) => [...(text ?? "").matchAll(/(\d+),(\d+)/g)].map(([, x, y]) => [+x, +y]);
+
+  function view() {
+    const { x, y, width, height, polygon, ...rest } = values(settings);
+    const hasBox = [x, y, width, height].some((value) => value !== null);
+    const [left, top] = [x ?? 0, y ?? 0];
+    const [right, bottom] = picture.size ?? [];
+    return {
+      ...rest,
+      region: hasBox ? [left, top, width ?? right - left, height ?? bottom - top] : null,
+      polygon: polygon && corners(polygon),
+    };
+  }
+
+  function typed({ target }) {
+    if (target.name === "mm_per_px") rulerMm.value = "";
+    set(target.name === "polygon" ? box(null) : BOX.includes(target.name) ? { polygon: null } : {});
+  }
+
+  function scaleFromRuler() {
+    const scale = rulerMm.valueAsNumber / rulerPx.valueAsNumber;
+    if (scale > 0 && Number.isFinite(scale)) set({ mm_per_px: Number(scale.toPrecision(5)) });
+  }
+
+  function redraw() {
+    if (!picture.size) return;
+    const { size, unit } = picture;
+    const { region, polygon, lip_deg } = view();
+    const rectangle = ([x, y, width, height]) => [[x, y], [x + width, y], [x + width, y + height], [x, y + height]];
+    const outline = polygon?.length ? polygon : region && rectangle(region);
+    const path = (points) => `M${points.join("L")}Z`;
+    const points = outline ?? rectangle([0, 0, ...size]);
+    const centre = [0, 1].map((axis) => points.reduce((sum, point) => sum + point[axis], 0) / points.length);
+    const angle = (lip_deg * Math.PI) / 180;
+    const along = (length) => [centre[0] + length * unit * Math.cos(angle), centre[1] + length * unit * Math.sin(angle)];
+    picture.draw(
+      outline?.length > 2 && svg("path", { class: "outside", d: path(rectangle([0, 0, ...size])) + path(outline) }),
+      outline && stroke(path(outline)),
+      lip_deg !== null && [arrow(along(-7), along(7), unit), caption(along(11), "lip", unit)],
+      ruler && [
+        stroke(`M${ruler[0]}L${ruler[1]}`),
+        caption([(ruler[0][0] + ruler[1][0]) / 2, (ruler[0][1] + ruler[1][1]) / 2 - 1.5 * unit],
+          rulerMm.value ? `${rulerMm.value} mm` : `${rulerPx.value} px`, unit),
+      ]);
+  }
+
+  function pointed(event) {
+    const point = new DOMPoint(event.clientX, event.clientY).matrixTransform(picture.marks.getScreenCTM().inverse());
+    return [point.x, point.y].map((value, axis) => Math.min(Math.max(value, 0), picture.size[axis]));
+  }
+
+  function drag(end) {
+    const [dx, dy] = [end[0] - start[0], end[1] - start[1]];
+    if (Math.hypot(dx, dy) < LEAST_DRAG_PX) return;
+    if (tool === "region") {
+      const [low, high] = [Math.min, Math.max].map((pick) => [0, 1].map((i) => Math.round(pick(start[i], end[i]))));
+      set({ ...box([...low, high[0] - low[0], high[1] - low[1]]), polygon: null });
+    } else if (tool === "lip") {
+      set({ lip_deg: Math.round((Math.atan2(dy, dx) * 180) / Math.PI + 360) % 360 });
+    } else if (tool === "ruler") {
+      ruler = [start, end];
+      rulerPx.value = Math.hypot(dx, dy).toFixed(1);
+      scaleFromRuler();
+      redraw();
+    }
+  }
+
+  picture.element.classList.add("drawing");
+  picture.marks.onpointerdown = (event) => {
+    if (!picture.size) return;
+    start = pointed(event);
+    picture.marks.setPointerCapture(event.pointerId);
+    if (tool === "polygon") {
+      set({ ...box(null), polygon: [...(view().polygon ?? []), start.map(Math.round)].join(" ") });
+    }
+  };
+  picture.marks.onpointermove = (event) => start && drag(pointed(event));
+  picture.marks.onlostpointercapture = () => {
+    start = null;
+    if (tool === "ruler" && ruler && !rulerMm.value) rulerMm.focus();
+  };
+
+  const tools = choices("Tool", Object.entries(TOOLS).map(([name, [text]]) => [name, text]), tool, (chosen) => {
+    tool = chosen;
+    fill(help, TOOLS[tool][1]);
+  });
+  const wholePicture = button("Whole picture", () => set({ ...box(null), polygon: null }));
+  return {
+    canvas: stack(row(tools, help, wholePicture), picture.element),
+    settings,
+    view,
+    showPicture(source, size) {
+      picture.show(source, size);
+      redraw();
+    },
+    load({ region, polygon, ...rest }) {
+      for (const control of settings.querySelectorAll("input")) control.value = "";
+      ruler = null;
+      set({ ...rest, ...box(region), polygon: polygon?.join(" ") });
+    },
+  };
+}

@@ -1,0 +1,84 @@
+// Page: choose a sheet and a target, and see how the sheet meets the readings.
+import { newestOnly, post } from "../shared/api.js";
+import { fill, h } from "../shared/dom.js";
+import { field, fields, input, markFields, more, select, setOptions, values } from "../shared/forms.js";
+import { badge, empty, heading, link, notice, panel, row, table } from "../shared/parts.js";
+import { title } from "../shared/quantities.js";
+import { failure } from "../shared/shell.js";
+import { listFolder, recall, remember, rememberedSelect } from "./folder.js";
+import { sheetOptions, withLabels } from "./sheet-options.js";
+import { addButton } from "./uploads.js";
+
+const KINDS = [["", "Automatic"], ["number", "Number"], ["class", "Class"]];
+const WAYS = { name: "by file name", time: "by time", interval: "by period" };
+
+function matches(target, { how, is_class, rows, notes }) {
+  const hasLabel = ({ value }) => value !== null && value !== "";
+  const count = (some) => new Set(some.map(({ source }) => source)).size;
+  const shown = ({ value }) => (is_class ? value : String(Number(value.toPrecision(6))));
+  return panel(null,
+    row(h("h2.grow", null, `${count(rows.filter(hasLabel))} of ${count(rows)} videos have a label, matched ${WAYS[how]}`),
+      h("a.button.primary", { href: "#train" }, "Go on to train")),
+    notes.map((note) => notice(note, "uncertain")),
+    table(["Video", "Readings", "Place in the sheet", title(target)],
+      rows.map((match) => [
+        match.source, match.readings, match.places.join(", "),
+        hasLabel(match) ? shown(match) : badge("uncertain", "no label"),
+      ]),
+      { isNumber: (column) => column === 1 || (column === 3 && !is_class) }));
+}
+
+export async function showLabels({ signal }) {
+  const folder = await listFolder();
+  const actions = () => [addButton("Add a sheet"), link("Label videos by condition", "#conditions")];
+  if (!folder.sheets.length) {
+    const text = "Add a CSV or Excel sheet with a column of video names or sample times, and a column of assays. Or say which condition each video shows.";
+    return [heading("Labels"), empty("No sheet yet", text, row(actions()))];
+  }
+  if (!folder.readings.length) {
+    const text = "A sheet is matched to readings, so measure the videos first.";
+    return [heading("Labels", actions()), empty("No readings yet", text, link("Measure", "#measure"))];
+  }
+  const last = recall("pairing") ?? {};
+  const [target, key, time] = ["target", "key", "time"].map((name) => select(name, last[name] ? [last[name]] : []));
+  const zones = h("datalist", { id: "zones" }, Intl.supportedValuesOf("timeZone").map((value) => h("option", { value })));
+  const text = (name, placeholder, list) => input(name, { value: last[name], placeholder, list });
+  const result = h("div");
+
+  const update = newestOnly(async (isOutdated) => {
+    const read = () => withLabels(values(settings));
+    remember("pairing", { ...read(), isMatched: false });
+    result.classList.add("outdated");
+    try {
+      const { columns } = await post("sheet", read().labels);
+      const names = Object.keys(columns);
+      setOptions(target, [["", "Choose a column"], ...names.filter((name) => columns[name] !== "time")]);
+      for (const control of [key, time]) setOptions(control, [["", "Automatic"], ...names]);
+      const pairing = read();
+      const match = pairing.target && (await post("match", pairing));
+      if (isOutdated() || signal.aborted) return;
+      remember("pairing", { ...pairing, isMatched: Boolean(match) });
+      markFields(settings);
+      fill(result, match ? matches(pairing.target, match)
+        : empty("Choose a target", "It is the column that the model learns to estimate, such as ash or the condition."));
+    } catch (error) {
+      fill(result, failure(error));
+      markFields(settings, error.message);
+    }
+    result.classList.remove("outdated");
+  });
+
+  const settings = h("div.stack", { onchange: update },
+    field("Readings", rememberedSelect("readings", folder.readings)),
+    field("Sheet", select("name", folder.sheets, last.labels?.name)),
+    field("Target", target),
+    more("How to read the sheet", sheetOptions(last.labels), field("Kind of target", select("kind", KINDS, last.kind))),
+    more("How to match it",
+      field("Column of video names", key),
+      field("Column of sample times", time, "With times, validation runs forward"),
+      field("Time zone", text("time_zone", "Such as Australia/Perth", "zones")), zones,
+      fields(field("Sample window", text("sample_window", "Such as 30min"), "Of a composite sample"),
+        field("Froth lag", text("lag", "Such as 5min"), "From froth to sample"))));
+  update();
+  return [heading("Labels", actions()), h("div.split", null, panel(null, settings), result)];
+}

@@ -1,0 +1,33 @@
+// The workbench: its pages, and a watch on the server.
+import { get, repeat } from "../shared/api.js";
+import { showOffline, route } from "../shared/shell.js";
+import { showConditions } from "./conditions.js";
+import { showJobs } from "./jobs.js";
+import { showLabels } from "./labels.js";
+import { showMeasure } from "./measure.js";
+import { showPredict } from "./predict.js";
+import { showTrain } from "./train.js";
+import { acceptDrops } from "./uploads.js";
+import { showVideos } from "./videos.js";
+import { showView } from "./view.js";
+
+route({
+  videos: { title: "Videos", show: showVideos },
+  view: { title: "View", show: showView },
+  measure: { title: "Measure", show: showMeasure },
+  labels: { title: "Labels", show: showLabels },
+  conditions: { title: "Conditions", show: showConditions, parent: "labels" },
+  train: { title: "Train", show: showTrain },
+  predict: { title: "Predict", show: showPredict },
+});
+acceptDrops();
+
+repeat(async () => {
+  try {
+    showJobs(await get("jobs", {}, AbortSignal.timeout(20000)));
+    showOffline(null);
+  } catch (error) {
+    showOffline("No connection to frothscope. If it has stopped, run “frothscope serve” again.");
+    throw error;
+  }
+}, 500);

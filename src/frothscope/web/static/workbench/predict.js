@@ -1,0 +1,62 @@
+// Page: estimate with a model.
+import { ApiError, url } from "../shared/api.js";
+import { fill, h } from "../shared/dom.js";
+import { field, form, input, more, select, submit } from "../shared/forms.js";
+import { badge, downloadLink, empty, heading, link, panel, row, table } from "../shared/parts.js";
+import { describe, interval, percent, withUnit } from "../shared/quantities.js";
+import { freeName, listFolder, recall, recordingPicker, rememberedSelect, videoOptions } from "./folder.js";
+import { jobStatus, startJob } from "./jobs.js";
+import { sheetOptions, withLabels } from "./sheet-options.js";
+import { addButton } from "./uploads.js";
+
+function estimates(target, prefix, rows) {
+  const isNumber = `${prefix}lower` in rows[0];
+  return table(
+    ["Video", describe(target).label, isNumber ? "90 % interval" : "Probability", "Status", "Reason"],
+    rows.map((cells) => {
+      const [estimate, lower, upper, status, reason] =
+        ["estimate", "lower", "upper", "status", "reason"].map((name) => cells[prefix + name]);
+      const doubt = isNumber ? interval(target, { lower, upper }) : estimate && percent(cells[`${prefix}p_${estimate}`]);
+      return [cells.source, h("b", null, withUnit(target, estimate)), doubt, badge(status), reason];
+    }),
+    { isNumber: (column) => column === 2 || (column === 1 && isNumber) });
+}
+
+export async function showPredict({ signal }) {
+  const folder = await listFolder();
+  if (!folder.models.length) {
+    return [heading("Predict"), empty("No model yet", "Train one, or drop a .froth file on this page.", link("Train", "#train"))];
+  }
+  const picker = recordingPicker(folder.recordings, (name) => name === recall("recording"));
+  const output = input("output", { required: true, value: freeName("estimates", ".csv", folder) });
+  const results = h("div", null, empty("No estimates yet", "Tick the videos to estimate, or drop a new one on this page."));
+
+  function start(settings) {
+    if (!picker.chosen().length) throw new ApiError("Tick at least one video.");
+    return startJob("predict", { ...withLabels(settings), recordings: picker.chosen() });
+  }
+
+  const status = jobStatus("predict", signal, ({ output: name, result: { model, targets, rows } }) => {
+    folder.sheets = [...new Set([...folder.sheets, name])];
+    output.value = freeName("estimates", ".csv", folder);
+    fill(results, panel(null,
+      row(h("h2.grow", null, `Estimates by ${model}`), downloadLink("Download Excel", url("excel", { name }))),
+      targets.map((target) => estimates(target, targets.length > 1 ? `${target}_` : "", rows))));
+  });
+  return [
+    heading("Predict", addButton("Add videos")),
+    h("div.split", null,
+      panel(null,
+        form(start,
+          field("Model", rememberedSelect("model", folder.models)),
+          picker.element,
+          field("View", select("view", [["", "As in training"], ...folder.views]), "Choose another if the camera has moved"),
+          more("More options", videoOptions(),
+            field("Sheet", select("name", [["", "None"], ...folder.sheets]), "If the model takes further inputs"),
+            sheetOptions()),
+          field("Save as", output),
+          submit("Predict")),
+        status),
+      results),
+  ];
+}

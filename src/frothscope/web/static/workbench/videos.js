@@ -1,0 +1,87 @@
+// Page: look through the recordings, with outlines, arrows and the reading at each place.
+import { get, newestOnly, post } from "../shared/api.js";
+import { fill, h } from "../shared/dom.js";
+import { button, checkbox } from "../shared/forms.js";
+import { empty, figure, heading, notice, panel, row, stack } from "../shared/parts.js";
+import { MAIN_STEMS, columnsOf, flagWords } from "../shared/quantities.js";
+import { failure } from "../shared/shell.js";
+import { sizeChart } from "../shared/sizes.js";
+import { arrow, stage } from "../shared/stage.js";
+import { listFolder, recall, remember, rememberedSelect, thumbnail } from "./folder.js";
+import { scrubber } from "./scrubber.js";
+import { addButton, limitText } from "./uploads.js";
+
+const ARROW_S = 0.5;
+
+export async function showVideos({ signal }) {
+  const folder = await listFolder();
+  const dropHint = `Drop videos or sheets anywhere on this page, up to ${limitText(folder)} each.`;
+  if (!folder.recordings.length) {
+    return [heading("Videos"), empty("No videos yet", `${dropHint} They are copied into the folder.`, addButton("Add videos"))];
+  }
+  let recording = folder.recordings.find((name) => name === recall("recording")) ?? folder.recordings[0];
+  let bare, reading;
+  const picture = stage("The chosen frame");
+  const [title, fault, measured] = [h("h2.grow"), h("div"), h("div.stack")];
+  const sizes = sizeChart(signal);
+  const side = panel("Reading from this frame", measured, sizes.element);
+  const view = rememberedSelect("view", [["", "Whole picture"], ...folder.views]);
+  const [outlines, arrows] = ["Outlines", "Motion arrows"].map((text) => checkbox(text, { checked: true, onchange: draw }));
+
+  function draw() {
+    picture.show(reading && outlines.control.checked ? reading.picture : bare?.picture, bare?.size_px);
+    const moving = (arrows.control.checked && reading?.arrows.filter(([, , dx]) => dx !== null)) || [];
+    picture.draw(moving.map(([x, y, ...velocity]) => {
+      const [dx, dy] = velocity.map((speed) => (speed * ARROW_S) / 2);
+      return arrow([x - dx, y - dy], [x + dx, y + dy], picture.unit);
+    }));
+  }
+
+  const load = newestOnly(async (isOutdated) => {
+    const look = { recording, frame: slider.frame };
+    side.classList.add("outdated");
+    fill(title, recording);
+    bare = reading = null;
+    try {
+      bare = await post("frame", look);
+      slider.show(bare);
+      draw();
+      if (isOutdated()) return;
+      reading = await post("reading", { ...look, view: view.value ? await get("view", { name: view.value }) : {} });
+      if (isOutdated() || signal.aborted) return;
+      const { values, flags } = reading;
+      fill(measured,
+        flags.length > 0 && notice(`Flagged: ${flagWords(flags)}.`, "uncertain"),
+        h("dl.figures", null, columnsOf(MAIN_STEMS, Object.keys(values)).map((name) => figure(name, values[name]))));
+      sizes.show(reading.sizes, "d32_mm" in values ? "mm" : "px");
+      fill(fault);
+    } catch (error) {
+      fill(fault, failure(error));
+      fill(measured);
+      sizes.show(null);
+    }
+    side.classList.remove("outdated");
+    draw();
+  });
+
+  const slider = scrubber(load);
+  const reel = folder.recordings.map((name) =>
+    button([thumbnail(name), name], ({ currentTarget }) => {
+      for (const other of reel) other.ariaPressed = other === currentTarget;
+      remember("recording", (recording = name));
+      slider.rewind();
+      load();
+    }, { "aria-pressed": String(name === recording) }));
+  view.ariaLabel = "View";
+  view.addEventListener("change", load);
+  load();
+  return [
+    heading("Videos", h("small", null, dropHint), addButton("Add files")),
+    h("div.library", null,
+      panel(`${reel.length} in the folder`, h("div.reel", null, reel)),
+      h("div.split.reverse", null,
+        panel(null, row(title, outlines, arrows, view), fault, picture.element,
+          stack(slider.element, h("small", null, `Each arrow is as long as the froth there travels in ${ARROW_S} s.`))),
+        side)),
+  ];
+}
