@@ -129,11 +129,11 @@ def _froth(picture: Reduced, step: Match) -> Mask:
 
 
 def _fixed(picture: Reduced, step: Match) -> Mask:
-    """Return the fixed detail. What is smooth may be a large bubble's top."""
+    """Return fixed detail and the rim of the view. What is smooth may be a bubble's top."""
     fixed = ~step.usable & picture.inside & (picture.energy > 0.2 * picture.energy.mean())
     # An edge that slides along itself also seems to stay put, but only in slivers.
     solid = cv2.erode(fixed.view(np.uint8), np.ones((5, 5), np.uint8)) > 0
-    return grown(solid, 9)
+    return grown(solid, 9) | grown(~picture.inside, 5)
 
 
 def _holds_at(mask: Mask, places: Floats) -> Mask:
