@@ -33,15 +33,23 @@ def test_a_round_trip(tmp_path, suffix):
     values = [np.nan, *np.arange(len(NAMES) - 1) * -0.25]
     frame = pd.DataFrame({"=名": NAMES, "x": values, "local": times, "flags": ""})
     frame["zoned"] = times.dt.tz_localize("Australia/Perth")
-    metadata = {"recipe": "=" + "x" * 40_000}
-    write_table(frame, path := tmp_path / f"a.{suffix}", metadata=metadata)
+    write_table(frame, path := tmp_path / f"a.{suffix}")
     table = read_table(path)
     assert table.columns == list(frame)
     assert table.text("=名").tolist() == NAMES
     np.testing.assert_array_equal(table.numbers("x"), values)
     assert all(table.times(name).tolist() == frame[name].tolist() for name in ("local", "zoned"))
     assert table.kind("flags") == "empty"
-    assert table.metadata == ({} if suffix == "csv" else metadata)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_blocks_give_the_same_table_as_one_frame(tmp_path, suffix):
+    frame = pd.DataFrame({"name": [None, "a", "=b", "пена"], "x": [1.0, np.nan, 2.5, 3.0]})
+    write_table(frame, whole := tmp_path / f"whole.{suffix}")
+    write_table((frame[i : i + 1] for i in range(4)), blocks := tmp_path / f"blocks.{suffix}")
+    assert read_table(blocks).text("name").tolist() == ["", "a", "=b", "пена"]
+    np.testing.assert_array_equal(read_table(blocks).numbers("x"), frame["x"])
+    assert suffix != "csv" or blocks.read_bytes() == whole.read_bytes()
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])

@@ -1,20 +1,29 @@
 """Recordings to a table of readings."""
 
+import logging
 import os
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
+from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
+from frothscope.analysis._cluster import worker_name
+from frothscope.analysis._layout import laid_out, packed
 from frothscope.analysis._meter import Meter, Reading, band_network
-from frothscope.analysis._walk import Visit, Walk
-from frothscope.core import InputError, PathLike, Recipe, Setup, View, load_recipe
+from frothscope.analysis._parts import Parts
+from frothscope.analysis._pieces import Outcome, Visit
+from frothscope.analysis._walk import Walk
+from frothscope.core import Clip, InputError, PathLike, Recipe, Setup, View, load_recipe
 from frothscope.descriptors import BandNetwork
 from frothscope.sources import Recording, find_recordings
+from frothscope.tables import check_table_path, write_table
 
 Sources = PathLike | Sequence[PathLike]
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -26,6 +35,7 @@ class SourceOptions:
     name_time: str | None = None
     jobs: int | None = None
     progress: bool = False
+    scheduler: str | None = None
 
     def find(self, sources: Sources, *, separate_stills: bool = False) -> list[Recording]:
         paths = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
@@ -34,7 +44,17 @@ class SourceOptions:
         )
 
     def walk(self, recordings: Sequence[Recording], setup: Setup) -> Walk:
-        return Walk(recordings, setup, self.fps, self.jobs, self.progress)
+        return Walk(recordings, setup, self.fps, self.jobs, self.progress, self.scheduler)
+
+
+@dataclass(frozen=True)
+class Written:
+    """What `write_readings` wrote."""
+
+    count: int
+    flags: Counter[str]
+    #: The reason for each recording that failed or was cut short.
+    failures: dict[str, str]
 
 
 def analyze(
@@ -49,6 +69,7 @@ def analyze(
     name_time: str | None = None,
     weights: PathLike | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
     progress: bool = True,
 ) -> pd.DataFrame:
     """Measure the froth in videos or stills.
@@ -75,6 +96,8 @@ def analyze(
         A folder with VGG16's `model.safetensors`, in place of a download.
     jobs : int, optional
         Cores to use; all by default.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers then do the measuring.
     progress : bool
         Show a bar, if standard error is a terminal.
 
@@ -87,7 +110,7 @@ def analyze(
     setup = Setup(
         recipe=load_recipe(recipe), view=view or View(), every_s=period_s(every_s, per_frame)
     )
-    options = SourceOptions(fps, start, name_time, jobs, progress)
+    options = SourceOptions(fps, start, name_time, jobs, progress, scheduler)
     recordings = options.find(sources)
     return measure_recordings(recordings, setup, band_network(setup.recipe, weights), options)
 
@@ -110,35 +133,73 @@ def measure_recordings(
     """Return the readings of recordings that are already found."""
     meter = Meter(setup.recipe, setup.view, network)
     walk = options.walk(recordings, setup)
-    return readings_table(walk.visit(lambda _, clip: meter.measure(clip), "Measuring"), meter, walk)
+    return readings_table(walk.visit(_Measuring(meter), "Measuring", is_pure=True), meter, walk)
+
+
+def write_readings(
+    recordings: Sequence[Recording],
+    setup: Setup,
+    network: BandNetwork | None,
+    options: SourceOptions,
+    output: PathLike,
+) -> Written:
+    """Write the readings of any number of recordings to a table, without holding them all.
+
+    Finished work is kept in the folder `<output>.unfinished` until the table is written, so the
+    same call resumes a run that was interrupted.
+    """
+    check_table_path(output)
+    meter = Meter(setup.recipe, setup.view, network)
+    walk = options.walk(recordings, setup)
+    parts = Parts(Path(f"{Path(output)}.unfinished"), (meter.label, setup.to_cell(), options.fps))
+    flags: Counter[str] = Counter()
+
+    def blocks(outcomes: list[Outcome]) -> Iterator[pd.DataFrame]:
+        for rows in parts.blocks(outcomes):
+            flags.update(" ".join(rows["flags"].to_pylist()).split())
+            yield laid_out(rows, meter, setup)
+
+    try:
+        outcomes = walk.outcomes(_Measuring(meter), "Measuring", is_pure=True, parts=parts)
+        write_table(blocks(outcomes), output)
+    except BaseException as error:
+        if isinstance(error, KeyboardInterrupt):
+            parts.save()
+        if parts.folder.is_dir():
+            _log.warning("Finished work is kept in %s. The same command resumes.", parts.folder)
+        raise
+    parts.remove()
+    return Written(sum(len(outcome.visits) for outcome in outcomes), flags, walk.failures)
 
 
 def readings_table(visits: Iterable[Visit[Reading]], meter: Meter, walk: Walk) -> pd.DataFrame:
     """Lay readings out as the table that users see."""
-    rows = list(visits)
-    places = {
-        "source": [row.source for row in rows],
-        "recipe": meter.label,
-        "frame": [row.frame for row in rows],
-        "time_s": [np.nan if row.time_us is None else row.time_us / 1e6 for row in rows],
-        "timestamp": pd.array([_timestamp(row) for row in rows], dtype="str"),
-        "flags": [" ".join(sorted(row.file_flags | row.result.flags)) for row in rows],
-    }
-    parts = [
-        pd.DataFrame(places),
-        pd.DataFrame(np.stack([row.result.values for row in rows]), columns=meter.columns),
-        pd.DataFrame(
-            np.stack([row.result.descriptors for row in rows]), columns=meter.descriptor_columns
-        ),
-        pd.DataFrame({"setup": [walk.setup.to_cell()] * len(rows)}),
-    ]
-    table = pd.concat(parts, axis=1)
+    table = laid_out(packed(list(visits)), meter, walk.setup)
     table.attrs["failures"] = dict(walk.failures)
     return table
 
 
-def _timestamp(visit: Visit[Reading]) -> str | None:
-    if visit.start is None or (visit.time_us is None and visit.frame > 0):
-        return None
-    moment = visit.start + timedelta(microseconds=visit.time_us or 0)
-    return moment.isoformat(timespec="milliseconds")
+@dataclass(frozen=True)
+class _Measuring:
+    """A meter as the work of a walk. A worker builds its own, which must measure the same way."""
+
+    meter: Meter
+
+    def __call__(self, recording: Recording, clip: Clip) -> Reading:
+        return self.meter.measure(clip)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        meter = self.meter
+        return _measuring_on_worker, (meter.recipe, meter.view, meter.network, meter.label)
+
+
+def _measuring_on_worker(
+    recipe: Recipe, view: View, network: BandNetwork | None, label: str
+) -> _Measuring:
+    meter = Meter(recipe, view, network)
+    if meter.label != label:
+        raise InputError(
+            f"The {worker_name()} would measure by {meter.label}, and this computer by {label}. "
+            "Install the same frothscope on both."
+        )
+    return _Measuring(meter)

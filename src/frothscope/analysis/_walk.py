@@ -1,32 +1,26 @@
-"""Visiting every clip of many recordings, on all cores."""
+"""Visiting every clip of many recordings, on all cores or on a cluster."""
 
 import logging
+import math
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
-from datetime import datetime
-from typing import Generic, TypeVar
+from typing import TypeVar
 
-from frothscope.analysis._clips import Cut, cut_clips
-from frothscope.core import Clip, Flag, InputError, Setup, SourceError, parallel_map, progress_bar
+from frothscope.analysis._cluster import Cluster, WorkerLostError
+from frothscope.analysis._course import Course
+from frothscope.analysis._crew import Crew
+from frothscope.analysis._parts import Parts
+from frothscope.analysis._pieces import Outcome, Piece, Plan, Task, Visit, first_size_bytes
+from frothscope.core import Clip, InputError, Setup, progress_bar, worker_count
 from frothscope.sources import Recording
 
 _T = TypeVar("_T")
 _log = logging.getLogger(__name__)
 
-# Decoded pixels that may wait for a core: about 300 MB as 8-bit video.
-_WAITING_PIXELS = 200e6
-
-
-@dataclass(frozen=True)
-class Visit(Generic[_T]):
-    """What came of one clip, and where it was."""
-
-    source: str
-    start: datetime | None
-    frame: int
-    time_us: int | None
-    file_flags: frozenset[Flag]
-    result: _T
+_POLL_S = 0.2
+_CRASHED = "every worker that read it died, as when a file crashes the decoder or fills the memory."
 
 
 @dataclass
@@ -38,49 +32,140 @@ class Walk:
     fps: float | None = None
     jobs: int | None = None
     progress: bool = False
+    scheduler: str | None = None
     #: Why a recording gave no clips, or stopped early, by its name.
     failures: dict[str, str] = field(default_factory=dict)
 
-    def visit(self, work: Callable[[Recording, Clip], _T], description: str) -> Iterator[Visit[_T]]:
-        """Yield the result of `work` for each clip, in order. Raise if there is none at all."""
+    def visit(
+        self, work: Callable[[Recording, Clip], _T], description: str, *, is_pure: bool = False
+    ) -> Iterator[Visit[_T]]:
+        """Yield the result of `work` for each clip, in order. Raise if there is none at all.
+
+        Only work that `is_pure`, doing nothing but return a value, may be done twice or elsewhere.
+        Any other stays in this process, with each recording in one piece.
+        """
+        for outcome in self.outcomes(work, description, is_pure=is_pure):
+            yield from outcome.visits
+
+    def outcomes(
+        self,
+        work: Callable[[Recording, Clip], object],
+        description: str,
+        *,
+        is_pure: bool,
+        parts: Parts | None = None,
+    ) -> list[Outcome]:
+        """Return what came of each piece, in order. With `parts`, the visits are stored there."""
         if self.fps is not None and not 0 < self.fps <= 100_000:
             raise InputError(f"fps must be above 0 and at most 100,000, not {self.fps}.")
-
-        def run(job: tuple[Recording, datetime | None, Cut, float]) -> tuple[Visit[_T], float]:
-            recording, start, cut, done = job
-            frame = cut.clip.still.frame
-            result = work(recording, cut.clip)
-            return Visit(
-                recording.name, start, frame.index, frame.time_us, cut.file_flags, result
-            ), done
-
-        visited = False
-        with progress_bar(description, total=len(self.recordings), show=self.progress) as bar:
-            for visit, done in parallel_map(run, self._cuts(), jobs=self.jobs, load=_load):
-                visited = True
-                bar.update(done - bar.n)
-                yield visit
+        cores = worker_count(self.jobs)
+        executor = (
+            Cluster(self.scheduler) if is_pure and self.scheduler is not None else Crew(cores)
+        )
+        crew = executor if isinstance(executor, Crew) else None
+        task = Task(work, self.setup, self.fps, crew)
+        with (
+            executor,
+            progress_bar(description, total=len(self.recordings), show=self.progress) as bar,
+        ):
+            run = _Run(self.recordings, task, executor, is_pure, parts)
+            while run.advance():
+                bar.update(max(run.covered() - bar.n, 0))
+            bar.update(len(self.recordings) - bar.n)
+        outcomes: list[Outcome] = []
+        for recording, chain in zip(self.recordings, run.chains, strict=True):
+            outcomes += chain
+            if reasons := [outcome.failure for outcome in chain if outcome.failure]:
+                self.failures[recording.name] = reasons[-1]
         messages = [f"{name}: {reason}" for name, reason in self.failures.items()]
-        if not visited:
+        if not any(outcome.visits for outcome in outcomes):
             others = f" {len(messages) - 1} more could not be read." if len(messages) > 1 else ""
             raise InputError(messages[0] + others if messages else "The recordings hold no frames.")
         for message in messages:
             _log.warning("%s", message)
-
-    def _cuts(self) -> Iterator[tuple[Recording, datetime | None, Cut, float]]:
-        for number, recording in enumerate(self.recordings):
-            try:
-                facts = recording.probe()
-                for cut in cut_clips(recording.frames(fps=self.fps), self.setup):
-                    frames_read = cut.clip.pictures[-1].frame.index + 1
-                    share = min(frames_read / facts.frame_count, 1) if facts.frame_count else 0
-                    yield recording, facts.start, cut, number + share
-            except SourceError as error:
-                self.failures[recording.name] = str(error)
+        return outcomes
 
 
-def _load(job: tuple[Recording, datetime | None, Cut, float]) -> float:
-    clip = job[2].clip
-    width, height = clip.still.frame.size_px
-    # What is derived from the still picture weighs about as much as fifteen decoded frames.
-    return width * height * (len(clip.pictures) + 15) / _WAITING_PIXELS / 2
+class _Run:
+    """Keeps an executor fed with pieces, and opens only as many recordings as that takes."""
+
+    def __init__(
+        self,
+        recordings: Sequence[Recording],
+        task: Task,
+        executor: Crew | Cluster,
+        may_cut: bool,
+        parts: Parts | None,
+    ) -> None:
+        self._recordings, self._task, self._executor = recordings, task, executor
+        self._may_cut, self._parts = may_cut, parts
+        #: The joined outcomes of each recording that has been opened.
+        self.chains: list[Sequence[Outcome]] = []
+        self._open: dict[int, Course] = {}
+        self._running: dict[Future[Outcome | Plan], tuple[int, Piece]] = {}
+        #: Pieces whose workers died. Each is tried again alone, to tell cause from bystander.
+        self._suspects: deque[tuple[int, Piece]] = deque()
+        self._on_trial: Piece | None = None
+
+    def advance(self) -> bool:
+        """Hand out pieces and take in results for a moment. Return whether work is left."""
+        cores = self._executor.cores
+        if self._suspects and not self._running:
+            number, self._on_trial = self._suspects.popleft()
+            self._submit(number, self._on_trial)
+        while not (self._suspects or self._on_trial) and len(self._running) < 2 * cores:
+            if not (wanted := self._next_piece(cores)):
+                break
+            self._submit(*wanted)
+        for future in wait(self._running, _POLL_S, FIRST_COMPLETED).done:
+            self._take(future, *self._running.pop(future))
+        if self._parts:
+            self._parts.save_if_due()
+        return bool(self._open) or len(self.chains) < len(self._recordings)
+
+    def covered(self) -> float:
+        """Return how many recordings' worth of work is done."""
+        under_way = list(self._task.crew.covered.values()) if self._task.crew else []
+        shares = [course.share - 1 for course in self._open.values()]
+        return min(len(self.chains) + sum(shares) + sum(under_way), len(self.chains))
+
+    def _next_piece(self, cores: int) -> tuple[int, Piece] | None:
+        for number, course in self._open.items():
+            if piece := course.next_piece():
+                return number, piece
+        while (number := len(self.chains)) < len(self._recordings):
+            recording = self._recordings[number]
+            whole = Piece(
+                recording,
+                math.ceil(cores / len(self._recordings)) if self._may_cut else None,
+                size_bytes=None if self._task.crew else first_size_bytes(recording),
+            )
+            course = Course(whole, self._parts.recall(recording) if self._parts else ())
+            self.chains.append(course.chain)
+            if piece := course.next_piece():
+                self._open[number] = course
+                return number, piece
+        return None
+
+    def _submit(self, number: int, piece: Piece) -> None:
+        self._running[self._executor.submit(self._task, piece)] = number, piece
+
+    def _take(self, future: Future[Outcome | Plan], number: int, piece: Piece) -> None:
+        was_alone, self._on_trial = self._on_trial is piece, None
+        if not (course := self._open.get(number)):  # a piece beyond the recording's true end
+            return
+        try:
+            result = future.result()
+        except WorkerLostError:
+            if not was_alone:
+                self._suspects.append((number, piece))
+                return
+            result = piece.unread(_CRASHED)
+        except Exception as error:
+            error.add_note(f"While reading {piece.recording.path}")
+            raise
+        if self._parts and isinstance(result, Outcome):
+            result = self._parts.keep(piece.recording, result)
+        course.add(result)
+        if course.is_done:
+            del self._open[number]

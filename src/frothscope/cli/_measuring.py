@@ -1,6 +1,5 @@
 """The verbs that measure recordings."""
 
-from collections import Counter
 from typing import Annotated
 
 from typer import Option
@@ -10,6 +9,7 @@ from frothscope.cli._options import (
     FolderOutput,
     PerFrame,
     RecipeName,
+    Scheduler,
     Sources,
     TableOutput,
     VideoOptions,
@@ -30,27 +30,29 @@ def analyze(
     per_frame: PerFrame = False,
     weights: Weights = None,
     video: VideoOptions,
+    scheduler: Scheduler = None,
 ) -> None:
-    """Measure recordings: bubbles, motion, stability, colour and texture."""
+    """Measure recordings: bubbles, motion, stability, colour and texture.
+
+    If it is interrupted, the same command resumes.
+    """
     from frothscope import analysis, tables
+    from frothscope.core import Setup, load_recipe
 
     tables.check_table_path(output)
     guard_outputs([output], sources, view.view_file, recipe)
-    readings = analysis.analyze(
-        sources,
+    setup = Setup(
+        recipe=load_recipe(recipe or "default"),
         view=view.over(),
-        recipe=recipe or "default",
-        every_s=every_s,
-        per_frame=per_frame,
-        weights=weights,
-        **video.keywords(),
+        every_s=analysis.period_s(every_s, per_frame),
     )
-    tables.write_table(readings, output)
-    flags = Counter(" ".join(readings["flags"]).split())
-    flagged = (
-        f" Flags: {', '.join(f'{n} {flag}' for flag, n in flags.most_common())}." if flags else ""
-    )
-    finish(f"Wrote {len(readings)} readings to {output}.{flagged}", readings.attrs["failures"])
+    options = analysis.SourceOptions(progress=True, scheduler=scheduler, **video.keywords())
+    recordings = options.find(sources)
+    network = analysis.band_network(setup.recipe, weights)
+    written = analysis.write_readings(recordings, setup, network, options, output)
+    flags = ", ".join(f"{count} {flag}" for flag, count in written.flags.most_common())
+    flagged = f" Flags: {flags}." if flags else ""
+    finish(f"Wrote {written.count} readings to {output}.{flagged}", written.failures)
 
 
 def segment(

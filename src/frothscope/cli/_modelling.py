@@ -16,6 +16,7 @@ from frothscope.cli._options import (
     PerFrame,
     ReadingOptions,
     RecipeName,
+    Scheduler,
     Seed,
     TableOutput,
     ViewOptions,
@@ -101,6 +102,7 @@ def train(
     per_frame: PerFrame = False,
     weights: Weights = None,
     reading: ReadingOptions,
+    scheduler: Scheduler = None,
 ) -> None:
     """Train and validate a model of a number (ash, grade) or a class (condition)."""
     from frothscope import training
@@ -132,6 +134,7 @@ def train(
         frame_split=frame_split,
         folds=folds,
         seed=seed,
+        scheduler=scheduler,
         **reading.keywords(),
     )
     model.save(output)

@@ -44,6 +44,9 @@ Labels = Annotated[
     Path | None, Option(metavar="SHEET", help="CSV or Excel, joined by file name or by time.")
 ]
 Metrics = Annotated[Path | None, Option(metavar="FILE.json", help="Write the scores here.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="A Dask scheduler, whose workers do the work.")
+]
 Seed = Annotated[int, Option(min=0, help="Seeds everything that is random.")]
 
 

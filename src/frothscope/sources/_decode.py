@@ -34,18 +34,18 @@ def stamp_of(packet: av.Packet) -> int | None:
 class Decoder:
     """Decodes one stream. A frame is damaged if a bad packet lies between it and its key frame."""
 
-    def __init__(self, stream: av.VideoStream) -> None:
+    def __init__(self, stream: av.VideoStream, *, stamps_only_rise: bool = True) -> None:
         self._codec = stream.codec_context
         # In a transport stream the mark of lost data may land on the packet before the damaged one.
         self._marked_packets = 2 if stream.container.format.name == "mpegts" else 1
         self._waiting: dict[int, _Sent] = {}
         self._held: deque[tuple[av.VideoFrame, _Sent]] = deque()
         self._bad: set[int] = set()
-        #: Packets in the decoder when it failed. With threads, only silence shows which it was.
+        #: Packets in the decoder when it failed. Only silence shows which it was.
         self._suspects: set[int] = set()
         self._key_serial = self._last_serial = -1
         #: True times of B-frames run backwards now and then. Those in AVI never do.
-        self._stamps_only_rise = True
+        self._stamps_only_rise = stamps_only_rise
 
     @property
     def lost_the_end(self) -> bool:

@@ -2,28 +2,20 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
 from frothscope.core import Frame, InputError
+from frothscope.sources._entries import Entry
+from frothscope.sources._probe import Probe
 from frothscope.sources._start import time_in_name
 from frothscope.sources._stills import STILL_SUFFIXES, is_stack, probe_stills, still_frames
-from frothscope.sources._video import probe_video, video_frames
+from frothscope.sources._video import probe_video, video_entries, video_frames
 
 log = logging.getLogger(__name__)
 
 _MIN_FPS, _MAX_FPS = 1e-6, 1e5
-
-
-@dataclass(frozen=True)
-class Probe:
-    """What a recording's header says."""
-
-    #: With a zone only where the option, the name or the file gives one.
-    start: datetime | None
-    #: An estimate, for progress bars.
-    frame_count: int | None
 
 
 @dataclass(frozen=True)
@@ -48,22 +40,30 @@ class Recording:
 
     def probe(self) -> Probe:
         """Read the header."""
-        stated, count = probe_stills(self.files) if self._holds_stills else probe_video(self.path)
-        return Probe(self.given_start or self._named_start() or stated, count)
+        stated = probe_stills(self.files) if self._holds_stills else probe_video(self.path)
+        return replace(stated, start=self.given_start or self._named_start() or stated.start)
 
-    def frames(self, *, fps: float | None = None) -> Iterator[Frame]:
+    def entries(self, spacing_frames: int, *, fps: float | None = None) -> Iterator[Entry]:
+        """Yield places about `spacing_frames` apart at which `frames` can begin, if any."""
+        if not self._holds_stills:
+            yield from video_entries(self.path, fps, spacing_frames)
+
+    def frames(self, *, fps: float | None = None, entry: Entry | None = None) -> Iterator[Frame]:
         """Yield the frames. If the file is cut short, `SourceError` follows the intact ones.
 
         Parameters
         ----------
         fps : float, optional
             Replaces the file's own rate. With neither, frames have no time.
+        entry : Entry, optional
+            Where to begin, from `entries` with the same `fps`. Frames keep their numbers and
+            times, unless an earlier one cannot be decoded, which the caller must rule out.
         """
         if fps is not None and not _MIN_FPS <= fps <= _MAX_FPS:
             raise InputError(f"fps must be above 0 and at most {_MAX_FPS:,.0f}, not {fps}.")
         if self._holds_stills:
             return still_frames(self.files, fps)
-        return video_frames(self.path, fps)
+        return video_frames(self.path, fps, entry)
 
     @property
     def _holds_stills(self) -> bool:

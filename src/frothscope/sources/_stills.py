@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -20,6 +19,7 @@ from frothscope.core import Flag, Frame, Image, SourceError
 from frothscope.sources._depth import full_scale, to_8_bits
 from frothscope.sources._limits import TOO_LARGE, check_file, check_size
 from frothscope.sources._pixels import resized
+from frothscope.sources._probe import Probe
 from frothscope.sources._start import stated_time
 
 STILL_SUFFIXES = frozenset(
@@ -50,22 +50,24 @@ def is_stack(path: Path) -> bool:
         return False
 
 
-def probe_stills(files: Sequence[Path]) -> tuple[datetime | None, int]:
-    """Return the first picture's EXIF time, and the number of frames."""
+def probe_stills(files: Sequence[Path]) -> Probe:
+    """Return the first picture's EXIF time and size, and the number of frames."""
     try:
         with _opened(files[0]) as image:
+            pixels = image.width * image.height
             exif = image.getexif().get_ifd(ExifTags.IFD.Exif)
             pages = getattr(image, "n_frames", 1) if is_stack(files[0]) else 1
     except SourceError:
         if len(files) == 1:
             raise
-        return None, len(files)
+        return Probe(None, len(files))
     tag = ExifTags.Base
     time, fraction, zone = (
         str(exif.get(key, "")).strip("\0 :")
         for key in (tag.DateTimeOriginal, tag.SubsecTimeOriginal, tag.OffsetTimeOriginal)
     )
-    return stated_time(f"{time.replace(':', '-', 2)}.{fraction or 0}{zone}"), pages * len(files)
+    start = stated_time(f"{time.replace(':', '-', 2)}.{fraction or 0}{zone}")
+    return Probe(start, pages * len(files), frame_pixels=pixels)
 
 
 def still_frames(files: Sequence[Path], fps: float | None) -> Iterator[Frame]:

@@ -3,9 +3,9 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
+from copy import deepcopy
 from fractions import Fraction
-from itertools import islice
+from itertools import dropwhile, islice
 from pathlib import Path
 
 import av
@@ -14,8 +14,10 @@ from frothscope.core import Flag, Frame, SourceError
 from frothscope.sources._clock import Clock, Pace, find_pace
 from frothscope.sources._decode import Decoder, stamp_of
 from frothscope.sources._ending import is_partial, lacks_bytes
+from frothscope.sources._entries import Entry, find_entries
 from frothscope.sources._limits import MAX_PIXELS, check_file, check_size
 from frothscope.sources._pixels import Display, Pixels
+from frothscope.sources._probe import Probe
 from frothscope.sources._start import stated_time
 
 log = logging.getLogger(__name__)
@@ -34,33 +36,54 @@ _OPTIONS = {
     "protocol_whitelist": "file",
 }
 _PACE_PACKETS = 60
+#: Some containers seek by the time of decoding, or only roughly.
+_SEEK_MARGIN_S = 2
 _HDR_TRANSFERS = (16, 18)  # PQ and HLG
 
 
-def probe_video(path: Path) -> tuple[datetime | None, int | None]:
-    """Return the creation time that the file states, and roughly how many frames it holds."""
+def probe_video(path: Path) -> Probe:
+    """Return what the file's header states."""
     with _opened(path) as (container, stream):
         tags = {key.lower(): text for key, text in (stream.metadata | container.metadata).items()}
         keys = ("com.apple.quicktime.creationdate", "creation_time")
         start = next(filter(None, (stated_time(tags.get(key, "")) for key in keys)), None)
         duration_s = (container.duration or 0) / av.time_base
         count = stream.frames or round(duration_s * (stream.guessed_rate or 0))
-        return start, count if count > 0 else None
+        return Probe(
+            start, count if count > 0 else None, duration_s or None, stream.width * stream.height
+        )
 
 
-def video_frames(path: Path, fps: float | None) -> Iterator[Frame]:
-    """Yield the frames, and then raise if the file was cut short."""
+def video_entries(path: Path, fps: float | None, spacing_frames: int) -> Iterator[Entry]:
+    """Yield the places at which `video_frames` can begin; none if the file has no sound clock."""
     with _opened(path) as (container, stream):
         packets = _Packets(path, container, stream)
-        stream.thread_type = "AUTO"
-        stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
-        decoder, count = Decoder(stream), 0
-        for stored, stamp, is_damaged in decoder.decode(packets, packets.is_cut):
+        first = next(_decoder(stream, None).decode(packets, packets.is_cut), None)
+        if not first or first.stamp is None or not (pace := _stamped_pace(path, container)):
+            return
+        origin = Entry(0, first.stamp, None, Clock(pace, fps), _display(first.frame, stream), True)
+    if origin.display.white:  # any of its frames may prove too deep, even the one at a join
+        return
+    with _opened(path) as (container, stream):
+        packets = _Packets(path, container, stream)
+        yield from find_entries(packets, origin, stream.time_base or Fraction(0), spacing_frames)
+
+
+def video_frames(path: Path, fps: float | None, entry: Entry | None = None) -> Iterator[Frame]:
+    """Yield the frames, from the first or from `entry`. Then raise if the file was cut short."""
+    with _opened(path) as (container, stream):
+        packets = _Packets(path, container, stream, entry)
+        decoder, pace = _decoder(stream, entry), _stamped_pace(path, container)
+        decoded = decoder.decode(packets, packets.is_cut)
+        count, last_size = 0, None
+        if entry:
+            clock: Clock | None = deepcopy(entry.clock)
+            count, display = entry.index, entry.display
+            decoded = dropwhile(lambda found: found.stamp != entry.stamp, decoded)
+        for stored, stamp, is_damaged in decoded:
+            last_size = last_size or (stored.width, stored.height)
             if not count:
-                codec = stream.codec_context.codec.canonical_name
-                display = Display.of(stored, stream.sample_aspect_ratio, codec)
-                last_size = (stored.width, stored.height)
-                pace = None if container.format.name in _BARE_STREAMS else _stamped_pace(path)
+                display = _display(stored, stream)
                 rate = fps or stream.codec_context.framerate
                 clock = Clock(pace or Pace(float(1 / rate)), fps) if pace or rate else None
                 if stored.color_trc in _HDR_TRANSFERS:
@@ -119,7 +142,20 @@ def _why_unreadable(path: Path) -> str:
     return "not a video file of a known kind, or damaged."
 
 
-def _stamped_pace(path: Path) -> Pace | None:
+def _decoder(stream: av.VideoStream, entry: Entry | None) -> Decoder:
+    # With more threads, damage would spread differently from one machine to the next.
+    stream.thread_count = 1
+    stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
+    return Decoder(stream, stamps_only_rise=not entry or entry.stamps_only_rise)
+
+
+def _display(first: av.VideoFrame, stream: av.VideoStream) -> Display:
+    return Display.of(first, stream.sample_aspect_ratio, stream.codec_context.codec.canonical_name)
+
+
+def _stamped_pace(path: Path, opened: av.container.InputContainer) -> Pace | None:
+    if opened.format.name in _BARE_STREAMS:
+        return None
     with _opened(path) as (container, stream):
         packets = islice(_Packets(path, container, stream), _PACE_PACKETS)
         stamps = [stamp_of(packet) for packet in packets]
@@ -127,13 +163,22 @@ def _stamped_pace(path: Path) -> Pace | None:
 
 
 class _Packets:
-    """A stream's whole packets."""
+    """A stream's whole packets, from the first or from `entry`."""
 
     def __init__(
-        self, path: Path, container: av.container.InputContainer, stream: av.VideoStream
+        self,
+        path: Path,
+        container: av.container.InputContainer,
+        stream: av.VideoStream,
+        entry: Entry | None = None,
     ) -> None:
         self._path = path
-        self._packets = container.demux(stream)
+        self._packets: Iterator[av.Packet] = container.demux(stream)
+        if entry:
+            early = entry.stamp - round(_SEEK_MARGIN_S / (stream.time_base or 1))
+            container.seek(max(early, stream.start_time or 0), stream=stream)
+            place = (entry.stamp, entry.position)
+            self._packets = dropwhile(lambda p: (stamp_of(p), p.pos) != place, self._packets)
         self._stream = stream
         self._broke_off = False
 

@@ -1,7 +1,7 @@
 """One column's cells, whatever file they came from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date, time
 from functools import cached_property
 from typing import Any
@@ -26,7 +26,6 @@ class Sheet:
     row_numbers: NDArray[np.int64]
     #: Of a text file. It hints at the decimal sign.
     delimiter: str | None = None
-    metadata: dict[str, str] = field(default_factory=dict)
     #: Whether cells may be in a per cent format that we cannot see, as in .xls and .ods files.
     hides_formats: bool = False
 

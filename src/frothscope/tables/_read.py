@@ -1,8 +1,6 @@
 """Opening a table of any kind."""
 
-import json
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +14,6 @@ from frothscope.tables._limits import MAX_BYTES, check_bytes, check_shape
 from frothscope.tables._table import Table
 from frothscope.tables._text import clean
 from frothscope.tables._workbook import read_workbook
-from frothscope.tables._write import METADATA_KEY
 
 _SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet"})
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -92,8 +89,7 @@ def _from_parquet(path: Path) -> Sheet:
             check_bytes(f"{path.name} unpacks to", unpacked, 2 * MAX_BYTES)
             table = stored.read()
         table.validate(full=True)
-        metadata = json.loads((table.schema.metadata or {}).get(METADATA_KEY, "{}"))
-        return replace(_from_frame(table.to_pandas(), path.name), metadata=dict(metadata))
+        return _from_frame(table.to_pandas(), path.name)
     except InputError:
         raise
     except (pa.ArrowException, OSError, ValueError, LookupError, TypeError):

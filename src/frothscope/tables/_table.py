@@ -35,13 +35,10 @@ class Table:
         For messages.
     columns : list of str
         The headers, without stray spaces. A repeated one is numbered: `ash`, `ash (2)`.
-    metadata : dict of str to str
-        What `write_table` stored.
     """
 
     def __init__(self, sheet: Sheet, *, day_first: bool | None, decimal: str | None) -> None:
         self.name = sheet.name
-        self.metadata = sheet.metadata
         self._sheet = sheet
         self._day_first = day_first
         self._decimal = decimal

@@ -23,9 +23,6 @@ from frothscope.tables._limits import (
 from frothscope.tables._percent import percent_cells
 from frothscope.tables._text import fold
 
-#: The hidden worksheet in which `write_table` keeps metadata.
-METADATA_SHEET = "frothscope"
-
 
 class _Worksheet(NamedTuple):
     rows: list[list[Any]]
@@ -56,15 +53,11 @@ def read_workbook(path: Path, wanted: Sequence[str], sheet: str | None) -> Sheet
         if archive and is_xlsx:
             _scale_percentages(chosen.rows, percent_cells(archive, title))
         _fill_merged(chosen)
-        metadata = {}
-        if METADATA_SHEET in set(book.sheet_names) - set(shown):
-            pairs = _load(book, METADATA_SHEET, path.name, (), False).rows
-            metadata = {str(key): "".join(map(str, rest)) for key, *rest in pairs}
     body = chosen.rows[chosen.header_row + 1 :]
     columns = [Column.of([row[i] for row in body]) for i in range(len(chosen.headers))]
     name = f"{path.name} [{title}]" if len(shown) > 1 else path.name
     row_numbers = np.arange(len(body)) + chosen.header_row + 2
-    return tidy(Sheet(name, chosen.headers, columns, row_numbers, None, metadata, not is_xlsx))
+    return tidy(Sheet(name, chosen.headers, columns, row_numbers, None, not is_xlsx))
 
 
 @contextmanager

@@ -2,9 +2,11 @@
 
 import csv
 import io
-import json
 import re
-from collections.abc import Mapping
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +19,7 @@ from pyarrow import csv as arrow_csv
 from frothscope.core import InputError, PathLike, atomic_path
 from frothscope.tables._column import cell_text
 from frothscope.tables._text import FORMULA_START
-from frothscope.tables._workbook import METADATA_SHEET
 
-METADATA_KEY = b"frothscope"
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_575, 16_384, 32_767
 
 
@@ -32,30 +32,32 @@ def check_table_path(path: PathLike) -> None:
         raise InputError(f"{path} must end in .csv, .parquet or .xlsx.")
 
 
-def write_table(
-    frame: pd.DataFrame, path: PathLike, *, metadata: Mapping[str, str] | None = None
-) -> None:
+def write_table(content: pd.DataFrame | Iterable[pd.DataFrame], path: PathLike) -> None:
     """Write all of a table or nothing, in the format of the suffix, without the index.
 
-    `metadata` is kept in Parquet and Excel files. Text never becomes a formula: in CSV it gets an
-    apostrophe in front, which `read_table` takes off again.
+    The table may come as one or more blocks of rows with the same columns and types. For CSV and
+    Parquet, only one is held at a time. Text never becomes a formula: in CSV it gets an apostrophe
+    in front, which `read_table` takes off again.
     """
     check_table_path(path)
     suffix = Path(path).suffix.lower()
-    if suffix == ".xlsx" and (len(frame) > _EXCEL_ROWS or frame.shape[1] > _EXCEL_COLUMNS):
-        raise InputError(
-            f"Excel holds {_EXCEL_ROWS:,} rows of {_EXCEL_COLUMNS:,} columns, and this table has "
-            f"{len(frame):,} of {frame.shape[1]:,}. Write .parquet or .csv instead."
-        )
-    arrays = [_array(cells, suffix) for _, cells in frame.items()]
-    table = pa.Table.from_arrays(arrays, names=[str(header) for header in frame.columns])
+    blocks = _blocks([content] if isinstance(content, pd.DataFrame) else content, suffix)
+    write = {".csv": _write_csv, ".parquet": _write_parquet, ".xlsx": _write_xlsx}[suffix]
     with atomic_path(path) as scratch:
-        if suffix == ".csv":
-            _write_csv(table, scratch)
-        elif suffix == ".xlsx":
-            _write_xlsx(table, scratch, metadata or {})
-        else:
-            _write_parquet(table, scratch, metadata or {})
+        write(blocks, scratch)
+
+
+def _blocks(frames: Iterable[pd.DataFrame], suffix: str) -> Iterator[pa.Table]:
+    rows = 0
+    for frame in frames:
+        rows += len(frame)
+        if suffix == ".xlsx" and (rows > _EXCEL_ROWS or frame.shape[1] > _EXCEL_COLUMNS):
+            raise InputError(
+                f"Excel holds {_EXCEL_ROWS:,} rows of {_EXCEL_COLUMNS:,} columns, and this table "
+                f"reaches {rows:,} of {frame.shape[1]:,}. Write .parquet or .csv instead."
+            )
+        arrays = [_array(cells, suffix) for _, cells in frame.items()]
+        yield pa.Table.from_arrays(arrays, names=[str(header) for header in frame.columns])
 
 
 def _array(cells: pd.Series, suffix: str) -> pa.Array:
@@ -73,34 +75,43 @@ def _array(cells: pd.Series, suffix: str) -> pa.Array:
     return pa.array(texts, pa.string(), mask=cells.isna().to_numpy())
 
 
-def _write_csv(table: pa.Table, path: Path) -> None:
-    header = io.StringIO()
-    names = (re.sub(f"^(?={FORMULA_START})", "'", name) for name in table.column_names)
-    csv.writer(header, lineterminator="\n").writerow(names)
-    is_ascii = header.getvalue().isascii()
-    columns = table.columns
-    for i, cells in enumerate(columns):
-        if cells.type == pa.string():
-            is_ascii &= pc.all(pc.string_is_ascii(cells), min_count=0).as_py()
-            cells = pc.if_else(pc.equal(cells, ""), None, cells)
-            columns[i] = pc.replace_substring_regex(cells, f"(?s)^({FORMULA_START}.*)", r"'\1")
-    with path.open("wb") as file:
+def _write_csv(blocks: Iterator[pa.Table], path: Path) -> None:
+    is_ascii = True
+    with tempfile.TemporaryFile(dir=path.parent) as body, path.open("wb") as file:
+        for table in blocks:
+            columns = table.columns
+            for i, cells in enumerate(columns):
+                if cells.type == pa.string():
+                    is_ascii &= pc.all(pc.string_is_ascii(cells), min_count=0).as_py()
+                    cells = pc.if_else(pc.equal(cells, ""), None, cells)
+                    pattern = f"(?s)^({FORMULA_START}.*)"
+                    columns[i] = pc.replace_substring_regex(cells, pattern, r"'\1")
+            guarded = pa.Table.from_arrays(columns, names=table.column_names)
+            arrow_csv.write_csv(guarded, body, arrow_csv.WriteOptions(include_header=False))
+        header = io.StringIO()
+        names = (re.sub(f"^(?={FORMULA_START})", "'", name) for name in table.column_names)
+        csv.writer(header, lineterminator="\n").writerow(names)
+        is_ascii &= header.getvalue().isascii()
         # Excel needs the mark to see UTF-8. Plain ASCII goes without, which suits more programs.
         file.write(header.getvalue().encode("ascii" if is_ascii else "utf-8-sig"))
-        body = pa.Table.from_arrays(columns, names=table.column_names)
-        arrow_csv.write_csv(body, file, arrow_csv.WriteOptions(include_header=False))
+        body.seek(0)
+        shutil.copyfileobj(body, file)
 
 
-def _write_parquet(table: pa.Table, path: Path, metadata: Mapping[str, str]) -> None:
+def _write_parquet(blocks: Iterator[pa.Table], path: Path) -> None:
     from pyarrow import parquet
 
-    table = table.replace_schema_metadata({METADATA_KEY: json.dumps(dict(metadata))})
-    texts = [field.name for field in table.schema if field.type == pa.string()]
-    with path.open("wb") as file:
-        parquet.write_table(table, file, use_dictionary=texts)
+    first = next(blocks)
+    texts = [field.name for field in first.schema if field.type == pa.string()]
+    with (
+        path.open("wb") as file,
+        parquet.ParquetWriter(file, first.schema, use_dictionary=texts) as writer,
+    ):
+        for table in chain([first], blocks):
+            writer.write_table(table)
 
 
-def _write_xlsx(table: pa.Table, path: Path, metadata: Mapping[str, str]) -> None:
+def _write_xlsx(blocks: Iterator[pa.Table], path: Path) -> None:
     import xlsxwriter
 
     options = {
@@ -109,26 +120,16 @@ def _write_xlsx(table: pa.Table, path: Path, metadata: Mapping[str, str]) -> Non
         "default_date_format": "yyyy-mm-dd hh:mm:ss",
         "use_zip64": True,
     }
-    content = io.BytesIO()
+    table, content = pa.concat_tables(blocks), io.BytesIO()
     with xlsxwriter.Workbook(content, options) as book:
-
-        def add_sheet(title: str | None) -> Any:
-            sheet = book.add_worksheet(title)
-            sheet.add_write_handler(str, _write_text)
-            return sheet
-
-        sheet = add_sheet(None)
+        sheet = book.add_worksheet()
+        sheet.add_write_handler(str, _write_text)
         sheet.write_row(0, 0, table.column_names, book.add_format({"bold": True}))
         sheet.freeze_panes(1, 0)
         for i, (name, cells) in enumerate(zip(table.column_names, table.columns, strict=True)):
             is_wide = cells.type == pa.string() or pa.types.is_timestamp(cells.type)
             sheet.set_column(i, i, max(len(name) + 2, 20 if is_wide else 10))
             sheet.write_column(1, i, cells.to_pylist())
-        if metadata:
-            sheet = add_sheet(METADATA_SHEET)
-            sheet.hide()
-            for row, (key, text) in enumerate(metadata.items()):
-                sheet.write_row(row, 0, [key, *re.findall(f"(?s).{{1,{_EXCEL_CHARACTERS}}}", text)])
     path.write_bytes(content.getbuffer())
 
 

@@ -198,6 +198,7 @@ class Job:
             relearn=bands.relearn(dataset.rows) if bands else None,
             frame_split=plan.frame_split,
             jobs=self.reader.jobs,
+            scheduler=self.reader.scheduler,
             progress=self.reader.progress,
         )
 

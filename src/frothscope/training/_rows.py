@@ -29,14 +29,15 @@ _LABEL = re.compile(r".+:[0-9a-f]{10}")
 class ReadOptions(TypedDict, total=False):
     """What a user may need to say about files.
 
-    `fps`, `start`, `name_time`, `jobs` and `progress` are as in `analyze`. `sheet` names a
-    worksheet; `day_first`, `decimal` and `encoding` settle what a sheet leaves ambiguous.
+    `fps`, `start`, `name_time`, `jobs`, `scheduler` and `progress` are as in `analyze`. `sheet`
+    names a worksheet; `day_first`, `decimal` and `encoding` settle what a sheet leaves ambiguous.
     """
 
     fps: float | None
     start: datetime | None
     name_time: str | None
     jobs: int | None
+    scheduler: str | None
     progress: bool
     sheet: str | None
     day_first: bool | None

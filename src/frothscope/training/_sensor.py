@@ -43,13 +43,14 @@ def train_sensor(
     relearn: Relearn | None,
     frame_split: bool,
     jobs: int | None,
+    scheduler: str | None,
     progress: bool,
 ) -> Trained:
     """Validate `method` on `folds`, fit it to every row, and calibrate it on held-out errors."""
     examples, truth = dataset.examples, dataset.truth
     splits = _splits(dataset, folds)
     trial = Trial(method, examples, dataset.inputs.quantities(), relearn)
-    final, held_out = trial.run(splits, jobs=jobs, progress=progress)
+    final, held_out = trial.run(splits, jobs=jobs, scheduler=scheduler, progress=progress)
 
     scored = np.concatenate([fold.rows for fold in held_out])
     scorer = Scorer(truth, dataset.rows[scored])

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
+from frothscope.analysis import Cluster
 from frothscope.core import progress_bar, worker_count
 from frothscope.evaluation import Indices, Split
 from frothscope.models import PAPER_RECIPES, Examples, Fit, Floats, Method
@@ -50,21 +53,19 @@ class Trial:
     relearn: Relearn | None = None
 
     def run(
-        self, splits: Sequence[Split], *, jobs: int | None, progress: bool
+        self, splits: Sequence[Split], *, jobs: int | None, scheduler: str | None, progress: bool
     ) -> tuple[Final, list[Fold]]:
-        """Fit to all rows and to each fold's training rows, on all cores."""
-        tasks = [delayed(self._final)(), *(delayed(self.fold)(*pair) for pair in splits)]
-        heavy = self.method.name in PAPER_RECIPES or self.examples.inputs.size > _WORTH_PROCESSES
-        # A network that is retrained uses every core, or the GPU, by itself.
-        workers = min(worker_count(jobs), len(tasks)) if heavy and not self.relearn else 1
+        """Fit to all rows and to each fold's training rows, on all cores or on a cluster."""
+        tasks: list[Callable[[], Any]] = [self._final, *(partial(self.fold, *s) for s in splits)]
+        # A network that is retrained uses every core, or the GPU, of this computer by itself.
+        if scheduler is None or self.relearn:
+            finished = self._here(tasks, jobs)
+        else:
+            finished = _on_cluster(tasks, scheduler)
         results = []
-        with (
-            progress_bar(
-                f"Training {self.method.name}", total=len(tasks), unit="fit", show=progress
-            ) as bar,
-            threadpool_limits(1 if workers == 1 and not heavy else None),
-        ):
-            finished: Iterator = Parallel(workers, return_as="generator")(tasks)
+        with progress_bar(
+            f"Training {self.method.name}", total=len(tasks), unit="fit", show=progress
+        ) as bar:
             for result in finished:
                 results.append(result)
                 bar.update()
@@ -80,6 +81,12 @@ class Trial:
             {name: predictor(unseen.inputs) for name, predictor in fit.candidates.items()},
             self._scrambled(fit, known, unseen),
         )
+
+    def _here(self, tasks: Sequence[Callable[[], Any]], jobs: int | None) -> Iterator[Any]:
+        heavy = self.method.name in PAPER_RECIPES or self.examples.inputs.size > _WORTH_PROCESSES
+        workers = min(worker_count(jobs), len(tasks)) if heavy and not self.relearn else 1
+        with threadpool_limits(1 if workers == 1 and not heavy else None):
+            yield from Parallel(workers, return_as="generator")(delayed(task)() for task in tasks)
 
     def _final(self) -> Final:
         examples, network = self._seen_from(np.arange(len(self.examples.inputs)))
@@ -104,3 +111,9 @@ class Trial:
             outputs = fit.predictor(np.where(quantities == name, donors, unseen.inputs[rows]))
             errors[name] = float(((outputs - unseen.targets[rows]) ** 2).mean())
         return errors
+
+
+def _on_cluster(tasks: Sequence[Callable[[], Any]], scheduler: str) -> Iterator[Any]:
+    with Cluster(scheduler) as cluster:
+        for future in [cluster.submit(task) for task in tasks]:
+            yield cluster.result(future)

@@ -1,0 +1,63 @@
+"""Readings as rows: packed for keeping, and laid out as users see them."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+import pandas as pd
+import pyarrow as pa
+
+from frothscope.analysis._meter import Meter, Reading
+from frothscope.analysis._pieces import Visit
+from frothscope.core import Setup
+
+# A column for each of 6,000 descriptors would make small files slow.
+_PACKED = pa.schema(
+    {
+        "source": pa.string(),
+        "frame": pa.int64(),
+        "time_s": pa.float64(),
+        "timestamp": pa.string(),
+        "flags": pa.string(),
+        "values": pa.large_list(pa.float64()),
+        "descriptors": pa.large_list(pa.float32()),
+    }
+)
+
+
+def packed(visits: Sequence[Visit[Reading]]) -> pa.Table:
+    """Return a row for each reading, with its numbers in two lists."""
+    columns = [
+        [visit.source for visit in visits],
+        [visit.frame for visit in visits],
+        [None if visit.time_us is None else visit.time_us / 1e6 for visit in visits],
+        [_timestamp(visit) for visit in visits],
+        [" ".join(sorted(visit.file_flags | visit.result.flags)) for visit in visits],
+        [visit.result.values for visit in visits],
+        [visit.result.descriptors for visit in visits],
+    ]
+    return pa.table(columns, schema=_PACKED)
+
+
+def laid_out(rows: pa.Table, meter: Meter, setup: Setup) -> pd.DataFrame:
+    """Return packed rows with a column for each number, and with how they were measured."""
+
+    def numbers(column: str, names: list[str]) -> pd.DataFrame:
+        flat = rows[column].combine_chunks().flatten().to_numpy()
+        return pd.DataFrame(flat.reshape(len(rows), len(names)), columns=names, copy=True)
+
+    places = rows.drop_columns(["values", "descriptors"]).to_pandas()
+    places.insert(1, "recipe", meter.label)
+    parts = [
+        places,
+        numbers("values", meter.columns),
+        numbers("descriptors", meter.descriptor_columns),
+        pd.DataFrame({"setup": [setup.to_cell()] * len(rows)}),
+    ]
+    return pd.concat(parts, axis=1)
+
+
+def _timestamp(visit: Visit[Reading]) -> str | None:
+    if visit.start is None or (visit.time_us is None and visit.frame > 0):
+        return None
+    moment = visit.start + timedelta(microseconds=visit.time_us or 0)
+    return moment.isoformat(timespec="milliseconds")

@@ -1,0 +1,167 @@
+import os
+import shutil
+import subprocess
+import sys
+import time
+
+import pandas as pd
+import pytest
+
+import frothscope
+from frothscope.analysis import Meter, _parts, _pieces
+from frothscope.core._progress import progress_listener
+from frothscope.tables import write_table
+
+#: The command, except that measuring hangs near the end of the video.
+HANGING_COMMAND = """
+import sys, time
+from frothscope.analysis import Meter, _pieces
+from frothscope.cli import main
+_pieces._MOST_PERIODS = 8
+measure = Meter.measure
+Meter.measure = lambda s, c: time.sleep(600) if c.still.frame.index > 200 else measure(s, c)
+main(sys.argv[1:])
+"""
+
+
+@pytest.fixture(scope="module")
+def long_video(tmp_path_factory, film):
+    return film(tmp_path_factory.mktemp("long") / "long.mp4", range(240), preset="ultrafast")
+
+
+@pytest.fixture
+def command(tmp_path, long_video, cheap_recipe, monkeypatch):
+    """Measures 24 periods in three pieces."""
+    monkeypatch.setattr(_pieces, "_MOST_PERIODS", 8)
+    video = shutil.copy(long_video, tmp_path)
+    output = tmp_path / "out" / "r.parquet"
+    return ["analyze", video, "--recipe", cheap_recipe, "--every", 0.4, "--jobs", 1, "-o", output]
+
+
+@pytest.fixture
+def measured(monkeypatch):
+    """The first frame of each clip that is measured."""
+    frames, measure = [], Meter.measure
+    monkeypatch.setattr(
+        Meter, "measure", lambda s, clip: frames.append(clip.still.frame.index) or measure(s, clip)
+    )
+    return frames
+
+
+@pytest.fixture(scope="module")
+def uninterrupted(long_video, cheap_recipe):
+    return frothscope.analyze(long_video, recipe=cheap_recipe, every_s=0.4, jobs=2)
+
+
+@pytest.fixture
+def interrupted(run, command, measured):
+    """Stops the command as Ctrl-C does, once a piece is saved, and returns the folder."""
+    folder = command[-1].with_name("r.parquet.unfinished")
+
+    def listen(description, share):
+        if share > 0.8:
+            raise KeyboardInterrupt
+
+    token = progress_listener.set(listen)
+    try:
+        status, _, messages = run(*command)
+    finally:
+        progress_listener.reset(token)
+    assert status not in (0, 2)
+    assert str(folder) in messages
+    assert not command[-1].exists()
+    measured.clear()
+    return folder
+
+
+def saved_frames(folder):
+    return {f for part in folder.glob("part-*.parquet") for f in pd.read_parquet(part)["frame"]}
+
+
+def assert_same_readings(path, expected):
+    pd.testing.assert_frame_equal(pd.read_parquet(path), expected, check_exact=True)
+
+
+def test_ctrl_c_resumes_without_redoing_work_on_other_cores(
+    run, command, uninterrupted, interrupted, measured
+):
+    saved = saved_frames(interrupted)
+    status, _, messages = run(*command, "--jobs", 5)
+    assert (status, "Resuming" in messages) == (0, True)
+    assert saved
+    assert sorted(measured) == sorted(set(uninterrupted["frame"]) - saved)
+    assert_same_readings(command[-1], uninterrupted)
+    assert os.listdir(command[-1].parent) == ["r.parquet"]  # noqa: PTH208
+
+
+def test_a_killed_run_resumes(run, command, uninterrupted, measured):
+    folder = command[-1].with_name("r.parquet.unfinished")
+    process = subprocess.Popen([sys.executable, "-c", HANGING_COMMAND, *map(str, command)])
+    try:
+        deadline = time.monotonic() + 500
+        while not list(folder.glob("part-*")):
+            assert process.poll() is None
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+    finally:
+        process.kill()
+        process.wait()
+    saved = saved_frames(folder)
+    assert run(*command)[0] == 0
+    assert sorted(measured) == sorted(set(uninterrupted["frame"]) - saved)
+    assert_same_readings(command[-1], uninterrupted)
+    assert not folder.exists()
+
+
+@pytest.mark.parametrize("change", ["file", "view", "recipe", "period", "fps", "start", "part"])
+def test_a_change_is_measured_again(run, command, interrupted, measured, tmp_path, change):
+    (recipe := tmp_path / "other.toml").write_text(command[3].read_text() + 'colour = "paper"')
+    if change == "file":
+        os.utime(command[1], (1e9, 1e9))
+    if change == "part":
+        for part in interrupted.iterdir():
+            part.write_bytes(part.read_bytes()[:-20])
+    options = {
+        "view": ["--region", "0,0,64,64"],
+        "recipe": ["--recipe", recipe],
+        "period": ["--every", 0.41],
+        "fps": ["--fps", 24],
+        "start": ["--start", "2026-03-01T08:00"],
+    }
+    assert run(*command, *options.get(change, []))[0] == 0
+    assert sorted(measured) == pd.read_parquet(command[-1])["frame"].tolist()
+    assert not interrupted.exists()
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_many_parts_and_blocks_make_the_same_table(
+    run, tmp_path, film, cheap_recipe, monkeypatch, suffix
+):
+    for name, value in {
+        "_MOST_UNSAVED_BYTES": 500,
+        "_BLOCK_BYTES": 900,
+        "_SLICES_MERGED": 2,
+    }.items():
+        monkeypatch.setattr(_parts, name, value)
+    (videos := tmp_path / "videos").mkdir()
+    first = film(videos / "0.mp4", range(30))
+    for name in [*"123456", "пена 2026-03-01"]:
+        shutil.copy(first, videos / f"{name}.mp4")
+    (videos / "3.mp4").write_bytes(b"not a video")
+    streamed, whole = tmp_path / f"streamed.{suffix}", tmp_path / f"whole.{suffix}"
+    status, _, messages = run(
+        "analyze", videos, "--recipe", cheap_recipe, "--name-time", "%Y-%m-%d", "-o", streamed
+    )
+    assert (status, "3.mp4: not a video" in messages, "14 readings" in messages) == (1, True, True)
+    write_table(frothscope.analyze(videos, recipe=cheap_recipe, name_time="%Y-%m-%d"), whole)
+    if suffix == "csv":
+        assert streamed.read_bytes() == whole.read_bytes()
+    else:
+        assert_same_readings(streamed, pd.read_parquet(whole))
+    assert set(tmp_path.iterdir()) == {videos, streamed, whole}
+
+
+def test_a_refused_run_leaves_nothing(run, command, monkeypatch):
+    monkeypatch.setattr(_parts, "_SHORTEST_WAIT_S", 0)
+    assert run(*command, "--region", "0,0,900,900")[0] == 2
+    assert not command[-1].parent.exists()
