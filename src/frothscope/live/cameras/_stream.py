@@ -99,12 +99,28 @@ def _remuxed(run: Run[av.Packet], stream: av.VideoStream) -> Take:
     is_compressed = stream.codec_context.name != "rawvideo"
     file = io.BytesIO()
     with av.open(file, "w", format="matroska" if is_compressed else "nut") as container:
-        copy = container.add_stream_from_template(stream, opaque=True)
-        copy.time_base = _MILLISECOND
-        for item, pts, dts in zip(run.items, shown, decoded, strict=True):
-            packet = av.Packet(bytes(item.content))  # the next take may need the original too
+        if is_compressed:
+            copy = container.add_stream_from_template(stream, opaque=True)
+            copy.time_base = _MILLISECOND
+            # Copies, as the next take may need the originals too.
+            packets = [av.Packet(bytes(item.content)) for item in run.items]
+        else:
+            copy, packets = _raw_copy(container, stream, run)
+        for packet, item, pts, dts in zip(packets, run.items, shown, decoded, strict=True):
             packet.stream, packet.time_base = copy, _MILLISECOND
             packet.pts, packet.dts, packet.is_keyframe = pts, dts, item.is_key
             container.mux(packet)
     corrupt = frozenset(n for n, item in enumerate(run.items) if item.content.is_corrupt)
     return Take(*run.place, file.getvalue(), is_compressed, corrupt)
+
+
+def _raw_copy(
+    container: av.container.OutputContainer, stream: av.VideoStream, run: Run[av.Packet]
+) -> tuple[av.VideoStream, list[av.Packet]]:
+    """Copied packets would lose the layout of their pixels. Raw frames keep it, at no cost."""
+    frames = [frame for item in run.items for frame in stream.decode(item.content)]
+    copy = container.add_stream("rawvideo", 1000)
+    copy.width, copy.height, copy.pix_fmt = stream.width, stream.height, frames[0].format.name
+    for number, frame in enumerate(frames):
+        frame.pts, frame.time_base = number, Fraction(1)
+    return copy, [packet for frame in frames for packet in copy.encode(frame)]

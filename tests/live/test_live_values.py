@@ -1,0 +1,174 @@
+"""Estimates, expiry and alarms, with readings and the clock supplied by the test."""
+
+import time
+from datetime import UTC, datetime
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import frothscope
+from frothscope.analysis import Reading
+from frothscope.core import Flag
+from frothscope.live import _alarms, _cell, _labels, export
+from frothscope.live._choices import Choices
+from frothscope.live._evidence import Evidence
+from frothscope.live._readings import Recorder
+from frothscope.live._station import arrange
+from frothscope.live._store import Store
+from frothscope.live._worker import Job, Outcome
+from frothscope.live.cameras import Take
+
+START_S = time.time() // 60 * 60 - 4 * 86400
+
+
+class Rig:
+    """A camera's cell and the alarms, without processes."""
+
+    def __init__(self, plant, store, clock):
+        self.plant, self.store, self.clock, self.evidence = plant, store, clock, Evidence(plant)
+        self.station = arrange(plant, plant.camera[0], Choices())
+        self.cell = _cell.Cell(self.station, store, Recorder(store), self.evidence)
+        self.alarms = _alarms.Alarms(plant, store, self.evidence)
+
+    def read(self, time_s, values, flags=()):
+        self.clock.now_s = time_s
+        numbers = np.array([values.get(name, 1.0) for name in self.station.layout.columns])
+        moment = datetime.fromtimestamp(START_S + time_s, UTC)
+        job = Job(Take((), 0, 0, time_s), self.station.way, moment, False, None)
+        reading = Reading(numbers, np.empty(0, np.float32), frozenset(flags))
+        self.cell.accept(self.station, job, Outcome(reading))
+        return self.wait(time_s)
+
+    def wait(self, time_s):
+        self.clock.now_s = time_s
+        self.alarms.update({"cell": self.cell.latest()}, "")
+        return self.cell.latest()
+
+    def assay(self, time_s, value):
+        entry = _labels.Entry(
+            "cell", "ash_pct", value, datetime.fromtimestamp(START_S + time_s, UTC)
+        )
+        [label] = _labels.add(self.store, self.evidence, [entry], "")
+        self.cell.follow_assays()
+        return label
+
+    def active(self):
+        return [alarm.name for alarm in self.alarms.standing() if not alarm.cleared]
+
+
+@pytest.fixture
+def make_rig(make_plant, tmp_path, monkeypatch):
+    clock = SimpleNamespace(now_s=0.0, time=time.time, monotonic=lambda: clock.now_s)
+    monkeypatch.setattr(_cell, "time", clock)
+    monkeypatch.setattr(_alarms, "time", clock)
+    with Store(tmp_path / "history.db") as store:
+        yield lambda **camera: Rig(make_plant(**camera), store, clock)
+
+
+def is_blank(latest):
+    numbers = latest.numbers().values()
+    return latest.status == "bad" and set(numbers) == {(None, "bad")}
+
+
+def test_no_value_outlasts_three_periods_or_a_fault(make_rig, lab_models):
+    rig = make_rig(models=[lab_models["ash"], lab_models["condition"]], every_s=5)
+    assert is_blank(rig.wait(0))
+    assert rig.read(1, {}).status == rig.wait(12).status == "good"
+    assert is_blank(rig.wait(15))
+    for time_s, flag in ((20, Flag.FROZEN), (25, Flag.DARK)):
+        latest = rig.read(time_s, {}, [flag])
+        assert is_blank(latest) and flag in latest.reason
+    latest = rig.read(30, {"speed_px_s": np.nan}, [Flag.TOO_FAST])
+    assert (latest.numbers()["speed_px_s"], latest.numbers()["d32_px"]) == (
+        (None, "bad"),
+        (1, "uncertain"),
+    )
+    rig.clock.now_s = 36
+    rig.cell.lose("no picture")
+    assert is_blank(rig.read(35, {}))  # it was taken before the fault, and measured after it
+    assert rig.read(40, {}).status == "good"
+
+
+def test_a_limit_alarm_has_delay_and_hysteresis(make_rig):
+    rule = {"name": "big", "value": "d32_px", "above": 30, "hysteresis": 2, "delay_s": 4}
+    rig = make_rig(alarm=[rule], fault_delay_s=10)
+    story = [(31, 0), (29, 0), (31, 0), (31, 0), (31, 1), (29, 1), (np.nan, 1), (27.9, 0), (29, 0)]
+    for step, (size, count) in enumerate(story):
+        rig.read(2 * step, {"d32_px": size})
+        assert rig.active() == ["big"] * count, step
+    [alarm] = rig.alarms.standing()
+    assert alarm.message == "d32_px is 31 px, above 30"
+    assert rig.alarms.acknowledge(alarm.id, "ann").acknowledged_by == "ann"
+    assert not rig.alarms.standing()
+
+    rig.wait(30), rig.wait(39)
+    assert not rig.active()
+    rig.wait(40)
+    restarted = make_rig(alarm=[rule])
+    assert restarted.active() == ["camera"]
+    restarted.read(42, {})
+    assert [(a.name, bool(a.cleared)) for a in restarted.alarms.past("cell", 9)] == [
+        ("camera", True),
+        ("big", True),
+    ]
+
+
+def test_a_condition_raises_an_alarm(make_rig, lab_models, lab):
+    rule = {"name": "coarse", "value": "condition", "classes": ["coarse"], "delay_s": 2}
+    rig = make_rig(models=[lab_models["condition"]], alarm=[rule])
+    fine, coarse = (frothscope.analyze(lab / f"test{i}.mp4").iloc[0] for i in (0, 7))
+    for step, (values, count) in enumerate([(coarse, 0), (coarse, 1), (fine, 1), (fine, 0)]):
+        rig.read(2 * step, values)
+        assert len(rig.active()) == count
+
+
+def test_assays_correct_later_estimates_by_a_damped_bounded_bias(make_rig, lab_models, tmp_path):
+    rig = make_rig(models=[lab_models["ash"]])
+    rmse = rig.station.models["ash_pct"].sensor.record.validation["rmse"]
+    values = dict.fromkeys(rig.station.layout.columns, 0.5)
+    own = rig.read(0, values).estimates["ash_pct"].estimate
+    # The estimate for such made-up values is far out, so the stored one is set to a plain number.
+    with rig.store.writing() as db:
+        db.execute("UPDATE readings SET estimates = json_set(estimates, '$.ash_pct.estimate', 8.0)")
+
+    rig.assay(-5000, 9.0)  # no reading speaks of it
+    assert rig.read(1000, values).estimates["ash_pct"].bias == 0
+    rig.assay(0, 8 + rmse)
+    corrected = rig.read(2000, values).estimates["ash_pct"]
+    assert (corrected.bias, corrected.estimate) == pytest.approx((0.3 * rmse, own + 0.3 * rmse))
+    slip = rig.assay(10, 80)
+    assert rig.read(3000, values).estimates["ash_pct"].bias == pytest.approx(1.11 * rmse)
+    _labels.remove(rig.store, slip.id)
+    rig.cell.follow_assays()
+    assert rig.read(4000, values).estimates["ash_pct"].bias == pytest.approx(0.3 * rmse)
+    export(rig.plant, tmp_path / "estimates.csv", what="estimates")
+    assert pd.read_csv(tmp_path / "estimates.csv")["estimate"][1] == pytest.approx(own)
+
+
+@pytest.mark.parametrize("assay_delay", [None, "90min"])
+def test_a_time_series_is_estimated_as_predict_does(make_rig, make_readings, tmp_path, assay_delay):
+    readings, _ = make_readings(recordings=60, per_recording=3)
+    times_s = 1200 * np.arange(len(readings))
+    stamps = pd.to_datetime(START_S + times_s, unit="s", utc=True).map(pd.Timestamp.isoformat)
+    readings = readings.assign(source="cell", timestamp=stamps)
+    readings.loc[165, "flags"] = "dark"
+    size = readings["d32_px"]
+    ash = (8 + 0.1 * (size - 50) + 0.1 * size.diff(3).fillna(0) + np.sin(times_s / 2e4)).round(2)
+    sheet = pd.DataFrame({"time": stamps, "ash_pct": ash}).iloc[::3]
+    options = {"target": "ash_pct", "time": "time", "assay_delay": assay_delay, "method": "ridge"}
+    model = frothscope.train(readings, labels=sheet, **options)
+    model.save(tmp_path / "series.froth")
+
+    rig = make_rig(models=[tmp_path / "series.froth"], every_s=1200, bias_gain=0)
+    for time_s, value in zip(times_s[::3], sheet["ash_pct"], strict=True):
+        rig.assay(time_s, value)
+    found = [
+        rig.read(times_s[i], row, map(Flag, row["flags"].split())).estimates["ash_pct"]
+        for i, row in readings.iloc[150:].iterrows()
+    ]
+    expected = model.predict(readings, labels=sheet).iloc[160:]
+    assert [one.status for one in found[10:]] == expected["status"].tolist()
+    numbers = np.array([(one.estimate, one.upper) for one in found[10:]], float)
+    np.testing.assert_allclose(numbers, expected[["estimate", "upper"]], rtol=1e-9)
