@@ -66,7 +66,7 @@ def search_blocks(
                         continue
                     score = _correlation(before, after, x, y, dx, dy)
                     if max(abs(dx - seeds[0, 0]), abs(dy - seeds[0, 1])) > 2 * WINDOW:
-                        score *= 0.8  # A pattern that repeats fits far away as well.
+                        score = min(score, 0.85)  # A pattern that repeats fits far away as well.
                     if score > scores[i, j]:
                         scores[i, j], shifts[i, j, 0], shifts[i, j, 1] = score, dx, dy
                         improved = True
