@@ -17,6 +17,7 @@ from frothscope.networks import (
 )
 from frothscope.networks._cnn_lstm import start_training
 from frothscope.networks._cnn_lstm_layers import LIFT, cnn_lstm_graph
+from frothscope.optimize import Minimum
 
 
 def dosing_tests(tests, seed, rows=4):
@@ -179,6 +180,13 @@ def test_search_finds_no_skill_in_random_labels():
     X, y = X[::2][groups], np.random.default_rng(0).normal(size=20)[groups]
     model = NRBOCNNLSTMRegressor(agents=2, iterations=0, epochs=80, folds=3, random_state=0)
     assert model.fit(X, y, groups).history_[-1] > 0.9 * y.std()
+
+
+def test_a_winner_on_one_hold_out_must_beat_the_first_guess_on_all_groups(monkeypatch):
+    lucky = Minimum(np.array([1e-4, 5, 0.1]), 0.0, 1, np.zeros(1))
+    monkeypatch.setattr(_nrbo_cnn_lstm, "nrbo", lambda *args, **options: lucky)
+    model = NRBOCNNLSTMRegressor(epochs=20, folds=1, random_state=0).fit(*dosing_tests(9, seed=0))
+    assert tuple(model.best_params_.values()) == _nrbo_cnn_lstm.FIRST_GUESS
 
 
 def test_race_stops_a_hopeless_candidate_which_cannot_win(monkeypatch):

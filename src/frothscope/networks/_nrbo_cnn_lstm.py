@@ -23,6 +23,7 @@ CHECKPOINTS = (0.013, 0.04, 0.13, 0.4)
 FEWEST_STEPS = 20
 #: The share of candidates that go on from each checkpoint.
 SURVIVING = 1 / 3
+PLAY_OFF_FOLDS = 3
 
 _DEFAULT = NRBO_BUDGETS["default"]
 
@@ -43,8 +44,9 @@ class NRBOCNNLSTMRegressor(WindowRegressor):
     max_steps : int or None
         Shortens each training to this many batches, which bounds the cost of a long table.
     folds : int
-        Trainings behind each score. With 1, a quarter of the groups is held out; with more, every
-        group is held out once, which is far steadier when groups are few.
+        Trainings behind each score. With more than 1, every group is held out once, which is far
+        steadier when groups are few. With 1, a quarter of the groups is held out, and the winner
+        must then beat a standard setting across all of them.
     ordered : bool
         The rows are a time series: score on the latest quarter of the groups, whatever `folds`.
     random_state : int or numpy.random.RandomState, optional
@@ -102,7 +104,13 @@ class NRBOCNNLSTMRegressor(WindowRegressor):
             seed=rng,
             start=FIRST_GUESS,
         )
-        self.best_params_ = _named(found.point)
+        winner = found.point
+        if self.folds == 1 and not self.ordered:
+            # The best of many candidates on a few groups is often only the luckiest.
+            fold = assign_folds(groups, targets, folds=PLAY_OFF_FOLDS, ordered=False, rng=rng)
+            play_off = _Race(windows, targets, fold, steps=steps, seed=seed)
+            winner = min(np.array(FIRST_GUESS), winner, key=play_off)
+        self.best_params_ = _named(winner)
         self.history_ = found.history
         self.graph_ = train_graph(
             windows, targets, steps=steps, batch_size=BATCH_SIZE, seed=seed, **self.best_params_
