@@ -3,7 +3,7 @@
 Run it on an idle computer:
 
     python benchmarks/archives.py
-    python benchmarks/archives.py --minutes 3 --recordings 1000
+    python benchmarks/archives.py --minutes 2 --every 1 --recordings 1000
 
 The video is a loop of simulated froth. The cluster is a scheduler and two worker processes on
 loopback, which have run one job before they are timed. The status is 1 if a check fails.
@@ -29,6 +29,8 @@ from pyarrow import parquet
 from frothscope.simulate import Foam, Scene, write_video
 
 FPS, LOOP_S, CORES = 25, 2, 2
+#: Runs that are killed take only this much of the video, which makes four pieces.
+KILLED_PERIODS = 120
 MOST_CLUSTER_RATIO = 1.15
 #: Ten times the recordings may take this much more memory. Their names alone take some.
 MOST_MEMORY_RATIO = 1.2
@@ -102,21 +104,26 @@ def check(holds: bool, text: str) -> bool:
     return holds
 
 
-def long_video_checks(folder: Path, minutes: float, kill_minutes: float) -> list[bool]:
+def long_video_checks(folder: Path, minutes: float, every_s: float, recipe: str) -> list[bool]:
     scene = Scene((640, 480), foam=Foam(diameter_px=30), velocity_px_s=(20, 60))
-    short = write_video(folder / "loop.mp4", scene.frames(fps=FPS, count=LOOP_S * FPS), fps=FPS)
-    video = looped(short, folder / "long" / "froth.mp4", 60 * minutes)
-    start = looped(short, folder / "start" / "froth.mp4", 60 * min(kill_minutes, minutes))
-    here = ("--jobs", CORES)
+    frames = scene.frames(fps=FPS, count=LOOP_S * FPS)
+    short = write_video(folder / "loop.mp4", frames, fps=FPS, crf=28)
+    length_s = LOOP_S * round(60 * minutes / LOOP_S)
+    start_s = min(LOOP_S * round(KILLED_PERIODS * every_s / LOOP_S), length_s)
+    video = looped(short, folder / "long" / "froth.mp4", length_s)
+    start = looped(short, folder / "start" / "froth.mp4", start_s)
+    how = ("--every", every_s, "--recipe", recipe)
+    here = (*how, "--jobs", CORES)
     analyze(short, folder / "compiled.parquet", *here)
 
     local = analyze(video, folder / "local.parquet", *here)
     readings = pd.read_parquet(local.output)
-    of_start = readings[readings["time_s"] < 60 * kill_minutes]
+    of_start = readings[readings["time_s"] < start_s]
     checks = [
         check(
-            len(readings) == round(60 * minutes / LOOP_S) * LOOP_S,
-            f"local: {len(readings)} readings in {local.seconds:.1f} s and {local.peak_mb:.0f} MB",
+            len(readings) == round(length_s / every_s),
+            f"local: {len(readings)} readings of {length_s} s of video "
+            f"in {local.seconds:.1f} s and {local.peak_mb:.0f} MB",
         )
     ]
 
@@ -144,7 +151,7 @@ def long_video_checks(folder: Path, minutes: float, kill_minutes: float) -> list
             silence_logs=50,
         ) as cluster,
     ):
-        there = ("--scheduler", cluster.scheduler_address)
+        there = (*how, "--scheduler", cluster.scheduler_address)
         (warming := folder / "warming").mkdir()
         for number in range(2 * CORES):
             shutil.copy(short, warming / f"{number}.mp4")
@@ -197,13 +204,16 @@ def memory_check(folder: Path, count: int) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--minutes", type=float, default=10, help="of the timed video; 0 skips it")
-    parser.add_argument("--kill-minutes", type=float, default=2.5, help="of it in killed runs")
+    parser.add_argument("--every", type=float, default=2, help="seconds between its readings")
+    parser.add_argument("--recipe", default="default", help="by which it is measured")
     parser.add_argument("--recordings", type=int, default=10_000, help="for memory; 0 skips it")
     options = parser.parse_args()
     checks = []
     with tempfile.TemporaryDirectory() as folder:
         if options.minutes:
-            checks += long_video_checks(Path(folder), options.minutes, options.kill_minutes)
+            checks += long_video_checks(
+                Path(folder), options.minutes, options.every, options.recipe
+            )
         if options.recordings:
             checks.append(memory_check(Path(folder), options.recordings))
     return int(not all(checks))

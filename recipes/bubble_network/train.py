@@ -56,7 +56,7 @@ ALL = (
 )
 STAGES = (
     Stage(0, CLEAR, steps=2500),
-    Stage(1, ALL, steps=50000, fading_steps=3000, frozen_steps=1000),
+    Stage(1, ALL, steps=4250, fading_steps=2300, frozen_steps=750),
 )
 SHIPPED = Path(__file__).resolve().parents[2] / "src/frothscope/segmentation/bubbles.onnx"
 

@@ -139,7 +139,8 @@ def test_many_parts_and_blocks_make_the_same_table(
 ):
     for name, value in {
         "_MOST_UNSAVED_BYTES": 500,
-        "_BLOCK_BYTES": 900,
+        "_BLOCK_BYTES": 1,
+        "_FEWEST_BLOCK_ROWS": 5,
         "_SLICES_MERGED": 2,
     }.items():
         monkeypatch.setattr(_parts, name, value)

@@ -27,7 +27,8 @@ _INDEX_KEY = f"frothscope.parts.{PARTS_FORMAT}".encode()
 #: Work is saved this often, and more rarely as the run goes on, to keep the files few.
 _SHORTEST_WAIT_S, _LONGEST_WAIT_S, _WAIT_SHARE = 2.0, 60.0, 0.01
 _MOST_UNSAVED_BYTES = 8_000_000
-_BLOCK_BYTES = 32_000_000
+#: Parquet keeps a note of each column of each block, so a block of wide rows is larger.
+_BLOCK_BYTES, _FEWEST_BLOCK_ROWS = 8_000_000, 1500
 _SLICES_MERGED = 256
 
 
@@ -109,15 +110,15 @@ class Parts:
         read = lru_cache(maxsize=4)(self._read)
         merged: list[pa.Table] = []
         slices: list[pa.Table] = []
-        size_bytes = 0
+        size_bytes = row_count = 0
         for place in (outcome.visits for outcome in outcomes if outcome.visits):
             slices.append(read(place.part).slice(place.offset, place.count))
-            size_bytes += slices[-1].nbytes
+            size_bytes, row_count = size_bytes + slices[-1].nbytes, row_count + place.count
             if len(slices) == _SLICES_MERGED:  # a slice of one row weighs more than its row
                 merged, slices = [*merged, pa.concat_tables(slices).combine_chunks()], []
-            if size_bytes > _BLOCK_BYTES:
+            if size_bytes > _BLOCK_BYTES and row_count >= _FEWEST_BLOCK_ROWS:
                 yield pa.concat_tables(merged + slices)
-                merged, slices, size_bytes = [], [], 0
+                merged, slices, size_bytes, row_count = [], [], 0, 0
         if merged or slices:
             yield pa.concat_tables(merged + slices)
 

@@ -21,6 +21,8 @@ Maps = NDArray[np.float32]
 PULL_X, PULL_Y, BUBBLE, EDGE, SIZE, FROTH = range(6)
 #: Both sides of the input are multiples of this.
 STRIDE_PX = 32
+# A large input is run in strips, which bounds the memory that the layers take.
+_STRIP_PX, _OVERLAP_PX = 640, 64
 
 
 def network_input(grey: Image) -> Maps:
@@ -39,7 +41,14 @@ def network_input(grey: Image) -> Maps:
 
 def run_network(grey: Image) -> Maps:
     """Return the maps of a picture whose sides are multiples of `STRIDE_PX`."""
-    return _session().run(None, {"planes": network_input(grey)[None]})[0][0]
+    planes = network_input(grey)
+    strips = []
+    for top in range(0, len(grey), _STRIP_PX):
+        start = max(top - _OVERLAP_PX, 0)
+        strip = planes[None, :, start : top + _STRIP_PX + _OVERLAP_PX]
+        maps = _session().run(None, {"planes": np.ascontiguousarray(strip)})[0][0]
+        strips.append(maps[:, (top - start) // 2 :][:, : _STRIP_PX // 2])
+    return np.concatenate(strips, axis=1)
 
 
 def _local_mean(plane: Maps) -> Maps:

@@ -26,10 +26,11 @@ ZOOM_STEP = 2.6
 MOST_ZOOM = 2.0
 #: Bubbles smaller than this, in the network's input, are taken from the next scale.
 HANDOVER_PX = 28
-#: Scales after the second are costly, so they are used only when most bubbles are below this.
+#: Bubbles smaller than this, in the network's input, cannot be outlined.
 UNRESOLVED_PX = 7
 #: A picture is froth if bubbles cover this share of it.
 LEAST_FROTH_SHARE = 0.12
+#: The logit above which a pixel counts towards that share.
 SURE_FROTH = 1.5
 
 
@@ -58,38 +59,39 @@ class Survey:
 
     def is_froth(self) -> bool:
         """Return False for a wall, a floor or anything else with next to no bubbles."""
-        return self._froth_share() >= LEAST_FROTH_SHARE
-
-    def _froth_share(self) -> float:
-        share = _share(_surely_bubbles(self._overview), self._mask)
-        # Very fine froth is mere grain in the overview, so the middle is seen more closely.
-        for wider, zoom in pairwise(self._zooms):
-            if share >= LEAST_FROTH_SHARE:
-                break
-            half = round(OVERVIEW_SIDE_PX / zoom / 2)
-            middle = tuple(slice(max(n // 2 - half, 0), n // 2 + half) for n in self._grey.shape)
-            maps = run_network(_resized(self._grey[middle], zoom))
-            # Larger bubbles would have shown in the wider view. Seen only here, they are blotches.
-            fine = maps[SIZE] < np.log2(UNRESOLVED_PX * zoom / wider)
-            mask = None if self._mask is None else self._mask[middle]
-            share = _share(_surely_bubbles(maps) & fine, mask)
-        return share
+        if _share(_surely_bubbles(self._overview), self._mask) >= LEAST_FROTH_SHARE:
+            return True
+        # Very fine froth is mere grain in the overview.
+        return any(self._fine_share(*step) >= LEAST_FROTH_SHARE for step in pairwise(self._zooms))
 
     def outlines(self) -> Outlines:
         """Find the bubbles, each at the scale that suits its size."""
-        maps, zoom = self._overview, self._zooms[0]
-        for level, closer in enumerate(self._zooms[1:]):
-            froth = maps[FROTH] > 0
+        maps, steps = self._overview, list(pairwise(self._zooms))
+        for level, (wider, zoom) in enumerate(steps):
             if level == 0:
-                wanted = _share(~froth | (maps[SIZE] < np.log2(HANDOVER_PX)), self._mask) > 0.02
-            else:
-                unresolved = _share(maps[SIZE] < np.log2(UNRESOLVED_PX), self._mask)
-                wanted = unresolved > 0.5
+                wanted = self._unresolved_share(maps, HANDOVER_PX) > 0.02
+            else:  # each further scale costs seven times the last, so samples are tried first
+                wanted = self._unresolved_share(maps, UNRESOLVED_PX) > 0.5 and any(
+                    self._fine_share(*step) > 0.3 for step in steps[level:]
+                )
             if not wanted:
                 break
-            maps = _blended(maps, run_network(_resized(self._grey, closer)), closer / zoom)
-            zoom = closer
+            maps = _blended(maps, run_network(_resized(self._grey, zoom)), zoom / wider)
         return Outlines(maps)
+
+    def _unresolved_share(self, maps: Maps, diameter_px: float) -> float:
+        return _share((maps[SIZE] < np.log2(diameter_px)) | (maps[FROTH] < SURE_FROTH), self._mask)
+
+    def _fine_share(self, wider: float, zoom: float) -> float:
+        """Return the share of the picture's middle that holds bubbles too fine for `wider`.
+
+        Larger ones that only the closer view finds are blotches, as the wider would have seen them.
+        """
+        half = round(OVERVIEW_SIDE_PX / zoom / 2)
+        middle = tuple(slice(max(n // 2 - half, 0), n // 2 + half) for n in self._grey.shape)
+        maps = run_network(_resized(self._grey[middle], zoom))
+        fine = _surely_bubbles(maps) & (maps[SIZE] < np.log2(UNRESOLVED_PX * zoom / wider))
+        return _share(fine, None if self._mask is None else self._mask[middle])
 
 
 def segment_bubbles(picture: Image) -> NDArray[np.int32]:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Request
 from fastapi import Path as InPath
-from pydantic import AwareDatetime, StringConstraints
+from pydantic import Field, StringConstraints
 from starlette.concurrency import run_in_threadpool
 
 from frothscope.core import InputError, Section, View
@@ -14,6 +14,7 @@ from frothscope.live import Alarm, CameraInfo, Label
 from frothscope.tables import is_table
 from frothscope.web._app import receive_file
 from frothscope.web._plant._sessions import Camera, Operator, Running
+from frothscope.web._plant._watching import Moment
 
 MAX_SHEET_BYTES = 20_000_000
 
@@ -25,15 +26,15 @@ _Id = Annotated[int, InPath(gt=-(2**63), lt=2**63)]
 
 class Assay(Section):
     target: _Text
-    value: float
-    sampled: AwareDatetime
+    value: Annotated[float, Field(strict=True)]
+    sampled: Moment
 
 
 class Period(Section):
     target: _Text
     value: _Text
-    start: AwareDatetime
-    end: AwareDatetime
+    start: Moment
+    end: Moment
 
 
 @routes.post("/cameras/{name}/assays")

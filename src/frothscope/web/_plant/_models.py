@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from frothscope import reports
 from frothscope.core import Section
-from frothscope.live import Retraining
+from frothscope.live import Retraining, Target
 from frothscope.models import Record
 from frothscope.web._plant._sessions import Camera, Operator, Running
 
@@ -43,6 +43,7 @@ class Retrained(BaseModel):
 
 
 class Models(BaseModel):
+    targets: dict[str, Target]
     #: By target.
     running: dict[str, Validation]
     retraining: Retrained | None
@@ -53,7 +54,7 @@ def models(monitor: Running, camera: Camera) -> Models:
     """How the running models were validated, and how the last retraining went."""
     targets, last = monitor.cameras()[camera].targets, monitor.retraining(camera)
     running = {target: _validation(monitor.record(camera, target)) for target in targets}
-    return Models(running=running, retraining=_retrained(last) if last else None)
+    return Models(targets=targets, running=running, retraining=_retrained(last) if last else None)
 
 
 @routes.post("/cameras/{name}/models/retrain")

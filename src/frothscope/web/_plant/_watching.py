@@ -4,13 +4,16 @@ from datetime import UTC, datetime, timedelta
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, HTTPException, Query, Response
-from pydantic import AwareDatetime, BaseModel
+from pydantic import AwareDatetime, BaseModel, Field
 
 from frothscope.live import Alarm, CameraInfo, Health, Label, Latest, Monitor, Trend
 from frothscope.web._plant._sessions import Camera, Running
 
 routes = APIRouter(tags=["reading"])
 
+Moment = Annotated[
+    AwareDatetime, Field(gt=datetime(1971, 1, 1, tzinfo=UTC), lt=datetime(2200, 1, 1, tzinfo=UTC))
+]
 _Most = Annotated[int, Query(ge=1, le=10_000)]
 
 
@@ -81,8 +84,8 @@ def trend(
     monitor: Running,
     camera: Camera,
     series: Annotated[list[str], Query(max_length=200)],
-    start: AwareDatetime | None = None,
-    end: AwareDatetime | None = None,
+    start: Moment | None = None,
+    end: Moment | None = None,
     points: Annotated[int, Query(ge=2, le=2000)] = 600,
 ) -> Trend:
     """History in even steps, with the assays and labelled periods. By default, the last hour."""

@@ -8,10 +8,12 @@ from typing import Annotated, Any
 
 import cv2
 from fastapi import APIRouter, Response
+from fastapi.responses import FileResponse
 from pydantic import Field
 
 from frothscope.analysis import Meter, cut_clips, encoded, snapshot
 from frothscope.core import Clip, Frame, InputError, Recipe, Section, Setup, SourceError, View
+from frothscope.web._app import STATIC
 from frothscope.web._drawing import jpeg_uri, size_histogram
 from frothscope.web._workbench._bench import Bench
 
@@ -31,10 +33,10 @@ class Look(Section):
 @routes.get("/thumbnail")
 def thumbnail(bench: Bench, recording: str) -> Response:
     try:
-        first = next(bench.folder.recording(recording).frames())
-        return Response(_jpeg(first, _THUMBNAIL_PX), media_type="image/jpeg")
+        jpeg = _jpeg(next(bench.folder.recording(recording).frames()), _THUMBNAIL_PX)
     except (SourceError, StopIteration):  # opening the recording tells why
-        return Response(status_code=204)
+        return FileResponse(STATIC / "workbench" / "unreadable.svg")
+    return Response(jpeg, media_type="image/jpeg")
 
 
 @routes.post("/frame")

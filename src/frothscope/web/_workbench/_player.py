@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from frothscope.core import Frame, SourceError
-from frothscope.sources import Recording
+from frothscope.sources import Entry, Recording
 
 _KEPT_PIXELS = 100e6
 _LEAST_KEPT_FRAMES = 4
+_ENTRY_SPACING_FRAMES = 50
 
 
 class Player:
@@ -18,6 +19,7 @@ class Player:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._open: object = None
+        self._entries: list[Entry] | None = None
         self._frames: Iterator[Frame] = iter(())
         self._kept: deque[Frame] = deque()
 
@@ -25,8 +27,12 @@ class Player:
         """Return the frames from `index`, or from the last one, for about `span_s`."""
         key = recording, _modified_ns(recording)
         with self._lock:
-            if key != self._open or not self._kept or index < self._kept[0].index:
-                self._open, self._frames, self._kept = key, recording.frames(), deque()
+            if key != self._open:
+                self._open, self._entries, self._kept = key, None, deque()
+            entry = self._entry_before(recording, index)
+            is_behind = not self._kept or index < self._kept[0].index
+            if is_behind or (entry and entry.index > self._kept[-1].index):
+                self._frames, self._kept = recording.frames(entry=entry), deque()
             while not (self._kept and self._kept[-1].index >= index) and self._advance():
                 pass
             if not self._kept:
@@ -35,6 +41,13 @@ class Player:
             while _lasts_less(run, span_s) and self._advance():
                 run.append(self._kept[-1])
             return run
+
+    def _entry_before(self, recording: Recording, index: int) -> Entry | None:
+        if index < _ENTRY_SPACING_FRAMES:  # finding the entries reads the whole file
+            return None
+        if self._entries is None:
+            self._entries = list(recording.entries(_ENTRY_SPACING_FRAMES))
+        return next((entry for entry in reversed(self._entries) if entry.index <= index), None)
 
     def _advance(self) -> bool:
         try:

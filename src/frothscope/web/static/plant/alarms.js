@@ -2,7 +2,7 @@
 import { get, newestOnly, post } from "../shared/api.js";
 import { fill, h } from "../shared/dom.js";
 import { button } from "../shared/forms.js";
-import { badge, heading, panel, table } from "../shared/parts.js";
+import { badge, heading, panel, row, table } from "../shared/parts.js";
 import { clock, dateTime } from "../shared/quantities.js";
 import { failure, pageLink } from "../shared/shell.js";
 import { follow, isOperator, refresh, state, whenChanged } from "./state.js";
@@ -11,10 +11,12 @@ const cellLink = ({ camera }) => (camera ? h("a", { href: pageLink("cell", camer
 
 const stateBadge = ({ cleared }) => (cleared ? badge("cleared") : badge("alarm", "active"));
 
-function acknowledgeButton({ id }) {
-  return isOperator() && button("Acknowledge", async ({ target }) => {
+const activeFirst = (alarms) => [...alarms].sort((a, b) => Boolean(a.cleared) - Boolean(b.cleared));
+
+function acknowledgeButton(alarms, text = "Acknowledge") {
+  return isOperator() && button(text, async ({ target }) => {
     try {
-      await post(`alarms/${id}/acknowledge`);
+      for (const { id } of alarms) await post(`alarms/${id}/acknowledge`);
       await refresh();
     } catch (error) {
       target.after(failure(error));
@@ -25,13 +27,13 @@ function acknowledgeButton({ id }) {
 export function alarmLine() {
   const element = h("div.alarm-line", { role: "alert" });
   const draw = whenChanged((unseen) => {
-    const alarm = unseen.find(({ cleared }) => !cleared) ?? unseen[0];
+    const [alarm] = activeFirst(unseen);
     element.hidden = !alarm;
     fill(element, alarm && [
       stateBadge(alarm),
       h("p", null, `${clock(alarm.raised)} `, cellLink(alarm), " ", h("b", null, alarm.name), `: ${alarm.message}`),
       unseen.length > 1 && h("a", { href: "#alarms" }, `${unseen.length - 1} more`),
-      acknowledgeButton(alarm),
+      acknowledgeButton([alarm]),
     ]);
   });
   follow(() => draw(state.alarms.filter(({ acknowledged }) => !acknowledged)));
@@ -44,12 +46,12 @@ function alarmTable(alarms, nothing) {
     stateBadge(alarm), dateTime(alarm.raised), cellLink(alarm),
     [h("b", null, alarm.name), `: ${alarm.message}`],
     alarm.cleared && dateTime(alarm.cleared),
-    alarm.acknowledged ? `${dateTime(alarm.acknowledged)} ${alarm.acknowledged_by ?? ""}` : acknowledgeButton(alarm),
+    alarm.acknowledged ? `${dateTime(alarm.acknowledged)} ${alarm.acknowledged_by ?? ""}` : acknowledgeButton([alarm]),
   ]));
 }
 
 export function showAlarms({ signal }) {
-  const [standing, past] = [h("div"), h("div")];
+  const [standing, past] = [h("div.stack"), h("div")];
   const loadPast = newestOnly(async () => {
     try {
       const over = (await get("alarms/history")).filter(({ cleared, acknowledged }) => cleared && acknowledged);
@@ -59,9 +61,12 @@ export function showAlarms({ signal }) {
     }
   });
   const draw = whenChanged(({ alarms, isOffline }) => {
-    fill(standing, alarmTable(alarms, isOffline ? "Unknown, as there is no connection." : "No alarm is active or waits to be acknowledged."));
+    const unseen = alarms.filter(({ acknowledged }) => !acknowledged);
+    fill(standing,
+      row(h("h2.grow", null, "Active or unacknowledged"), unseen.length > 1 && acknowledgeButton(unseen, `Acknowledge all ${unseen.length}`)),
+      alarmTable(activeFirst(alarms), isOffline ? "Unknown, as there is no connection." : "No alarm is active or waits to be acknowledged."));
     loadPast();
   });
   follow(() => draw({ alarms: state.alarms, isOffline: state.isOffline }), signal);
-  return [heading("Alarms"), panel("Active or unacknowledged", standing), panel("Earlier", past)];
+  return [heading("Alarms"), panel(null, standing), panel("Earlier", past)];
 }

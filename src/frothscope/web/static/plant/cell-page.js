@@ -1,8 +1,8 @@
 // The heading and tabs that one cell's pages share.
 import { fill, h } from "../shared/dom.js";
-import { badge, empty, link, notice, row } from "../shared/parts.js";
+import { empty, link, notice, row } from "../shared/parts.js";
 import { pageLink } from "../shared/shell.js";
-import { activeAlarms, readingTime, statusBadge } from "./readouts.js";
+import { activeAlarms, alarmBadge, readingTime, statusBadge } from "./readouts.js";
 import { cellNamed, follow, isOperator } from "./state.js";
 
 const TABS = { cell: "Live", assays: "Assays and labels", view: "View", models: "Models" };
@@ -17,7 +17,7 @@ export const cellPage = (tab, show) => ({
     const status = h("div.row.grow");
     follow(() => {
       const { latest } = cellNamed(name);
-      fill(status, readingTime(latest), statusBadge(latest), activeAlarms(name).map((alarm) => badge("alarm", alarm.name)));
+      fill(status, readingTime(latest), statusBadge(latest), activeAlarms(name).map(alarmBadge));
     }, signal);
     const tabs = Object.entries(TABS).map(([page, text]) =>
       h("a", { href: pageLink(page, name), "aria-current": page === tab && "page" }, text));

@@ -30,6 +30,8 @@ function assayForm(name, targets, changed) {
   showUnit(numbers[0] ?? "");
 
   async function add({ sampled, ...assay }) {
+    const doubt = `No model of ${name} estimates ${assay.target}, so this assay will correct nothing. Save it for a later model?`;
+    if (numbers.length && !numbers.includes(assay.target.trim()) && !(await confirm(doubt, "Save"))) return null;
     const label = await post(`cameras/${name}/assays`, { ...assay, sampled: iso(sampled) });
     result.value = "";
     await changed();
@@ -72,8 +74,8 @@ function importForm(name, changed) {
   }
 
   return form(add,
-    field("Sheet", file, `CSV or Excel, up to ${MAX_SHEET_MB} MB`),
-    fields(field("Sheet is for", select("camera", [name, ["", "The cells that it names"]])),
+    field("Sheet", file, `CSV or Excel, up to ${MAX_SHEET_MB} MB: a column of sample times, and one for each assay`),
+    fields(field("Sheet is for", select("camera", [name, ["", "Cells it names"]], name)),
       field("Date order", select("day_first", [["", "Automatic"], ["true", "Day first"], ["false", "Month first"]]))),
     row(submit("Import")));
 }

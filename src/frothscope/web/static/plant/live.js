@@ -21,7 +21,8 @@ export function showLive(name, signal) {
   const drawValues = whenChanged((latest) => {
     readout.classList.toggle("is-bad", latest.status === "bad");
     fill(values, reasons(latest), estimateFigures(latest),
-      valueFigures(latest, columnsOf(MAIN_STEMS, Object.keys(latest.values))), corrections(latest));
+      valueFigures(latest, columnsOf(MAIN_STEMS, Object.keys(latest.values))), corrections(latest),
+      Object.values(latest.estimates).some(({ lower }) => lower != null) && h("small", null, "Intervals are 90 %."));
   });
   follow(() => {
     const cell = cellNamed(name);

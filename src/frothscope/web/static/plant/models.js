@@ -7,7 +7,7 @@ import { clock, title } from "../shared/quantities.js";
 import { scoreTable } from "../shared/report.js";
 import { failure, pageLink } from "../shared/shell.js";
 import { viewerNotice } from "./cell-page.js";
-import { cellNamed, isOperator, refresh, whenChanged } from "./state.js";
+import { isOperator, whenChanged } from "./state.js";
 
 function validation(heading, file, { verdict, beats_baseline, basis, headings, rows, notes: lines }) {
   return stack(
@@ -25,7 +25,6 @@ export async function showModels(name, signal) {
       try {
         await post(`cameras/${name}/models/${path}`, { target });
         fill(fault);
-        await refresh();
         await load();
       } catch (error) {
         fill(fault, failure(error));
@@ -53,14 +52,11 @@ export async function showModels(name, signal) {
 
   const draw = whenChanged(({ targets, running, retraining }) => {
     const names = [...new Set([...Object.keys(targets), ...labelled])];
-    fill(list, names.length ? names.map((target) => section(target, targets[target], targets[target] && running[target], retraining))
+    fill(list, names.length ? names.map((target) => section(target, targets[target], running[target], retraining))
       : empty("No model yet", "Once this cell has assays or labelled periods, a model can be trained on them here.", link("Enter assays", pageLink("assays", name))));
   });
 
-  async function load() {
-    draw({ ...(await get(`cameras/${name}/models`)), targets: cellNamed(name).info.targets });
-  }
-
+  const load = async () => draw(await get(`cameras/${name}/models`));
   await load();
   repeat(load, 2000, signal);
   return [viewerNotice(), fault, list];

@@ -1,14 +1,15 @@
 // Page: all cells at a glance.
 import { fill, h } from "../shared/dom.js";
-import { badge, heading, row } from "../shared/parts.js";
+import { heading, notice, row } from "../shared/parts.js";
 import { columnsOf } from "../shared/quantities.js";
 import { pageLink } from "../shared/shell.js";
-import { activeAlarms, estimateFigures, livePhoto, readingTime, reasons, statusBadge, valueFigures } from "./readouts.js";
+import { activeAlarms, alarmBadge, estimateFigures, livePhoto, readingTime, reasons, statusBadge, valueFigures } from "./readouts.js";
 import { cellNamed, follow, state, wantPhotos, whenChanged } from "./state.js";
 
 function card(name, signal) {
   const photo = livePhoto(name);
-  const [top, body] = [row(), h("div.stack")];
+  const [top, body, flags] = [row(), h("div.stack"), h("div.row.flags")];
+  photo.element.append(flags);
   const element = h("a.panel.cell", { href: pageLink("cell", name) }, top, photo.element, body);
   const draw = whenChanged(({ latest, alarms }) => {
     const has = (stem) => columnsOf([stem], Object.keys(latest.values))[0];
@@ -16,8 +17,8 @@ function card(name, signal) {
     element.classList.toggle("in-alarm", alarms.length > 0 && latest.status !== "bad");
     element.classList.toggle("is-bad", latest.status === "bad");
     fill(top, h("h2.grow", null, name), statusBadge(latest), readingTime(latest));
-    fill(body, estimateFigures(latest), valueFigures(latest, shown),
-      alarms.length > 0 && row(alarms.map((alarm) => badge("alarm", alarm.name))), reasons(latest));
+    fill(body, estimateFigures(latest), valueFigures(latest, shown), reasons(latest));
+    fill(flags, alarms.map(alarmBadge));
   });
   follow(() => {
     const cell = cellNamed(name);
@@ -29,11 +30,13 @@ function card(name, signal) {
 
 export function showOverview({ signal }) {
   wantPhotos("*", signal);
-  const summary = h("span.muted");
+  const [summary, general] = [h("span.muted"), h("div")];
+  const drawGeneral = whenChanged((alarms) => fill(general, alarms.map(({ message }) => notice(message, "bad"))));
   follow(() => {
     const count = (status) => state.cells.filter(({ latest }) => latest.status === status).length;
     const counts = ["good", "uncertain", "bad"].filter(count).map((status) => `${count(status)} ${status}`);
-    fill(summary, !state.isOffline && `Cameras: ${counts.join(", ")}`);
+    fill(summary, !state.isOffline && `Cameras: ${counts.join(", ")}. Intervals are 90 %.`);
+    drawGeneral(activeAlarms(null));
   }, signal);
-  return [heading("Cells", summary), h("div.cells", null, state.cells.map(({ info }) => card(info.name, signal)))];
+  return [heading("Cells", summary), general, h("div.cells", null, state.cells.map(({ info }) => card(info.name, signal)))];
 }

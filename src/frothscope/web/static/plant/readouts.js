@@ -2,12 +2,14 @@
 import { url } from "../shared/api.js";
 import { fill, h } from "../shared/dom.js";
 import { badge, figure, notice } from "../shared/parts.js";
-import { clock, duration, interval, percent } from "../shared/quantities.js";
+import { clock, duration, estimateDigits, interval, percent } from "../shared/quantities.js";
 import { now, state } from "./state.js";
 
 const FRESH_PERIODS = 3;
 
 export const activeAlarms = (name) => state.alarms.filter(({ camera, cleared }) => camera === name && !cleared);
+
+export const alarmBadge = ({ name }) => badge("alarm", name);
 
 export const statusBadge = ({ status }) =>
   state.isOffline ? badge("stale", "no connection") : status !== "good" && badge(status);
@@ -17,18 +19,20 @@ export const readingTime = ({ timestamp }) => {
   return timestamp && h("small", null, ageS > 3600 ? `${duration(ageS)} ago` : clock(timestamp));
 };
 
-/** Why the cell's values or estimates are not good, each reason once. */
+/** Why the cell's values or estimates are in doubt, each reason once. A bad cell's is on its picture. */
 export function reasons(latest) {
+  if (latest.status === "bad") return null;
   const doubted = [...Object.values(latest.estimates), latest].filter(({ status, reason }) => status !== "good" && reason);
   const statuses = new Map(doubted.map(({ reason, status }) => [reason, status]));
   return [...statuses].map(([reason, status]) => notice(reason, status));
 }
 
-export function estimateFigures({ estimates }) {
+export function estimateFigures({ estimates, status: ofCamera }) {
   const figures = Object.entries(estimates).map(([target, estimate]) => {
     const { estimate: value, probabilities, status } = estimate;
-    const doubt = value == null ? "" : probabilities ? `${percent(probabilities[value])} likely` : `${interval(target, estimate)} (90 %)`;
-    return figure(target, value, h("span.under", null, doubt, " ", status !== "good" && !state.isOffline && badge(status)));
+    const doubt = value == null ? "" : probabilities ? `${percent(probabilities[value])} likely` : interval(target, estimate);
+    const below = h("span.under", null, doubt, " ", status !== "good" && ofCamera !== "bad" && badge(status));
+    return figure(target, value, { format: estimateDigits, below });
   });
   return figures.length > 0 && h("dl.figures.estimates", null, figures);
 }
@@ -50,8 +54,9 @@ export function livePhoto(name) {
       image.src = photoUrl(name, photo);
     }
     const ageS = (now() - new Date(shown)) / 1000;
-    fill(veil, state.isOffline ? "NO CONNECTION" : latest.status === "bad" ? "NO VALID READING" : "Waiting for a picture");
-    veil.hidden = Boolean(shown) && latest.status !== "bad";
+    const isBad = latest.status === "bad";
+    fill(veil, h("b", null, state.isOffline ? "NO CONNECTION" : isBad ? "NO VALID READING" : "Waiting for a picture"), isBad && latest.reason);
+    veil.hidden = Boolean(shown) && !isBad;
     fill(age, `◷ Picture is ${duration(ageS)} old`);
     age.hidden = !shown || ageS <= FRESH_PERIODS * info.every_s;
   }

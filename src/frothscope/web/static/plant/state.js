@@ -47,6 +47,9 @@ function loseTouch() {
 export const refresh = newestOnly(async () => {
   try {
     const screen = await get("screen", { photos }, AbortSignal.timeout(PATIENCE_MS));
+    const names = ({ cells }) => cells.map(({ info }) => info.name).join();
+    // The monitor has restarted with another plant file.
+    if (state.heardAt && names(screen) !== names(state)) return location.reload();
     clockOffsetMs = new Date(screen.now) - Date.now();
     Object.assign(state, { cells: screen.cells, alarms: screen.alarms, isOffline: false, heardAt: now() });
     showOffline(null);

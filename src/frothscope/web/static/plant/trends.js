@@ -29,8 +29,8 @@ export function trends({ name, quantities, targets }, signal) {
   let drawnAt = 0;
 
   const ofTargets = Object.entries(targets).map(([target, about]) => ({
-    top: [h("h3", null, title(target)), about.classes && h("small", null, "Labelled periods are shaded")],
-    plot: chart(`Trend of ${target}`, about.classes ? 150 : 230).until(signal),
+    top: [h("h3", null, title(target)), about.classes && h("small", null, "Bars along the top are labelled periods")],
+    plot: chart(`Trend of ${target}`, about.classes ? 130 : 230).until(signal),
     names: () => about.series,
     shape: (trend) => (about.classes ? classTrend : numberTrend)(target, about, trend),
     isWide: true,
@@ -62,10 +62,11 @@ export function trends({ name, quantities, targets }, signal) {
           x: { values: tickLabels, space: 70 },
           scales: { x: { range }, y: yScale },
           cursor: { sync: { key: name }, drag: { x: false }, y: false },
-          series: [{ label: "Time", value: (_, time) => (time == null ? "–" : dateTime(1000 * time)) }, ...lines],
+          series: [{ label: "Time", value: (_, time) => (time == null ? "" : dateTime(1000 * time)) }, ...lines],
         }, data);
       }
       none.hidden = Object.values(trend.series).some(({ mean }) => mean.some((value) => value !== null));
+      grid.hidden = !none.hidden && !trend.assays.length;
       fill(fault);
       drawnAt = endS;
     } catch (error) {

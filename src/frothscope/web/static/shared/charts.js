@@ -12,14 +12,15 @@ const AXIS = {
   labelSize: 18,
   grid: { stroke: "#e0e3e6", width: 1 },
   ticks: { show: false },
-  gap: 0,
+  gap: 5,
 };
 
 export const line = (label, unit, style) => ({
   label,
+  class: "line",
   stroke: INK,
   width: 1.5,
-  value: (_, value) => (value == null ? "–" : `${digits(value)} ${unit}`),
+  value: (_, value) => (value == null ? "" : `${digits(value)} ${unit}`),
   ...style,
 });
 

@@ -37,9 +37,9 @@ export function table(headings, rows, { isNumber = () => false, rowClass = () =>
 }
 
 /** A value under its label and with its unit, for a `dl.figures`. */
-export function figure(name, value, ...below) {
+export function figure(name, value, { format = digits, below } = {}) {
   const { label, unit } = describe(name);
   return h("div", null,
     h("dt", null, label),
-    h("dd", null, digits(value), typeof value === "number" && unit && h("small", null, ` ${unit}`), below));
+    h("dd", null, format(value), typeof value === "number" && unit && h("small", null, ` ${unit}`), below));
 }

@@ -36,19 +36,22 @@ export const MAIN_STEMS = [
   "d32", "d50", "bubble_count", "lip_velocity", "speed", "stability", "burst_area", "air_recovery", "grey_mean",
 ];
 
-/** Three significant digits; a dash for no value. Text passes. */
-export function digits(value) {
+/** A number to a few significant digits; a dash for no value. Text passes. */
+export function digits(value, count = 3) {
   if (typeof value !== "number") return value ?? "–";
   const size = Math.abs(value);
-  const text = size >= 99.95 || value === 0 ? value.toFixed(0) : value.toPrecision(3);
+  const text = size >= 10 ** (count - 1) || value === 0 ? value.toFixed(0) : value.toPrecision(count);
   return text.replace("-", "−");
 }
 
+/** A grade of 65.43 % needs one more digit than one of 6.54 %, or its interval would vanish. */
+export const estimateDigits = (value) => digits(value, Math.abs(value) >= 10 ? 4 : 3);
+
 export const withUnit = (name, value) =>
-  typeof value === "number" ? `${digits(value)} ${describe(name).unit}`.trim() : digits(value);
+  typeof value === "number" ? `${estimateDigits(value)} ${describe(name).unit}`.trim() : digits(value);
 
 export const interval = (name, { lower, upper }) =>
-  lower == null ? "" : `${digits(lower)} to ${withUnit(name, upper)}`;
+  lower == null ? "" : `${estimateDigits(lower)} to ${withUnit(name, upper)}`;
 
 export const percent = (share) => `${Math.round(100 * share)} %`;
 

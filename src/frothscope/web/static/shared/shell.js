@@ -5,6 +5,7 @@ import { notice } from "./parts.js";
 
 let leaving = new AbortController();
 let pages = {};
+let wasCutOff = false;
 
 /**
  * Show pages by name. Each has a `title`, an async `show({ argument, signal })` that returns its
@@ -34,10 +35,12 @@ export async function reload() {
     link.ariaCurrent = link.hash === `#${page.parent ?? name}` ? "page" : null;
   }
   let content;
+  wasCutOff = false;
   try {
     content = await page.show({ argument: decodeURIComponent(argument), signal });
   } catch (error) {
     content = failure(error);
+    wasCutOff = error.status === 0 && !signal.aborted;
   }
   if (!signal.aborted) fill(document.querySelector("main"), content);
 }
@@ -53,5 +56,6 @@ export function failure(error) {
 export function showOffline(text) {
   const banner = document.querySelector("#offline");
   banner.hidden = !text;
+  if (!text && wasCutOff) reload();
   if (banner.textContent !== (text ?? "")) fill(banner, text);
 }

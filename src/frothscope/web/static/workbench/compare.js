@@ -35,7 +35,7 @@ export function comparison({ recipe, count, grid, quantities, along, recordings 
       x: { label: along },
       y: { label: quantity.value },
       scales: { x: { time: false } },
-      series: [line(along, ""), ...shown.map(([i, { source }]) => line(source, "", style(i)))],
+      series: [line(along, along === "frame" ? "" : "s"), ...shown.map(([i, { source }]) => line(source, "", style(i)))],
     }, shown.length ? uPlot.join(shown.map(([, { course }]) => [course.x, course[quantity.value]])) : [[]]);
   }
 

@@ -55,7 +55,7 @@ export async function showMeasure({ signal }) {
           picker.element,
           field("View", rememberedSelect("view", [["", "Whole picture, in pixels"], ...folder.views])),
           fields(field("Recipe", select("recipe", RECIPES)),
-            field("One reading every (s)", numberInput("every_s", { value: 1, min: 0.001, required: true }))),
+            field("Period (s)", numberInput("every_s", { value: 1, min: 0.001, required: true }), "One reading in each")),
           more("More options", videoOptions()),
           field("Save as", output),
           submit("Measure")),

@@ -57,7 +57,7 @@ export async function showVideos({ signal }) {
       fill(fault);
     } catch (error) {
       fill(fault, failure(error));
-      fill(measured);
+      fill(measured, h("p.muted", null, "There is no reading."));
       sizes.show(null);
     }
     side.classList.remove("outdated");

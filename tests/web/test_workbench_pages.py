@@ -1,0 +1,96 @@
+import re
+
+import pandas as pd
+import pytest
+
+import frothscope
+
+
+def drag_on_picture(page, start, end):
+    """Drag between two points, given in the frame's own pixels."""
+    to_screen = """(svg, [x, y]) => {
+        const point = new DOMPoint(x, y).matrixTransform(svg.getScreenCTM());
+        return [point.x, point.y];
+    }"""
+    marks = page.locator(".stage svg")
+    marks.scroll_into_view_if_needed()
+    page.mouse.move(*marks.evaluate(to_screen, start))
+    page.mouse.down()
+    page.mouse.move(*marks.evaluate(to_screen, end))
+    page.mouse.up()
+
+
+def test_from_videos_and_a_sheet_to_a_prediction(bench, bench_folder, visit, tmp_path):
+    new_video = (bench_folder / "test6.mp4").rename(tmp_path / "today.mp4")
+    user = visit(bench, viewport={"width": 1400, "height": 900})
+    page = user.page
+    user.sees("d32")
+    user.field("Frame").press("ArrowRight")
+    user.sees("Frame 1 · 0.04 s")
+
+    user.follow("View")
+    page.locator(".drawing img[src]").wait_for()
+    drag_on_picture(page, [8, 6], [184, 138])
+    user.button("Lip arrow").click()
+    drag_on_picture(page, [90, 40], [90, 100])
+    user.button("Ruler").click()
+    drag_on_picture(page, [40, 70], [140, 70])
+    user.field("Ruler length (mm)").fill("50")
+    page.keyboard.press("Enter")
+    user.sees("Saved view.toml.")
+    view = frothscope.View.from_toml(bench_folder / "view.toml")
+    assert (view.region, view.lip_deg) == ((8, 6, 176, 132), 90)
+    assert view.mm_per_px == pytest.approx(0.5, rel=0.01)
+
+    user.follow("Measure")
+    user.button("Measure").click()
+    user.sees("Median d32 (mm)")
+    with page.expect_download() as download:
+        user.follow("Download Excel")
+    assert pd.read_excel(download.value.path())["source"].nunique() == 7
+
+    user.follow("Labels")
+    user.field("Target").select_option("ash_pct")
+    user.sees("7 of 7 videos have a label")
+    user.sees("No readings for assays.csv row 8.")
+    user.follow("Go on to train")
+    user.field("Method").select_option("ridge")
+    user.button("Train").click()
+    user.follow("Go on to predict")
+
+    user.sees("No estimates yet")
+    page.locator("input[type=file]").set_input_files(new_video)
+    page.locator("input[value='today.mp4']:checked").wait_for()
+    user.button("Predict").click()
+    shown = page.get_by_role("row", name="today.mp4").locator("b").inner_text()
+    model = frothscope.load_model(bench_folder / "ash_pct.froth")
+    expected = model.predict(new_video, per_source=True)["estimate"][0]
+    assert shown == f"{expected:.2f} %"
+    assert expected == pytest.approx(8.8, abs=1)
+    assert user.faults == []
+
+
+def test_conditions_are_saved_as_text_and_replaced_only_when_agreed(
+    bench, bench_folder, make_readings, visit
+):
+    markup = "<img src=x onerror=alert(1)>"
+    readings = make_readings(recordings=2)[0]
+    readings["source"] = readings["source"].str.replace("test0", "test")
+    readings.to_csv(bench_folder / "readings.csv", index=False)
+    user = visit(bench, viewport={"width": 820, "height": 1100}, has_touch=True)
+    user.follow("Labels")
+    user.follow("Label videos by condition")
+    user.field("test0.mp4").fill(markup)
+    user.button("Save labels").tap()
+    user.sees("1 of 2 videos have a label")
+    user.sees(markup)
+    assert user.page.evaluate("document.documentElement.scrollWidth") == 820
+    assert user.faults == []
+
+    user.follow("Label videos by condition")
+    user.field("test1.mp4").fill("coarse")
+    user.button("Save labels").tap()
+    user.confirm("Replace")
+    user.sees("2 of 2 videos have a label")
+    assert pd.read_csv(bench_folder / "conditions.csv")["condition"].tolist() == [markup, "coarse"]
+    assert all(re.search(r"\b409\b", fault) for fault in user.faults)
