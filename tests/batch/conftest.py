@@ -20,9 +20,9 @@ def film():
         options = {"g": "12"} | {key.replace("_", "-"): text for key, text in options.items()}
         with av.open(str(path), "w") as container:
             stream = container.add_stream(codec, rate, options=options)
-            stream.width, stream.height, stream.thread_count = 96, 64, 1
-            stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
-            stream.codec_context.time_base = tick = tick or 1 / Fraction(rate)
+            stream.cctx.width, stream.cctx.height, stream.cctx.thread_count = 96, 64, 1
+            stream.cctx.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+            stream.cctx.time_base = tick = tick or 1 / Fraction(rate)
             for number, stamp in enumerate(stamps):
                 rgb = cv2.add(strip[:, number % 380 :][:, :96], (number % 7,) * 4)
                 picture = av.VideoFrame.from_ndarray(rgb, "rgb24")

@@ -67,9 +67,9 @@ def make_video():
         with av.open(str(path), "w", container_options=muxer) as container:
             container.metadata.update(tags or {})
             stream = container.add_stream(codec, rate, options=options)
-            stream.width, stream.height = pictures[0].width, pictures[0].height
-            stream.pix_fmt, stream.thread_count = layout, 1
-            stream.codec_context.time_base = tick = tick or 1 / Fraction(rate)
+            stream.cctx.width, stream.cctx.height = pictures[0].width, pictures[0].height
+            stream.cctx.pix_fmt, stream.cctx.thread_count = layout, 1
+            stream.cctx.time_base = tick = tick or 1 / Fraction(rate)
             sound = container.add_stream("aac", 8000, layout="mono") if sound_s else None
             for stamp, picture in zip(stamps, pictures, strict=False):
                 picture.pts, picture.time_base = stamp, tick

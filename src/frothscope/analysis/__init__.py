@@ -9,8 +9,7 @@ from frothscope.analysis._analyze import (
     readings_table,
     write_readings,
 )
-from frothscope.analysis._clips import Cut, cut_clips
-from frothscope.analysis._clips import _Need as ClipNeed
+from frothscope.analysis._clips import ClipNeed, Cut, cut_clips
 from frothscope.analysis._cluster import Cluster
 from frothscope.analysis._meter import (
     Meter,
@@ -26,8 +25,8 @@ from frothscope.analysis._snapshots import Snapshot, snapshot, take_snapshots
 
 __all__ = [
     "ClipNeed",
-    "Cut",
     "Cluster",
+    "Cut",
     "Meter",
     "Reading",
     "Snapshot",

@@ -8,6 +8,8 @@ from frothscope.core import Clip, Flag, Frame, Picture, Recipe, Setup, SourceErr
 
 # Containers round their timestamps, so a frame meant for 1.0 s may say 0.9996 s.
 _ROUNDING_US = 600
+# With less, a frozen camera cannot be told from a slow one whose frames are repeated.
+_FEWEST_FRAMES, _SHORTEST_SPAN_S = 3, 0.2
 
 
 @dataclass(frozen=True)
@@ -19,20 +21,20 @@ class Cut:
 
 
 @dataclass(frozen=True)
-class _Need:
+class ClipNeed:
     """The least that a recipe must see."""
 
     frames: int
     span_us: int
 
     @classmethod
-    def of(cls, recipe: Recipe) -> "_Need":
-        frames, span_s = 2, recipe.stability_lag_s if recipe.stability else 0.0
+    def of(cls, recipe: Recipe) -> "ClipNeed":
+        frames = _FEWEST_FRAMES
+        span_s = max(_SHORTEST_SPAN_S, recipe.stability_lag_s if recipe.stability else 0.0)
         if lbp := recipe.lbp_top:
             frames = lbp.frames
             span_s = max(span_s, (lbp.frames - 1) * (lbp.spacing_s or 0))
-        # A camera padded with repeated frames moves only now and then.
-        return cls(max(frames, 3), round(span_s * 1e6))
+        return cls(frames, round(span_s * 1e6))
 
     def met_by(self, pictures: Sequence[Picture]) -> bool:
         if len(pictures) < self.frames:
@@ -50,7 +52,7 @@ def cut_clips(frames: Iterable[Frame], setup: Setup) -> Iterator[Cut]:
     frames, but never beyond the period. Frames without a time are each a period of their own.
     If the source fails, the clip in hand is still yielded before the error passes on.
     """
-    need = _Need.of(setup.recipe)
+    need = ClipNeed.of(setup.recipe)
     every_us = round(setup.every_s * 1e6) if setup.every_s else None
     clip_us = round(setup.recipe.clip_s * 1e6)
     recent: deque[Picture] = deque()

@@ -32,7 +32,7 @@ class Course:
         if isinstance(result, Plan):
             for entry, after in pairwise([None, *result.entries, None]):
                 piece = replace(
-                    self.whole, facts=result.facts, entry=entry, stop=after and after.index
+                    self.whole, facts=result.facts, entry=entry, stop=after.index if after else None
                 )
                 self._planned[piece.first] = piece
             spans = {(piece.first, piece.stop) for piece in self._planned.values()}

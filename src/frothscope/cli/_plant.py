@@ -29,7 +29,8 @@ def serve(
     demo: Annotated[bool, Option("--demo", help="Run a simulated bank of cells.")] = False,
     check: Annotated[bool, Option("--check", help="Check the plant file; start nothing.")] = False,
     port: Annotated[
-        int | None, Option(min=1, max=65535, help="Of the app; 8050, or as in the plant file.")
+        int | None,
+        Option(min=0, max=65535, help="8050, or as in the plant file; 0 is any free one."),
     ] = None,
 ) -> None:
     """Open the browser app; with a plant file, also run its cameras, history and outputs."""
@@ -60,7 +61,7 @@ def serve(
         else:
             from frothscope import web
 
-            web.serve_workbench(Path.cwd(), port=port or 8050)
+            web.serve_workbench(Path.cwd(), port=8050 if port is None else port)
     finally:
         signal.signal(signal.SIGTERM, before)
 
@@ -68,7 +69,7 @@ def serve(
 def _run(plant: "Plant", port: int | None) -> None:
     from frothscope import live, web
 
-    if port:
+    if port is not None:
         plant = plant.model_copy(update={"web": plant.web.model_copy(update={"port": port})})
     for handler in logging.getLogger("frothscope").handlers:
         handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))

@@ -63,7 +63,9 @@ def demo_plant(folder: PathLike, *, cells: int = 4, history_days: float = 2) -> 
         | {"view": _SETUP.view, "models": models, "alarm": _ALARMS}
         for i in range(cells)
     ]
-    plant = Plant(store=folder / "history.db", camera=cameras, history={"evidence_gb": 0.1})
+    plant = Plant.model_validate(
+        {"store": folder / "history.db", "camera": cameras, "history": {"evidence_gb": 0.1}}
+    )
     if is_new:
         with Store(plant.store) as store:
             for seed, camera in enumerate(plant.camera):
@@ -109,7 +111,7 @@ def _invent_history(
     def states(ages_s: np.ndarray) -> np.ndarray:
         waves = [(0.25, 0.37), (0.14, 1.7), (0.1, 43)]
         swing = sum(a * np.sin(2 * np.pi * ages_s / (d * _DAY_S) + 2 * seed) for a, d in waves)
-        return ((0.5 + swing) * STATE_COUNT).astype(int)
+        return np.asarray((0.5 + swing) * STATE_COUNT, int)
 
     limits_s = [0, *(min(age_s, span_s) for age_s, _ in _SPACINGS_S)]
     ages_s = np.concatenate(

@@ -10,7 +10,16 @@ import av
 from frothscope.analysis import Cut, cut_clips
 from frothscope.core import Flag, Frame, Setup, SourceError
 from frothscope.live.cameras import Take
-from frothscope.sources import Clock, Decoder, Display, Pace, Pixels, check_size, find_pace
+from frothscope.sources import (
+    Clock,
+    Decoder,
+    Display,
+    Pace,
+    as_frame,
+    check_size,
+    find_pace,
+    fraction,
+)
 
 
 def cut_take(take: Take, setup: Setup) -> Cut:
@@ -58,29 +67,19 @@ def _decoded(take: Take) -> Iterator[Frame]:
     form = "matroska" if take.is_compressed else "nut"
     # Probing would decode the first frames once more.
     options = {"probesize": "32", "analyzeduration": "1"}
-    with av.open(io.BytesIO(take.video), format=form, container_options=options) as container:
+    with av.open(io.BytesIO(take.video), "r", format=form, container_options=options) as container:
         stream = container.streams.video[0]
-        check_size(stream.width, stream.height)
-        codec = stream.codec_context
+        check_size(stream.cctx.width, stream.cctx.height)
+        codec = stream.cctx
         codec.thread_count = 1
-        timer, display = _Timer(take, codec.framerate or stream.average_rate), None
+        timer, display = _Timer(take, fraction(codec.framerate or stream.average_rate)), None
         packets = [packet for packet in container.demux(stream) if packet.size]
         for position, packet in enumerate(packets):
             packet.is_corrupt = position in take.corrupt
-        for stored, stamp, is_damaged in Decoder(stream).decode(packets, lambda: False):
-            stamp_s = exact_s.get(round((stamp or 0) * (stream.time_base or 0) * 1000))
+        for found in Decoder(stream).decode(packets, lambda: False):
+            stamp_s = exact_s.get(round((found.stamp or 0) * fraction(stream.time_base) * 1000))
             if stamp_s is None or stamp_s < take.first_s:
                 continue
-            if display is None:
-                display = Display.of(stored, stream.sample_aspect_ratio, codec.codec.canonical_name)
-                last_size = (stored.width, stored.height)
-            time_us, step_flag = timer.tick(stamp_s)
-            flags = (
-                step_flag,
-                Flag.DAMAGED if is_damaged else None,
-                Flag.INTERLACED if stored.interlaced_frame else None,
-                Flag.SIZE_CHANGED if (stored.width, stored.height) != last_size else None,
-            )
-            pixels, found = Pixels(stored, display), frozenset(filter(None, flags))
-            yield Frame(index, time_us, display.size_px, pixels.rgb, pixels.luma, found)
-            index, last_size = index + 1, (stored.width, stored.height)
+            display = display or Display.of(found.frame, stream)
+            yield as_frame(found, display, index, *timer.tick(stamp_s))
+            index += 1

@@ -79,7 +79,9 @@ class Retrainer:
         with self._lock:
             if any(last.state == "running" for last in self._last.values()):
                 raise InputError("A model is being trained already. Wait until it is done.")
-            started = Retraining(target, "running", now, running=running and running.sensor.record)
+            started = Retraining(
+                target, "running", now, running=running.sensor.record if running else None
+            )
             self._last[camera] = started
             self._thread = threading.Thread(target=self._await, args=(order,), daemon=True)
             self._thread.start()
@@ -155,7 +157,7 @@ def _records(order: _Order) -> tuple[Record, Record | None]:
         target=target,
         kind="class" if is_class else "number",
         time=rule.time,
-        assay_delay=span(history and history.assay_delay_s),
+        assay_delay=span(history.assay_delay_s if history else None),
         sample_window=span(rule.sample_window_s),
         lag=span(rule.lag_s),
         weights=order.weights,

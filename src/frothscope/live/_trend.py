@@ -60,7 +60,9 @@ def trend(
             shape = (len(members), -1, len(stored))
             numbers = np.frombuffer(blob, "<f4" if level_s else "<f8").reshape(shape)
             picked = numbers[:, :, [stored.index(names[i]) for i in asked]].astype(float)
-            parts[np.ix_(members, range(4), asked)] = picked if level_s else summaries(picked[:, 0])
+            parts[np.ix_(members, np.arange(4), np.array(asked, int))] = (
+                picked if level_s else summaries(picked[:, 0])
+            )
         found, folded = merged(np.array([row[0] for row in rows]) // step_ms, parts)
         steps[found - first] = folded
 

@@ -8,7 +8,7 @@ from frothscope.imaging import enhance, sobel_count, watershed_bubbles
 from frothscope.segmentation import BubbleSizes, Outlines, Survey, bubble_sizes, resized_mask
 
 REVISION = 1
-VOIDED_BY = frozenset({Flag.DARK, Flag.BURNT_OUT, Flag.OBSCURED, Flag.NOT_FROTH})
+VOIDED_BY = frozenset({Flag.DARK, Flag.BURNT_OUT, Flag.OBSCURED, Flag.NOT_FROTH, Flag.DAMAGED})
 
 #: With fewer whole bubbles than this, there is no distribution to speak of.
 LEAST_WHOLE_BUBBLES = 5
@@ -91,7 +91,7 @@ def diameters_px(
 
 
 def _enough(sizes: BubbleSizes) -> bool:
-    return np.count_nonzero(sizes.whole) >= LEAST_WHOLE_BUBBLES
+    return int(sizes.whole.sum()) >= LEAST_WHOLE_BUBBLES
 
 
 def _sizes(picture: Picture, recipe: Recipe) -> BubbleSizes:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frothscope.core import Flag, Picture
-from frothscope.motion import Match, Reduced, match, quantile, reduce_picture
+from frothscope.motion import Match, Reduced, local_mean, match, quantile, reduce_picture
 
 #: Grey levels. Any sensor's noise changes a picture by more.
 NOISELESS = 0.15
@@ -19,6 +19,11 @@ STANDING_PX = 0.04
 
 _SAMPLES = 96 * 72
 _TILE = 8
+#: Grey levels, in a usual step.
+_MOST_REFINEMENT = 2.0
+_NOISE_UNDOES = 0.04
+#: As a share of the picture's detail.
+_PLAIN_CHANGE = 0.6
 
 
 def reduced(picture: Picture) -> Reduced:
@@ -57,6 +62,23 @@ def step_changes(pictures: Sequence[Picture]) -> NDArray[np.float64]:
         cover = _tile_means(_sampled(mask))
         tiles = tiles[:, cover >= cover.max() / 2]
     return np.array([quantile(step, 0.9) for step in tiles])
+
+
+def only_sharpens(pictures: Sequence[Picture]) -> bool:
+    """Return whether the changes are those of an encoder that refines one picture step by step.
+
+    A sensor's noise differs in that each step partly undoes the last, and froth in that some
+    place changes plainly.
+    """
+    steps = [b.derived(_samples) - a.derived(_samples) for a, b in pairwise(pictures)]
+    if np.median([abs(step).mean() for step in steps]) > _MOST_REFINEMENT:
+        return False
+    undone = [-np.vdot(a, b) / (np.vdot(a, a) + 1e-6) for a, b in pairwise(steps)]
+    if not undone or np.median(undone) > _NOISE_UNDOES:
+        return False
+    first, last = reduced(pictures[0]), reduced(pictures[-1])
+    change = local_mean(abs(last.detail - first.detail), 5)[first.inside]
+    return bool(change.size and quantile(change, 0.995) < _PLAIN_CHANGE * abs(first.detail).mean())
 
 
 def _sampled(image: NDArray[np.generic]) -> NDArray[np.float32]:

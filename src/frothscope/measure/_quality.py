@@ -8,7 +8,13 @@ import cv2
 import numpy as np
 
 from frothscope.core import Clip, Flag, Measured, Picture, Quantity, Recipe, View
-from frothscope.measure._pairs import NOISELESS, STANDING_PX, distance_between, step_changes
+from frothscope.measure._pairs import (
+    NOISELESS,
+    STANDING_PX,
+    distance_between,
+    only_sharpens,
+    step_changes,
+)
 from frothscope.motion import (
     gradient_energy,
     local_mean,
@@ -109,7 +115,9 @@ def _is_frozen(pictures: Sequence[Picture]) -> bool:
         is_long = len(pictures) >= _FROZEN_AFTER_FRAMES
     else:
         is_long = last.frame.time_us - first.frame.time_us >= _FROZEN_AFTER_US
-    if not is_long or np.median(step_changes(pictures)) > NOISELESS:
+    if not (
+        is_long and (np.median(step_changes(pictures)) <= NOISELESS or only_sharpens(pictures))
+    ):
         return False
     # A few steps may still change: a key frame is coded afresh, or the camera is slow.
     return distance_between(first, last) < STANDING_PX

@@ -66,6 +66,7 @@ def fit_candidates(examples: Examples, names: Sequence[str], *, seed: int) -> Fi
 
 def _choose(examples: Examples, columns: Indices, names: Sequence[str], seed: int) -> _Choice:
     splits = split(examples.layout, folds=_INNER_FOLDS, seed=seed)
+    splits = [(train, test) for train, test in splits if len(train) > 1]
     if not splits:  # too few groups to hold any out
         return _Choice(columns, dict.fromkeys(names, 0), {names[0]: 1.0}, 1.0)
     held_out: dict[str, list[Floats]] = {name: [] for name in names}

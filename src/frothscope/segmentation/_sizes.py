@@ -92,7 +92,7 @@ def bubble_sizes(
 
     widths = table[column.RIGHT] - table[column.LEFT] + 1
     heights = table[column.BOTTOM] - table[column.TOP] + 1
-    measured_area = grid.size if mask is None else max(np.count_nonzero(mask), 1)
+    measured_area = grid.size if mask is None else max(int(mask.sum()), 1)
     weights = np.zeros(len(areas))
     weights[whole] = measured_area / _room(widths[whole], heights[whole], grid.shape, mask)
     enclosing = _kernels.enclosing_diameters(np.ascontiguousarray(table[column.LAST_RUN]), runs)

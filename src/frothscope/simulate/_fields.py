@@ -57,7 +57,7 @@ def coordinates(shape: Shape) -> tuple[Field, Field]:
     return x[None, :], y[:, None]
 
 
-def ramp(field: Field) -> Field:
+def ramp(field: NDArray) -> Field:
     """Return a smooth step from 0, where `field` is -1 or less, to 1, where it is 1 or more."""
     t = np.clip(0.5 * field + 0.5, 0, 1)
     return t * t * (3 - 2 * t)

@@ -40,8 +40,8 @@ def write_video(
     reformatter = VideoReformatter()
     with atomic_path(path) as scratch, av.open(str(scratch), "w") as container:
         stream = container.add_stream("libx264", Fraction(fps).limit_denominator(1001), options)
-        stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
-        codec = stream.codec_context
+        codec = stream.cctx
+        codec.width, codec.height, codec.pix_fmt = width, height, "yuv420p"
         codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
         codec.color_range = ColorRange.MPEG
         codec.thread_count = 1  # the bytes would otherwise depend on the number of cores

@@ -1,11 +1,11 @@
 """Videos and stills, as upright frames with true colours and times."""
 
 from frothscope.sources._clock import Clock, Pace, find_pace
-from frothscope.sources._decode import Decoder
+from frothscope.sources._decode import Decoder, fraction
 from frothscope.sources._entries import Entry
 from frothscope.sources._find import expand_patterns, find_recordings
 from frothscope.sources._limits import check_size
-from frothscope.sources._pixels import Display, Pixels
+from frothscope.sources._pixels import Display, as_frame
 from frothscope.sources._probe import Probe
 from frothscope.sources._recording import Recording
 
@@ -15,11 +15,12 @@ __all__ = [
     "Display",
     "Entry",
     "Pace",
-    "Pixels",
     "Probe",
     "Recording",
+    "as_frame",
     "check_size",
     "expand_patterns",
     "find_pace",
     "find_recordings",
+    "fraction",
 ]

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import NamedTuple
 
 import av
@@ -17,6 +18,7 @@ class Decoded(NamedTuple):
     frame: av.VideoFrame
     stamp: int | None
     is_damaged: bool
+    is_resized: bool
 
 
 @dataclass
@@ -28,14 +30,24 @@ class _Sent:
 
 def stamp_of(packet: av.Packet) -> int | None:
     """Return a packet's time in its stream's ticks. AVI stores only the order of decoding."""
-    return packet.dts if packet.stream.container.format.name == "avi" else packet.pts
+    return packet.dts if container_of(packet) == "avi" else packet.pts
+
+
+def container_of(packet: av.Packet) -> str | None:
+    """Return FFmpeg's name for the kind of file that a packet comes from."""
+    return packet.stream.container.format.name if packet.stream else None
+
+
+def fraction(ratio: av.AVRational | None) -> Fraction:
+    """Return FFmpeg's ratio, whose own products overflow, as a fraction; 0 if it is unset."""
+    return Fraction(ratio.num, ratio.den) if ratio else Fraction(0)
 
 
 class Decoder:
     """Decodes one stream. A frame is damaged if a bad packet lies between it and its key frame."""
 
     def __init__(self, stream: av.VideoStream, *, stamps_only_rise: bool = True) -> None:
-        self._codec = stream.codec_context
+        self._codec = stream.cctx
         # In a transport stream the mark of lost data may land on the packet before the damaged one.
         self._marked_packets = 2 if stream.container.format.name == "mpegts" else 1
         self._waiting: dict[int, _Sent] = {}
@@ -54,7 +66,7 @@ class Decoder:
 
     def decode(self, packets: Iterable[av.Packet], is_cut: Callable[[], bool]) -> Iterator[Decoded]:
         """Yield frames in the order in which they are shown. `is_cut` is asked at the end."""
-        last = _Sent(-1, None, False)
+        last, last_size = _Sent(-1, None, False), None
         for frame, sent in self._frames(packets, is_cut):
             if sent.is_key or frame.key_frame:
                 self._key_serial = sent.serial
@@ -64,8 +76,9 @@ class Decoder:
             # After losing a key frame, a decoder hands out some older frames too late.
             if (self._bad or self._suspects) and _is_older(sent, last):
                 continue
-            last = sent
-            yield Decoded(frame, sent.stamp, is_damaged)
+            size = (frame.width, frame.height)
+            yield Decoded(frame, sent.stamp, is_damaged, last_size not in (None, size))
+            last, last_size = sent, size
 
     def _frames(
         self, packets: Iterable[av.Packet], is_cut: Callable[[], bool]

@@ -9,6 +9,8 @@ from typing import BinaryIO
 
 import av
 
+from frothscope.sources._decode import container_of
+
 _MATROSKA_SEGMENT = bytes.fromhex("18538067")
 _TRANSPORT_PACKET_BYTES = (188, 192, 204)
 
@@ -28,7 +30,7 @@ def lacks_bytes(path: Path, stream: av.VideoStream) -> bool:
 
 def is_partial(last: av.Packet, path: Path) -> bool:
     """Whether the file's last packet stops in the middle."""
-    if last.stream.container.format.name != "mpegts":
+    if container_of(last) != "mpegts":
         return last.is_corrupt
     size = path.stat().st_size
     lengths = (size, size - (last.pos or 0))

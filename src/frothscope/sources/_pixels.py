@@ -3,7 +3,6 @@
 import logging
 import threading
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cache
 
 import av
@@ -12,7 +11,8 @@ import numpy as np
 from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
-from frothscope.core import Image
+from frothscope.core import Flag, Frame, Image
+from frothscope.sources._decode import Decoded, fraction
 from frothscope.sources._depth import full_scale, to_8_bits
 from frothscope.sources._limits import check_size
 
@@ -44,7 +44,8 @@ class Display:
     white: int | None
 
     @classmethod
-    def of(cls, first: av.VideoFrame, aspect: Fraction | None, codec: str) -> "Display":
+    def of(cls, first: av.VideoFrame, stream: av.VideoStream) -> "Display":
+        aspect, codec = fraction(stream.sample_aspect_ratio), stream.cctx.codec.canonical_name
         width = max(round(first.width * (aspect or 1)), 1)
         check_size(width, first.height)
         # A stored point (p, q) is shown at (a p + c q, b p + d q).
@@ -72,7 +73,21 @@ class Display:
         return np.asarray(flipped, np.uint8)
 
 
-class Pixels:
+def as_frame(
+    decoded: Decoded, display: Display, index: int, time_us: int | None, step_flag: Flag | None
+) -> Frame:
+    """Return a decoded frame as measurements see it, with what the file shows to be wrong."""
+    flags = (
+        step_flag,
+        Flag.DAMAGED if decoded.is_damaged else None,
+        Flag.INTERLACED if decoded.frame.interlaced_frame else None,
+        Flag.SIZE_CHANGED if decoded.is_resized else None,
+    )
+    pixels, found = _Pixels(decoded.frame, display), frozenset(filter(None, flags))
+    return Frame(index, time_us, display.size_px, pixels.rgb, pixels.luma, found)
+
+
+class _Pixels:
     """A decoded frame, converted when asked and on any thread."""
 
     def __init__(self, frame: av.VideoFrame, display: Display) -> None:

@@ -10,13 +10,13 @@ from pathlib import Path
 
 import av
 
-from frothscope.core import Flag, Frame, SourceError
+from frothscope.core import Frame, SourceError
 from frothscope.sources._clock import Clock, Pace, find_pace
-from frothscope.sources._decode import Decoder, stamp_of
+from frothscope.sources._decode import Decoder, fraction, stamp_of
 from frothscope.sources._ending import is_partial, lacks_bytes
 from frothscope.sources._entries import Entry, find_entries
 from frothscope.sources._limits import MAX_PIXELS, check_file, check_size
-from frothscope.sources._pixels import Display, Pixels
+from frothscope.sources._pixels import Display, as_frame
 from frothscope.sources._probe import Probe
 from frothscope.sources._start import stated_time
 
@@ -46,11 +46,15 @@ def probe_video(path: Path) -> Probe:
     with _opened(path) as (container, stream):
         tags = {key.lower(): text for key, text in (stream.metadata | container.metadata).items()}
         keys = ("com.apple.quicktime.creationdate", "creation_time")
-        start = next(filter(None, (stated_time(tags.get(key, "")) for key in keys)), None)
+        texts = (tags.get(key, "").split(";")[0] for key in keys)  # FFmpeg joins repeated tags
+        start = next(filter(None, map(stated_time, texts)), None)
         duration_s = (container.duration or 0) / av.time_base
         count = stream.frames or round(duration_s * (stream.guessed_rate or 0))
         return Probe(
-            start, count if count > 0 else None, duration_s or None, stream.width * stream.height
+            start,
+            count if count > 0 else None,
+            duration_s or None,
+            stream.cctx.width * stream.cctx.height,
         )
 
 
@@ -61,12 +65,14 @@ def video_entries(path: Path, fps: float | None, spacing_frames: int) -> Iterato
         first = next(_decoder(stream, None).decode(packets, packets.is_cut), None)
         if not first or first.stamp is None or not (pace := _stamped_pace(path, container)):
             return
-        origin = Entry(0, first.stamp, None, Clock(pace, fps), _display(first.frame, stream), True)
+        origin = Entry(
+            0, first.stamp, None, Clock(pace, fps), Display.of(first.frame, stream), True
+        )
     if origin.display.white:  # any of its frames may prove too deep, even the one at a join
         return
     with _opened(path) as (container, stream):
         packets = _Packets(path, container, stream)
-        yield from find_entries(packets, origin, stream.time_base or Fraction(0), spacing_frames)
+        yield from find_entries(packets, origin, fraction(stream.time_base), spacing_frames)
 
 
 def video_frames(path: Path, fps: float | None, entry: Entry | None = None) -> Iterator[Frame]:
@@ -75,16 +81,16 @@ def video_frames(path: Path, fps: float | None, entry: Entry | None = None) -> I
         packets = _Packets(path, container, stream, entry)
         decoder, pace = _decoder(stream, entry), _stamped_pace(path, container)
         decoded = decoder.decode(packets, packets.is_cut)
-        count, last_size = 0, None
+        count = 0
         if entry:
             clock: Clock | None = deepcopy(entry.clock)
             count, display = entry.index, entry.display
             decoded = dropwhile(lambda found: found.stamp != entry.stamp, decoded)
-        for stored, stamp, is_damaged in decoded:
-            last_size = last_size or (stored.width, stored.height)
+        for found in decoded:
+            stored, stamp = found.frame, found.stamp
             if not count:
-                display = _display(stored, stream)
-                rate = fps or stream.codec_context.framerate
+                display = Display.of(stored, stream)
+                rate = fps or stream.cctx.framerate
                 clock = Clock(pace or Pace(float(1 / rate)), fps) if pace or rate else None
                 if stored.color_trc in _HDR_TRANSFERS:
                     log.warning(
@@ -92,16 +98,8 @@ def video_frames(path: Path, fps: float | None, entry: Entry | None = None) -> I
                     )
             stamp_s = None if not pace or stamp is None else float(stamp * (stream.time_base or 0))
             time_us, step_flag = clock.tick(stamp_s) if clock else (None, None)
-            flags = (
-                step_flag,
-                Flag.DAMAGED if is_damaged else None,
-                Flag.INTERLACED if stored.interlaced_frame else None,
-                Flag.SIZE_CHANGED if (stored.width, stored.height) != last_size else None,
-            )
-            pixels = Pixels(stored, display)
-            found = frozenset(filter(None, flags))
-            yield Frame(count, time_us, display.size_px, pixels.rgb, pixels.luma, found)
-            count, last_size = count + 1, (stored.width, stored.height)
+            yield as_frame(found, display, count, time_us, step_flag)
+            count += 1
         if packets.is_cut():
             raise SourceError(f"the file is cut short after {count} frames.")
         if not count:
@@ -118,16 +116,15 @@ def _opened(path: Path) -> Iterator[tuple[av.container.InputContainer, av.VideoS
             f"file:{path}",
             container_options=_OPTIONS,
             options={"max_pixels": str(MAX_PIXELS)},
-            metadata_errors="replace",
         ) as container:
             cover = av.stream.Disposition.attached_pic
             streams = [s for s in container.streams.video if not s.disposition & cover]
             if not streams:
                 raise SourceError("the file holds no video stream.")
-            if not (streams := [s for s in streams if s.codec_context]):
+            if not (streams := [s for s in streams if s.cctx]):
                 raise SourceError("there is no decoder for its codec; export it as H.264.")
-            stream = max(streams, key=lambda s: s.width * s.height)
-            check_size(stream.width, stream.height)
+            stream = max(streams, key=lambda s: s.cctx.width * s.cctx.height)
+            check_size(stream.cctx.width, stream.cctx.height)
             yield container, stream
     except OSError as error:
         raise SourceError(f"cannot be read: {error.strerror}.") from None
@@ -144,13 +141,9 @@ def _why_unreadable(path: Path) -> str:
 
 def _decoder(stream: av.VideoStream, entry: Entry | None) -> Decoder:
     # With more threads, damage would spread differently from one machine to the next.
-    stream.thread_count = 1
-    stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
+    stream.cctx.thread_count = 1
+    stream.cctx.options = {"max_pixels": str(MAX_PIXELS)}
     return Decoder(stream, stamps_only_rise=not entry or entry.stamps_only_rise)
-
-
-def _display(first: av.VideoFrame, stream: av.VideoStream) -> Display:
-    return Display.of(first, stream.sample_aspect_ratio, stream.codec_context.codec.canonical_name)
 
 
 def _stamped_pace(path: Path, opened: av.container.InputContainer) -> Pace | None:
@@ -159,7 +152,9 @@ def _stamped_pace(path: Path, opened: av.container.InputContainer) -> Pace | Non
     with _opened(path) as (container, stream):
         packets = islice(_Packets(path, container, stream), _PACE_PACKETS)
         stamps = [stamp_of(packet) for packet in packets]
-        return find_pace(stamps, stream.time_base or Fraction(1), stream.guessed_rate)
+        return find_pace(
+            stamps, fraction(stream.time_base) or Fraction(1), fraction(stream.guessed_rate)
+        )
 
 
 class _Packets:

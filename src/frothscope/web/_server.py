@@ -88,7 +88,7 @@ def _bound(address: Address) -> socket.socket:
     try:
         listener = socket.create_server((address.host, address.port), family=family)
     except OSError as error:
-        reason = strerror(error.errno) if (error.errno or 0) > 0 else "unknown host"
+        reason = strerror(error.errno) if error.errno and error.errno > 0 else "unknown host"
         raise InputError(
             f"Cannot listen on {address.host} port {address.port}: {reason}. Choose another."
         ) from None

@@ -48,13 +48,11 @@ def _takes(
     """`play_s` is when a file's first frame is due; a live source has its own pace."""
     timeouts_s = (_OPEN_TIMEOUT_S, _READ_TIMEOUT_S) if play_s is None else None
     try:
-        with av.open(
-            address, format=form, options=options, timeout=timeouts_s, metadata_errors="replace"
-        ) as container:
-            streams = [stream for stream in container.streams.video if stream.codec_context]
+        with av.open(address, format=form, options=options, timeout=timeouts_s) as container:
+            streams = [stream for stream in container.streams.video if stream.cctx]
             if not streams:
                 raise CameraFault("it sends no video that can be decoded")
-            stream = max(streams, key=lambda stream: stream.width * stream.height)
+            stream = max(streams, key=lambda stream: stream.cctx.width * stream.cctx.height)
             items = _items(container, stream, play_s)
             for run in runs(items, plan, is_live=play_s is None):
                 yield _remuxed(run, stream)
@@ -96,7 +94,7 @@ def _remuxed(run: Run[av.Packet], stream: av.VideoStream) -> Take:
     least_s = min(stamps_s)
     shown = [round((stamp_s - least_s) * 1000) for stamp_s in stamps_s]
     decoded = list(accumulate(reversed(shown), min))[::-1]
-    is_compressed = stream.codec_context.name != "rawvideo"
+    is_compressed = stream.cctx.name != "rawvideo"
     file = io.BytesIO()
     with av.open(file, "w", format="matroska" if is_compressed else "nut") as container:
         if is_compressed:
@@ -120,7 +118,11 @@ def _raw_copy(
     """Copied packets would lose the layout of their pixels. Raw frames keep it, at no cost."""
     frames = [frame for item in run.items for frame in stream.decode(item.content)]
     copy = container.add_stream("rawvideo", 1000)
-    copy.width, copy.height, copy.pix_fmt = stream.width, stream.height, frames[0].format.name
+    copy.cctx.width, copy.cctx.height, copy.cctx.pix_fmt = (
+        stream.cctx.width,
+        stream.cctx.height,
+        frames[0].format.name,
+    )
     for number, frame in enumerate(frames):
         frame.pts, frame.time_base = number, Fraction(1)
     return copy, [packet for frame in frames for packet in copy.encode(frame)]

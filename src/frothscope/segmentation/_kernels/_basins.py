@@ -39,7 +39,7 @@ def _between(plane: NDArray, r: int, k: int, down: float, right: float) -> float
 
 @numba.njit(cache=True, nogil=True)
 def mark_sinks(arrivals: NDArray, reach: float) -> NDArray:
-    """Draw a disc wherever pixels come to rest, of `reach` times the radius that they would fill."""
+    """Draw a disc wherever pixels come to rest, of `reach` times the radius that they fill."""
     rows, columns = arrivals.shape
     sinks = np.zeros((rows, columns), np.uint8)
     for r in range(rows):
@@ -69,10 +69,10 @@ def flood_from_sinks(basins: NDArray, sinks: NDArray) -> NDArray:
         size -= 1
         row, column = np.int64(stack[size, 0]), np.int64(stack[size, 1])
         label = labels[row, column]
-        for r, k in ((row - 1, column), (row + 1, column), (row, column - 1), (row, column + 1)):
-            if 0 <= r < rows and 0 <= k < columns and basins[r, k] == label and not labels[r, k]:
-                labels[r, k] = label
-                stack[size, 0], stack[size, 1] = r, k
+        for y, x in ((row - 1, column), (row + 1, column), (row, column - 1), (row, column + 1)):
+            if 0 <= y < rows and 0 <= x < columns and basins[y, x] == label and not labels[y, x]:
+                labels[y, x] = label
+                stack[size, 0], stack[size, 1] = y, x
                 size += 1
     return labels
 

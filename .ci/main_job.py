@@ -1,0 +1,44 @@
+"""The main job, as a user of the base install runs it from an empty folder."""
+
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+from urllib.request import urlopen
+
+import pandas as pd
+
+import frothscope
+from frothscope.simulate import write_campaign
+
+
+def run(line: str, status: int = 0) -> str:
+    command = Path(sys.executable).with_name("frothscope")
+    done = subprocess.run([command, *line.split()], capture_output=True, text=True)
+    assert done.returncode == status, done.stderr
+    return done.stderr
+
+
+assert Path(frothscope.__file__).is_relative_to(sys.prefix)
+assert Path(frothscope.__file__).with_name("py.typed").exists()
+assert not find_spec("torch")
+
+write_campaign("lab", size_px=(256, 192), duration_s=0.6)
+run("analyze lab -o readings.xlsx")
+run("train readings.xlsx --labels lab/assays.csv --target ash_pct -o ash.froth")
+run("predict ash.froth lab --per-source -o estimates.csv")
+run("report ash.froth -o model.html")
+estimates = pd.read_csv("estimates.csv")["estimate"]
+assert estimates.corr(pd.read_csv("lab/assays.csv")["ash_pct"]) > 0.8
+
+assert "pip install '.[train]'" in run("demo", status=2)
+assert "pip install '.[cluster]'" in run("analyze lab --scheduler 127.0.0.1:1 -o x.csv", status=2)
+
+serve = [sys.executable, "-m", "frothscope", "serve", "--port", "0"]
+with subprocess.Popen(serve, stderr=subprocess.PIPE, text=True) as server:
+    try:
+        url = next(word for line in server.stderr for word in line.split() if "://" in word)
+        for path in ("/", "/static/vendor/uplot/uPlot.iife.min.js"):
+            assert urlopen(url + path).read()
+    finally:
+        server.terminate()
