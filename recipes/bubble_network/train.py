@@ -7,7 +7,6 @@ It runs on one thread, so that the seed decides the result.
 
 import argparse
 import time
-from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
@@ -20,45 +19,27 @@ from torch.nn.functional import binary_cross_entropy_with_logits, smooth_l1_loss
 from frothscope.core import atomic_path
 
 
-@dataclass
-class Stage:
-    """A run of steps with fresh optimisers. The learning rate holds, then fades to nothing."""
-
-    seed: int
-    sources: tuple[Source, ...]
-    steps: int
-    fading_steps: int = 0
-    #: The last steps, in which normalisation uses its running statistics, as it will in use.
-    frozen_steps: int = 0
-
-    def rate(self, step: int) -> float:
-        fade = 0.01 + (self.steps - step) / self.fading_steps if self.fading_steps else 1
-        return min((step + 1) / 50, 1, fade)
-
-
-CLEAR = (
-    Source(0.47, "glossy", (15, 100), 0.15),
-    Source(0.12, "pale", (22, 110), 0.15),
-    Source(0.04, "watery", (15, 100), 0.15),
-    Source(0.28, "flat", (11, 52), 0.85),
-    Source(0.09, "wall", (1, 1), 0.25),
-)
-ALL = (
+SOURCES = (
     Source(0.24, "glossy", (15, 110), 0.15),
-    Source(0.05, "glossy", (4, 15), 0),
-    Source(0.05, "glossy", (9, 22), 1),
-    Source(0.20, "rushing", (18, 85), 0.15),
+    Source(0.04, "glossy", (4, 15), 0),
+    Source(0.04, "glossy", (9, 22), 1),
+    Source(0.19, "rushing", (18, 95), 0.15),
     Source(0.08, "pale", (22, 110), 0.15),
     Source(0.02, "pale", (9, 22), 0.6),
     Source(0.03, "watery", (10, 100), 0.15),
-    Source(0.23, "flat", (10, 52), 0.85),
-    Source(0.10, "wall", (1, 1), 0.35),
+    Source(0.18, "flat", (10, 52), 0.85),
+    Source(0.18, "wall", (1, 1), 0.25),
 )
-STAGES = (
-    Stage(0, CLEAR, steps=2500),
-    Stage(1, ALL, steps=4250, fading_steps=2300, frozen_steps=750),
-)
+SEED = 0
+STEPS, FADING_STEPS = 20_000, 9_000
+#: The last steps, in which normalisation uses its running statistics, as it will in use.
+FROZEN_STEPS = 1_500
 SHIPPED = Path(__file__).resolve().parents[2] / "src/frothscope/segmentation/bubbles.onnx"
+
+
+def rate(step: int) -> float:
+    """Return the share of the full learning rate, which holds and then fades to nothing."""
+    return min((step + 1) / 50, 1, 0.01 + (STEPS - step) / FADING_STEPS)
 
 
 def losses(answer: Tensor, truth: Tensor) -> Tensor:
@@ -70,7 +51,7 @@ def losses(answer: Tensor, truth: Tensor) -> Tensor:
     bubble, edge, froth = (
         binary_cross_entropy_with_logits(answer[:, i], truth[:, i]) for i in (2, 3, 5)
     )
-    return torch.stack([2 * pull, 0.8 * bubble, 0.8 * edge, 0.3 * size.mean(), 0.7 * froth])
+    return torch.stack([2 * pull, 0.8 * bubble, 0.8 * edge, 0.3 * size.mean(), froth])
 
 
 def export(network: BubbleNetwork, path: Path) -> None:
@@ -90,19 +71,17 @@ def export(network: BubbleNetwork, path: Path) -> None:
         program.save(scratch, external_data=False)
 
 
-def train(network: BubbleNetwork, stage: Stage, checkpoint: Path) -> None:
+def train(network: BubbleNetwork, checkpoint: Path) -> None:
     kernels = [p for p in network.parameters() if p.ndim == 4 and p is not network.head.weight]
     others = [p for p in network.parameters() if p.ndim == 1] + [network.head.weight]
     optimisers = [
         Muon(kernels, lr=0.012, weight_decay=0.03),
         torch.optim.AdamW(others, lr=0.005, weight_decay=0, fused=True),
     ]
-    schedules = [
-        torch.optim.lr_scheduler.LambdaLR(optimiser, stage.rate) for optimiser in optimisers
-    ]
+    schedules = [torch.optim.lr_scheduler.LambdaLR(optimiser, rate) for optimiser in optimisers]
     recent, start = torch.zeros(5), time.process_time()
-    for step, (planes, truth) in enumerate(batches(stage.seed, stage.sources), 1):
-        network.train(step <= stage.steps - stage.frozen_steps)
+    for step, (planes, truth) in enumerate(batches(SEED, SOURCES), 1):
+        network.train(step <= STEPS - FROZEN_STEPS)
         answer = network(torch.from_numpy(planes).contiguous(memory_format=torch.channels_last))
         parts = losses(answer.contiguous(), torch.from_numpy(truth))
         network.zero_grad()
@@ -117,7 +96,7 @@ def train(network: BubbleNetwork, stage: Stage, checkpoint: Path) -> None:
             recent.zero_()
             with atomic_path(checkpoint) as scratch:
                 torch.save(network.state_dict(), scratch)
-        if step == stage.steps:
+        if step == STEPS:
             break
 
 
@@ -129,8 +108,7 @@ if __name__ == "__main__":
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     cv2.setNumThreads(1)
-    torch.manual_seed(0)
+    torch.manual_seed(SEED)
     network = BubbleNetwork().to(memory_format=torch.channels_last)
-    for stage in STAGES:
-        train(network, stage, options.checkpoint)
+    train(network, options.checkpoint)
     export(network, options.output)
