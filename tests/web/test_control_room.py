@@ -6,6 +6,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from frothscope.live import Web
+from frothscope.simulate import CONDITIONS
 from frothscope.web._plant import plant_app
 
 VIEWER, OPERATOR = ("viewer", "froth-pass"), ("operator", "froth-pass")
@@ -144,6 +145,7 @@ def test_from_a_live_alarm_to_an_assay_and_a_swapped_model(
     user.field("Sample taken").fill(f"{sampled + timedelta(hours=8):%Y-%m-%dT%H:%M}")
     user.button("Save assay").click()
     user.sees("Saved 8.42 %")
+    assert sorted(user.suggested("It was")) == sorted(CONDITIONS)
     user.field("It was").fill("normal")
     user.button("Save label").click()
     user.sees("Saved normal")

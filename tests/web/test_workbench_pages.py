@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import frothscope
+from frothscope.simulate import CONDITIONS
 
 
 def drag_on_picture(page, start, end):
@@ -80,6 +81,7 @@ def test_conditions_are_saved_as_text_and_replaced_only_when_agreed(
     user = visit(bench, viewport={"width": 820, "height": 1100}, has_touch=True)
     user.follow("Labels")
     user.follow("Label videos by condition")
+    assert user.suggested("test0.mp4") == list(CONDITIONS)
     user.field("test0.mp4").fill(markup)
     user.button("Save labels").tap()
     user.sees("1 of 2 videos have a label")
@@ -88,6 +90,7 @@ def test_conditions_are_saved_as_text_and_replaced_only_when_agreed(
     assert user.faults == []
 
     user.follow("Label videos by condition")
+    assert user.suggested("test1.mp4") == [markup, *CONDITIONS]
     user.field("test1.mp4").fill("coarse")
     user.button("Save labels").tap()
     user.confirm("Replace")

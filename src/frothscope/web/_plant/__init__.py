@@ -8,6 +8,7 @@ from typing import Any
 from fastapi import Depends, FastAPI, Request
 
 from frothscope.live import Monitor, Plant, StoreError, Web
+from frothscope.web import _presets
 from frothscope.web._app import Json, new_app
 from frothscope.web._guard import LOOPBACK_NAMES
 from frothscope.web._plant import _changing, _metrics, _models, _sessions, _watching
@@ -34,7 +35,7 @@ def plant_app(monitor: Monitor, plant: Plant) -> FastAPI:
     viewers = [Depends(_sessions.viewer)]
     app.include_router(_sessions.routes, prefix="/api")
     app.include_router(_metrics.routes, dependencies=viewers)
-    for module in (_watching, _changing, _models):
+    for module in (_watching, _changing, _models, _presets):
         app.include_router(module.routes, prefix="/api", dependencies=viewers)
 
     @app.get("/healthz")

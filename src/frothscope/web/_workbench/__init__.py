@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from fastapi import FastAPI
 
 from frothscope.core import PathLike
+from frothscope.web import _presets
 from frothscope.web._app import new_app
 from frothscope.web._guard import LOOPBACK_NAMES
 from frothscope.web._server import Address, serve
@@ -41,7 +42,7 @@ def workbench_app(folder: PathLike) -> FastAPI:
         lifespan=lifespan,
     )
     app.state.workbench = bench
-    for module in (_files, _looking, _measuring, _labelling, _modelling):
+    for module in (_files, _looking, _measuring, _labelling, _modelling, _presets):
         app.include_router(module.routes, prefix="/api")
 
     @app.get("/healthz")

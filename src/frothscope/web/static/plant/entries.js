@@ -1,7 +1,7 @@
 // Page: enter assays, label periods, import a sheet of either, and remove mistakes.
 import { ApiError, get, post, request, url } from "../shared/api.js";
 import { fill, h } from "../shared/dom.js";
-import { button, confirm, field, fields, form, input, numberInput, select, submit } from "../shared/forms.js";
+import { button, confirm, dateOrder, field, fields, form, input, numberInput, select, submit, suggestions } from "../shared/forms.js";
 import { panel, row, table } from "../shared/parts.js";
 import { dateTime, describe } from "../shared/quantities.js";
 import { failure } from "../shared/shell.js";
@@ -17,9 +17,8 @@ const iso = (local) => new Date(local).toISOString();
 const valueText = ({ target, value, end }) => (end ? value : `${value} ${describe(target).unit}`.trim());
 
 /** A text field with suggestions, since a camera collects labels before it has a model. */
-function suggesting(label, name, id, suggestions, attributes) {
-  const list = h("datalist", { id }, suggestions.map((value) => h("option", { value })));
-  return [field(label, input(name, { list: id, required: true, maxlength: 100, ...attributes })), list];
+function suggesting(label, name, id, texts, attributes) {
+  return [field(label, input(name, { list: id, required: true, maxlength: 100, ...attributes })), suggestions(id, [...new Set(texts)])];
 }
 
 function assayForm(name, targets, changed) {
@@ -46,7 +45,7 @@ function assayForm(name, targets, changed) {
     row(submit("Save assay")));
 }
 
-function periodForm(name, targets, changed) {
+function periodForm(name, targets, preset, changed) {
   const named = Object.keys(targets).filter((target) => targets[target].classes);
 
   async function add({ start, end, ...period }) {
@@ -57,7 +56,7 @@ function periodForm(name, targets, changed) {
 
   return form(add,
     fields(suggesting("Label of", "target", "labelled", named, { value: named[0] ?? "condition" }),
-      suggesting("It was", "value", "classes", named.flatMap((target) => targets[target].classes))),
+      suggesting("It was", "value", "classes", [...named.flatMap((target) => targets[target].classes), ...preset], { placeholder: "Choose or type" })),
     h("div.fields.times", null, field("From", timeInput("start", now() - 600e3), `${ZONE} time`), field("To", timeInput("end", now()))),
     row(submit("Save label")));
 }
@@ -75,8 +74,7 @@ function importForm(name, changed) {
 
   return form(add,
     field("Sheet", file, `CSV or Excel, up to ${MAX_SHEET_MB} MB: a column of sample times, and one for each assay`),
-    fields(field("Sheet is for", select("camera", [name, ["", "Cells it names"]], name)),
-      field("Date order", select("day_first", [["", "Automatic"], ["true", "Day first"], ["false", "Month first"]]))),
+    fields(field("Sheet is for", select("camera", [name, ["", "Cells it names"]], name)), dateOrder()),
     row(submit("Import")));
 }
 
@@ -99,12 +97,12 @@ export async function showEntries(name) {
       ]), { isNumber: (column) => column === 5 }));
   }
 
-  await load();
+  const [preset] = await Promise.all([get("presets/conditions"), load()]);
   return [
     viewerNotice(),
     h("div.entries", null,
       panel("Enter an assay", forOperators(assayForm(name, targets, load))),
-      panel("Label a period", forOperators(periodForm(name, targets, load))),
+      panel("Label a period", forOperators(periodForm(name, targets, preset, load))),
       panel("Import a sheet", forOperators(importForm(name, load)))),
     panel("Latest entries", list),
   ];

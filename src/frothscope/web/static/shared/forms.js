@@ -28,6 +28,12 @@ export function setOptions(control, options, chosen = control.value) {
 
 export const select = (name, options, chosen) => setOptions(h("select", { name }), options, chosen);
 
+/** Suggestions for each text field whose `list` is `id`. */
+export const suggestions = (id, texts = []) => setOptions(h("datalist", { id }), texts);
+
+export const dateOrder = (chosen) =>
+  field("Date order", select("day_first", [["", "Automatic"], ["true", "Day first"], ["false", "Month first"]], chosen));
+
 export const checkbox = (text, attributes) =>
   h("label.check", null, h("input", { type: "checkbox", ...attributes }), text);
 

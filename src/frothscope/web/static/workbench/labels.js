@@ -1,7 +1,7 @@
 // Page: choose a sheet and a target, and see how the sheet meets the readings.
 import { newestOnly, post } from "../shared/api.js";
 import { fill, h } from "../shared/dom.js";
-import { field, fields, input, markFields, more, select, setOptions, values } from "../shared/forms.js";
+import { field, fields, input, markFields, more, select, setOptions, suggestions, values } from "../shared/forms.js";
 import { badge, empty, heading, link, notice, panel, row, table } from "../shared/parts.js";
 import { title } from "../shared/quantities.js";
 import { failure } from "../shared/shell.js";
@@ -41,7 +41,7 @@ export async function showLabels({ signal }) {
   }
   const last = recall("pairing") ?? {};
   const [target, key, time] = ["target", "key", "time"].map((name) => select(name, last[name] ? [last[name]] : []));
-  const zones = h("datalist", { id: "zones" }, Intl.supportedValuesOf("timeZone").map((value) => h("option", { value })));
+  const zones = suggestions("zones", Intl.supportedValuesOf("timeZone"));
   const text = (name, placeholder, list) => input(name, { value: last[name], placeholder, list });
   const result = h("div");
 

@@ -1,10 +1,10 @@
 // The answers to what a sheet leaves ambiguous.
-import { field, fields, input, select } from "../shared/forms.js";
+import { dateOrder, field, fields, input, select } from "../shared/forms.js";
 
 export const sheetOptions = ({ sheet, day_first, decimal, encoding } = {}) =>
   fields(
     field("Worksheet", input("sheet", { value: sheet, placeholder: "Automatic" })),
-    field("Date order", select("day_first", [["", "Automatic"], ["true", "Day first"], ["false", "Month first"]], day_first)),
+    dateOrder(day_first),
     field("Decimal sign", select("decimal", [["", "Automatic"], [".", "Point: 8.5"], [",", "Comma: 8,5"]], decimal)),
     field("Text encoding", input("encoding", { value: encoding, placeholder: "Automatic" })));
 
