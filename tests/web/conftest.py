@@ -129,8 +129,9 @@ class Visit:
     def field(self, label):
         return self.page.get_by_label(label, exact=True)
 
-    def suggested(self, label):
-        return self.field(label).evaluate("(box) => [...box.list.options].map((o) => o.value)")
+    def offered(self, label):
+        """Return a select's options, or a text field's suggestions."""
+        return self.field(label).evaluate("(f) => [...(f.list ?? f).options].map((o) => o.value)")
 
     def confirm(self, name):
         self.page.get_by_role("dialog").get_by_role("button", name=name, exact=True).click()

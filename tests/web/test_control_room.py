@@ -145,7 +145,7 @@ def test_from_a_live_alarm_to_an_assay_and_a_swapped_model(
     user.field("Sample taken").fill(f"{sampled + timedelta(hours=8):%Y-%m-%dT%H:%M}")
     user.button("Save assay").click()
     user.sees("Saved 8.42 %")
-    assert sorted(user.suggested("It was")) == sorted(CONDITIONS)
+    assert sorted(user.offered("It was")) == sorted(CONDITIONS)
     user.field("It was").fill("normal")
     user.button("Save label").click()
     user.sees("Saved normal")
@@ -168,6 +168,9 @@ def test_from_a_live_alarm_to_an_assay_and_a_swapped_model(
     first = model_in_use()
     user.button("Retrain from history").first.click()
     user.sees("Running model, scored on the history")
+    last = running_monitor.retraining("rougher-1")
+    is_worse = last.new.validation["rmse"] > last.running_on_history.validation["rmse"]
+    assert page.get_by_text("scores worse than the running one").count() == is_worse
     user.button("Switch to the new model").click()
     user.confirm("Switch to the new model")
     eventually(lambda: model_in_use() != first)
@@ -203,3 +206,12 @@ def test_a_viewer_is_told_in_words_of_a_dead_camera_and_a_lost_connection(contro
     working.press("Enter")
     user.follow("Assays and labels")
     expect(user.button("Save assay")).to_be_disabled()
+
+    user.follow("Live")
+    curves = page.locator(".trends canvas").first
+    expect(curves).to_be_visible()
+    page.context.set_offline(True)
+    user.button("30 d").click()
+    expect(curves).to_be_hidden()
+    page.context.set_offline(False)
+    expect(curves).to_be_visible()

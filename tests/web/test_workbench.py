@@ -88,7 +88,7 @@ def test_its_readings_are_the_library_s_on_disk_on_screen_and_in_excel(
     saved_view = frothscope.View.from_toml(bench_folder / "v.toml")
     expected = frothscope.analyze(bench_folder / "test4.mp4", view=saved_view)
     columns = ["d32_mm", "lip_velocity_mm_s", "stability"]
-    excel = pd.read_excel(io.BytesIO(bench.get("/api/excel?name=r.csv").content))
+    excel = pd.read_excel(io.BytesIO(bench.get("/api/excel?name=r.csv").content), engine="openpyxl")
     for table in (pd.read_csv(bench_folder / "r.csv"), excel):
         np.testing.assert_allclose(table[columns], expected[columns], rtol=1e-5)
     assert bench.get("/api/folder").json()["readings"] == ["r.csv"]

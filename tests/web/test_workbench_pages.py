@@ -4,6 +4,8 @@ import pandas as pd
 import pytest
 
 import frothscope
+from frothscope.core import PRESETS
+from frothscope.models import METHODS
 from frothscope.simulate import CONDITIONS
 
 
@@ -31,6 +33,9 @@ def test_from_videos_and_a_sheet_to_a_prediction(bench, bench_folder, visit, tmp
 
     user.follow("View")
     page.locator(".drawing img[src]").wait_for()
+    user.field("Left (px)").fill("500")
+    page.keyboard.press("Enter")
+    user.sees("The view reaches outside the picture, which is 192 \u00d7 144 px.")
     drag_on_picture(page, [8, 6], [184, 138])
     user.button("Lip arrow").click()
     drag_on_picture(page, [90, 40], [90, 100])
@@ -44,19 +49,22 @@ def test_from_videos_and_a_sheet_to_a_prediction(bench, bench_folder, visit, tmp
     assert view.mm_per_px == pytest.approx(0.5, rel=0.01)
 
     user.follow("Measure")
+    assert user.offered("Recipe") == list(PRESETS)
     user.button("Measure").click()
     user.sees("Median d32 (mm)")
     with page.expect_download() as download:
         user.follow("Download Excel")
-    assert pd.read_excel(download.value.path())["source"].nunique() == 7
+    assert pd.read_excel(download.value.path(), engine="openpyxl")["source"].nunique() == 7
 
     user.follow("Labels")
     user.field("Target").select_option("ash_pct")
     user.sees("7 of 7 videos have a label")
-    user.sees("No readings for assays.csv row 8.")
+    user.sees(re.compile(r"No readings for .*\b8\b"))
     user.follow("Go on to train")
+    assert user.offered("Method") == list(METHODS)
     user.field("Method").select_option("ridge")
     user.button("Train").click()
+    user.sees("RMSE (%)")
     user.follow("Go on to predict")
 
     user.sees("No estimates yet")
@@ -81,7 +89,7 @@ def test_conditions_are_saved_as_text_and_replaced_only_when_agreed(
     user = visit(bench, viewport={"width": 820, "height": 1100}, has_touch=True)
     user.follow("Labels")
     user.follow("Label videos by condition")
-    assert user.suggested("test0.mp4") == list(CONDITIONS)
+    assert user.offered("test0.mp4") == list(CONDITIONS)
     user.field("test0.mp4").fill(markup)
     user.button("Save labels").tap()
     user.sees("1 of 2 videos have a label")
@@ -90,7 +98,7 @@ def test_conditions_are_saved_as_text_and_replaced_only_when_agreed(
     assert user.faults == []
 
     user.follow("Label videos by condition")
-    assert user.suggested("test1.mp4") == [markup, *CONDITIONS]
+    assert user.offered("test1.mp4") == [markup, *CONDITIONS]
     user.field("test1.mp4").fill("coarse")
     user.button("Save labels").tap()
     user.confirm("Replace")

@@ -40,6 +40,8 @@ class Retrained(BaseModel):
     model: str | None
     new: Validation | None
     running_on_history: Validation | None
+    #: Whether the new model's RMSE or accuracy is worse than the running one's on the history.
+    is_worse: bool
 
 
 class Models(BaseModel):
@@ -84,7 +86,12 @@ def _retrained(last: Retraining) -> Retrained:
         model=last.model,
         new=_validation(last.new) if last.new else None,
         running_on_history=_validation(old) if (old := last.running_on_history) else None,
+        is_worse=bool(last.new and old and _error(last.new) > _error(old)),
     )
+
+
+def _error(record: Record) -> float:
+    return record.validation.get("rmse") or -(record.validation.get("accuracy") or 0)
 
 
 def _validation(record: Record) -> Validation:

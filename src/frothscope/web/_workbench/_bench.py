@@ -1,5 +1,6 @@
 """What the workbench's routes share."""
 
+import threading
 from functools import partial
 from typing import Annotated
 
@@ -10,6 +11,9 @@ from frothscope.web._wording import reworded
 from frothscope.web._workbench._folder import Folder
 from frothscope.web._workbench._jobs import Jobs
 from frothscope.web._workbench._player import Player
+
+#: Matplotlib's style is global, so figures are drawn one at a time.
+PLOTTING = threading.Lock()
 
 
 class Workbench:

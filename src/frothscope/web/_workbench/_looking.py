@@ -1,5 +1,6 @@
 """Routes that show a recording's frames."""
 
+import base64
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -14,8 +15,8 @@ from pydantic import Field
 from frothscope.analysis import Meter, cut_clips, encoded, snapshot
 from frothscope.core import Clip, Frame, InputError, Recipe, Section, Setup, SourceError, View
 from frothscope.web._app import STATIC
-from frothscope.web._drawing import jpeg_uri, size_histogram
 from frothscope.web._workbench._bench import Bench
+from frothscope.web._workbench._sizes import size_histogram
 
 routes = APIRouter()
 
@@ -46,7 +47,7 @@ def frame(bench: Bench, look: Look) -> dict[str, Any]:
     with _named(look.recording):
         shown = bench.player.frames(recording, look.frame, 0)[0]
         return {
-            "picture": jpeg_uri(_jpeg(shown, _PICTURE_PX)),
+            "picture": _uri(_jpeg(shown, _PICTURE_PX)),
             "size_px": shown.size_px,
             "frame": shown.index,
             "time_s": None if shown.time_us is None else shown.time_us / 1e6,
@@ -61,12 +62,13 @@ def reading(bench: Bench, look: Look) -> dict[str, Any]:
     with _named(look.recording):
         recording = bench.folder.recording(look.recording)
         frames = bench.player.frames(recording, look.frame, setup.recipe.clip_s)
-        meter, clip = Meter(setup.recipe, setup.view), _clip(frames, setup)
-        measured, outlined = meter.measure(clip), snapshot(look.recording, clip, setup)
+        clip = _clip(frames, setup)
+        values, flags = _measured(clip, setup)
+        outlined = snapshot(look.recording, clip, setup)
         return {
-            "picture": jpeg_uri(outlined.jpeg),
-            "values": dict(zip(meter.columns, measured.values.tolist(), strict=True)),
-            "flags": sorted(measured.flags),
+            "picture": _uri(outlined.jpeg),
+            "values": values,
+            "flags": flags,
             "sizes": size_histogram(outlined.diameters, outlined.weights),
             "arrows": list(_arrows(frames, setup.view)),
         }
@@ -81,6 +83,12 @@ def _clip(frames: Sequence[Frame], setup: Setup) -> Clip:
     return next(cut_clips(timed, setup)).clip
 
 
+def _measured(clip: Clip, setup: Setup) -> tuple[dict[str, float], list[str]]:
+    meter = Meter(setup.recipe, setup.view)
+    measured = meter.measure(clip)
+    return dict(zip(meter.columns, measured.values.tolist(), strict=True)), sorted(measured.flags)
+
+
 def _arrows(frames: Sequence[Frame], view: View) -> Iterator[list[float]]:
     """Yield x, y and the velocity in pixels a second, for each part of the view in turn."""
     left, top, width, height = view.box(frames[0].size_px)
@@ -88,10 +96,8 @@ def _arrows(frames: Sequence[Frame], view: View) -> Iterator[list[float]]:
     width, height, inside = width // across, height // down, view.mask(frames[0].size_px)
     for x, y in product(range(0, across * width, width), range(0, down * height, height)):
         if inside is None or inside[y + height // 2, x + width // 2]:
-            part = View(region=(left + x, top + y, width, height))
-            meter = Meter(_MOTION_ALONE, part)
-            measured = meter.measure(_clip(frames, Setup(recipe=_MOTION_ALONE, view=part)))
-            values = dict(zip(meter.columns, measured.values.tolist(), strict=True))
+            part = Setup(recipe=_MOTION_ALONE, view=View(region=(left + x, top + y, width, height)))
+            values, _ = _measured(_clip(frames, part), part)
             centre = [left + x + width / 2, top + y + height / 2]
             yield [*centre, values["velocity_x_px_s"], values["velocity_y_px_s"]]
 
@@ -100,6 +106,10 @@ def _jpeg(frame: Frame, longest_px: int) -> bytes:
     rgb, zoom = frame.to_rgb(), longest_px / max(frame.size_px)
     size = [max(1, round(side * zoom)) for side in frame.size_px]
     return encoded(cv2.resize(rgb, size, interpolation=cv2.INTER_AREA) if zoom < 1 else rgb, ".jpg")
+
+
+def _uri(jpeg: bytes) -> str:
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
 
 
 @contextmanager

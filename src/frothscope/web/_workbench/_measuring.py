@@ -15,8 +15,7 @@ from frothscope.core import PRESETS, InputError, Setup, View
 from frothscope.tables import is_table, read_table, write_table
 from frothscope.training import Rows
 from frothscope.web._app import download
-from frothscope.web._drawing import PLOTTING
-from frothscope.web._workbench._bench import Bench, Saving
+from frothscope.web._workbench._bench import PLOTTING, Bench, Saving
 from frothscope.web._workbench._jobs import Job
 
 routes = APIRouter()

@@ -1,16 +1,16 @@
 """Routes that train models and use them."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import APIRouter
 from pydantic import Field
 
-from frothscope import training
+from frothscope import reports, training
 from frothscope.models import AUTO, Budget
 from frothscope.tables import write_table
-from frothscope.web._drawing import model_report
-from frothscope.web._workbench._bench import Bench, Saving
+from frothscope.web._workbench._bench import PLOTTING, Bench, Saving
 from frothscope.web._workbench._jobs import Job
 from frothscope.web._workbench._labelling import Pairing, SheetChoice
 
@@ -53,8 +53,13 @@ def train(bench: Bench, asked: Train) -> Job:
 
 @routes.get("/model")
 def model(bench: Bench, name: str) -> list[dict[str, Any]]:
-    sections = model_report(training.load_model(bench.folder.file(name)))
-    return [s | {"notes": list(map(bench.reword, s["notes"]))} for s in sections]
+    model = training.load_model(bench.folder.file(name))
+    with PLOTTING:
+        sections = reports.model_sections(model)
+    return [
+        asdict(section) | {"target": target, "notes": list(map(bench.reword, section.notes))}
+        for target, section in zip(model.records, sections, strict=True)
+    ]
 
 
 @routes.post("/predict")

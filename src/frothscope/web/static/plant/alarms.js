@@ -5,11 +5,14 @@ import { button } from "../shared/forms.js";
 import { badge, heading, panel, row, table } from "../shared/parts.js";
 import { clock, dateTime } from "../shared/quantities.js";
 import { failure, pageLink } from "../shared/shell.js";
-import { follow, isOperator, refresh, state, whenChanged } from "./state.js";
+import { follow, isOperator, now, refresh, state, whenChanged } from "./state.js";
 
 const cellLink = ({ camera }) => (camera ? h("a", { href: pageLink("cell", camera) }, camera) : "Monitor");
 
 const stateBadge = ({ cleared }) => (cleared ? badge("cleared") : badge("alarm", "active"));
+
+// A bare time of day would pass for today's.
+const timeSince = (moment) => (dateTime(moment).slice(0, 10) === dateTime(now()).slice(0, 10) ? clock : dateTime)(moment);
 
 const activeFirst = (alarms) => [...alarms].sort((a, b) => Boolean(a.cleared) - Boolean(b.cleared));
 
@@ -31,7 +34,7 @@ export function alarmLine() {
     element.hidden = !alarm;
     fill(element, alarm && [
       stateBadge(alarm),
-      h("p", null, `${clock(alarm.raised)} `, cellLink(alarm), " ", h("b", null, alarm.name), `: ${alarm.message}`),
+      h("p", null, `${timeSince(alarm.raised)} `, cellLink(alarm), " ", h("b", null, alarm.name), `: ${alarm.message}`),
       unseen.length > 1 && h("a", { href: "#alarms" }, `${unseen.length - 1} more`),
       acknowledgeButton([alarm]),
     ]);

@@ -22,10 +22,10 @@ export function showCameraView(name, signal) {
     editor.showPicture(photoUrl(name, photo), photo.size_px);
   }, signal);
 
-  async function save() {
+  async function send(view) {
     const question = `Measure ${name} in this view from now on? Its values, and the estimates that the control system gets, may step.`;
     if (!(await confirm(question, "Use this view"))) return null;
-    await put(`cameras/${name}/view`, editor.view());
+    await put(`cameras/${name}/view`, view);
     await refresh();
     return "Saved. It applies from the next reading.";
   }
@@ -34,6 +34,6 @@ export function showCameraView(name, signal) {
     viewerNotice(),
     h("div.split.reverse", null,
       panel(null, waiting, editor.canvas),
-      panel(null, forOperators(form(save, editor.settings, submit("Save view"))))),
+      panel(null, forOperators(form(() => editor.save(send), editor.settings, submit("Save view"))))),
   ];
 }

@@ -9,10 +9,10 @@ import { failure, pageLink } from "../shared/shell.js";
 import { viewerNotice } from "./cell-page.js";
 import { isOperator, whenChanged } from "./state.js";
 
-function validation(heading, file, { verdict, beats_baseline, basis, headings, rows, notes: lines }) {
+function validation(target, heading, file, { verdict, beats_baseline, basis, headings, rows, notes: lines }) {
   return stack(
     h("h3", null, heading, " ", h("small", null, file)),
-    notice(verdict, beats_baseline ? null : "bad"), scoreTable(headings, rows), notes([basis, ...lines]));
+    notice(verdict, beats_baseline ? null : "bad"), scoreTable(target, headings, rows), notes([basis, ...lines]));
 }
 
 export async function showModels(name, signal) {
@@ -36,18 +36,21 @@ export async function showModels(name, signal) {
     const last = retraining?.target === target ? retraining : {};
     const isReady = last.state === "done";
     const onHistory = isReady && last.running_on_history;
-    const warning = isReady && !last.new.beats_baseline ? " It does not beat its baseline." : "";
+    const warning = !isReady ? ""
+      : !last.new.beats_baseline ? "The new model does not beat its baseline."
+      : last.is_worse ? "The new model scores worse than the running one." : "";
     return panel(null,
       row(h("h2.grow", null, title(target)),
         about?.can_switch_back && action("Switch back", "switch-back", target, { question: `Estimate ${target} in ${name} with the earlier model?` }),
         action(about ? "Retrain from history" : "Train from history", "retrain", target, { disabled: retraining?.state === "running" }),
-        isReady && action("Switch to the new model", "switch", target, { class: "primary", question: `Estimate ${target} in ${name} with the new model?${warning}` })),
+        isReady && action("Switch to the new model", "switch", target, { class: !warning && "primary", question: `Estimate ${target} in ${name} with the new model? ${warning}` })),
+      warning && notice(warning, "uncertain"),
       last.state === "running" && [notice(`Training since ${clock(last.started)}. Nothing changes until you switch.`), h("progress", { "aria-label": "Training" })],
       last.state === "failed" && notice(`Training failed. ${last.reason}`, "bad"),
       h("div.beside", null,
         !running ? h("p.muted", null, "No model estimates this yet.")
-          : validation(onHistory ? "Running model, scored on the history" : "Running model, as validated in training", about.model, onHistory || running),
-        isReady && validation("New model, on history that it had not seen", last.model, last.new)));
+          : validation(target, onHistory ? "Running model, scored on the history" : "Running model, as validated in training", about.model, onHistory || running),
+        isReady && validation(target, "New model, on history that it had not seen", last.model, last.new)));
   }
 
   const draw = whenChanged(({ targets, running, retraining }) => {

@@ -16,7 +16,7 @@ function card(name, signal) {
     const shown = [has("d32"), has("lip_velocity") ?? has("speed"), has("stability")].filter(Boolean);
     element.classList.toggle("in-alarm", alarms.length > 0 && latest.status !== "bad");
     element.classList.toggle("is-bad", latest.status === "bad");
-    fill(top, h("h2.grow", null, name), statusBadge(latest), readingTime(latest));
+    fill(top, h("h2.grow", null, name), statusBadge(latest), !state.isOffline && readingTime(latest));
     fill(body, estimateFigures(latest), valueFigures(latest, shown), reasons(latest));
     fill(flags, alarms.map(alarmBadge));
   });

@@ -27,6 +27,7 @@ export function trends({ name, quantities, targets }, signal) {
   const [fault, none] = [h("div"), h("p.muted", { hidden: true }, "There are no readings in this period.")];
   const grid = h("div.trends");
   let drawnAt = 0;
+  let drawnChoice;
 
   const ofTargets = Object.entries(targets).map(([target, about]) => ({
     top: [h("h3", null, title(target)), about.classes && h("small", null, "Bars along the top are labelled periods")],
@@ -52,6 +53,7 @@ export function trends({ name, quantities, targets }, signal) {
     const range = [endS - spanS, endS];
     const [start, end] = range.map((time) => new Date(1000 * time).toISOString());
     const series = new URLSearchParams([...new Set(all.flatMap(({ names }) => names()))].map((each) => ["series", each]));
+    const choice = `${spanS} ${series}`;
     try {
       const trend = await request("GET", `${url(`cameras/${name}/trend`, { start, end, points: POINTS })}&${series}`);
       if (isOutdated() || signal.aborted) return;
@@ -68,9 +70,11 @@ export function trends({ name, quantities, targets }, signal) {
       none.hidden = Object.values(trend.series).some(({ mean }) => mean.some((value) => value !== null));
       grid.hidden = !none.hidden && !trend.assays.length;
       fill(fault);
-      drawnAt = endS;
+      [drawnAt, drawnChoice] = [endS, choice];
     } catch (error) {
       fill(fault, failure(error));
+      // The old curves would stand under the new period or quantity.
+      if (choice !== drawnChoice) [grid.hidden, none.hidden, drawnAt] = [true, true, 0];
     }
     grid.ariaBusy = "false";
   });

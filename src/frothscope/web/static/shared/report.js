@@ -1,9 +1,15 @@
 // A model's report, from the sections that the library wrote.
 import { h } from "./dom.js";
 import { notes, notice, stack, table } from "./parts.js";
+import { describe } from "./quantities.js";
 
-export function scoreTable(headings, rows) {
-  return table(["Method", ...headings], rows.map(({ name, cells }) => [name, ...cells]), {
+// The scores that are in the target's unit, and to which power.
+const POWERS = { RMSE: "", MAE: "", bias: "", MSE: "²" };
+
+export function scoreTable(target, headings, rows) {
+  const { unit } = describe(target);
+  const withUnit = (name) => (unit && name in POWERS ? `${name} (${unit})${POWERS[name]}` : name);
+  return table(["Method", ...headings.map(withUnit)], rows.map(({ name, cells }) => [name, ...cells]), {
     isNumber: (column) => column > 0,
     rowClass: (i) => rows[i].role,
   });
@@ -13,11 +19,11 @@ const plate = ({ uri, caption, is_wide }) =>
   h("figure", { class: is_wide && "wide" }, h("img", { src: uri, alt: caption }), h("figcaption", null, caption));
 
 export const modelReport = (sections) =>
-  sections.map(({ title, text, verdict: [verdict, isGood], scores, plates, notes: lines }) =>
+  sections.map(({ target, title, text, verdict: [verdict, isGood], scores, plates, notes: lines }) =>
     stack(
       h("h3", null, title),
       notice(verdict, isGood ? null : "bad"),
       text.map((paragraph) => h("p.muted", null, paragraph)),
-      scoreTable(...scores),
+      scoreTable(target, ...scores),
       h("div.plates", null, plates.map(plate)),
       notes(lines)));

@@ -1,4 +1,5 @@
 // Drawing a view on a picture. The fields hold the view, so the keyboard can do all that a pointer can.
+import { ApiError } from "./api.js";
 import { fill, h, svg } from "./dom.js";
 import { button, choices, field, fields, input, more, numberInput, values } from "./forms.js";
 import { row, stack } from "./parts.js";
@@ -13,7 +14,10 @@ const TOOLS = {
 const BOX = ["x", "y", "width", "height"];
 const LEAST_DRAG_PX = 4;
 
-/** Returns the `canvas` and its `settings` to place, `showPicture`, `load(view)` and `view()`. */
+const rectangle = ([x, y, width, height]) => [[x, y], [x + width, y], [x + width, y + height], [x, y + height]];
+const outlineOf = ({ region, polygon }) => (polygon?.length ? polygon : region && rectangle(region));
+
+/** Returns the `canvas` and its `settings` to place, `showPicture`, `load(view)` and `save(send)`. */
 export function viewEditor() {
   const picture = stage("The picture to draw the view on");
   const help = h("span.muted.grow", null, TOOLS.region[1]);
@@ -56,6 +60,23 @@ export function viewEditor() {
     };
   }
 
+  /** Pass the view to `send`. A refusal names the fields, where the server names a view file's keys. */
+  async function save(send) {
+    const [drawn, { size }] = [view(), picture];
+    if (size && outlineOf(drawn)?.some(([x, y]) => x > size[0] || y > size[1])) {
+      throw new ApiError(`The view reaches outside the picture, which is ${size.join(" × ")} px.`);
+    }
+    try {
+      return await send(drawn);
+    } catch (error) {
+      error.message = error.message.replace(/\bregion\.(\d)|\b[a-z]+_\w+/g, (key, side) => {
+        const label = settings.querySelector(`[name=${BOX[side] ?? key}]`)?.labels[0];
+        return label ? `“${label.textContent}”` : key;
+      });
+      throw error;
+    }
+  }
+
   function typed({ target }) {
     if (target.name === "mm_per_px") rulerMm.value = "";
     set(target.name === "polygon" ? box(null) : BOX.includes(target.name) ? { polygon: null } : {});
@@ -69,9 +90,8 @@ export function viewEditor() {
   function redraw() {
     if (!picture.size) return;
     const { size, unit } = picture;
-    const { region, polygon, lip_deg } = view();
-    const rectangle = ([x, y, width, height]) => [[x, y], [x + width, y], [x + width, y + height], [x, y + height]];
-    const outline = polygon?.length ? polygon : region && rectangle(region);
+    const { lip_deg, ...shown } = view();
+    const outline = outlineOf(shown);
     const path = (points) => `M${points.join("L")}Z`;
     const points = outline ?? rectangle([0, 0, ...size]);
     const centre = [0, 1].map((axis) => points.reduce((sum, point) => sum + point[axis], 0) / points.length);
@@ -132,7 +152,7 @@ export function viewEditor() {
   return {
     canvas: stack(row(tools, help, wholePicture), picture.element),
     settings,
-    view,
+    save,
     showPicture(source, size) {
       picture.show(source, size);
       redraw();

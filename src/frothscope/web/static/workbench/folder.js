@@ -1,5 +1,5 @@
 // The folder's files, and the choices that carry over from page to page.
-import { get, url } from "../shared/api.js";
+import { ApiError, get, url } from "../shared/api.js";
 import { fill, h } from "../shared/dom.js";
 import { checkbox, confirm, field, input, numberInput, select } from "../shared/forms.js";
 import { empty, link } from "../shared/parts.js";
@@ -45,19 +45,22 @@ export const thumbnail = (recording) =>
 export const noVideos = () =>
   empty("No videos yet", "This step needs videos in the folder.", link("Add videos", "#videos"));
 
-/** Tick boxes for recordings. Returns the `element`, and `chosen()`. */
+/** Tick boxes for recordings. Returns the `element`, and `chosen()`, which refuses none. */
 export function recordingPicker(names, isTicked) {
   const boxes = names.map((name) => checkbox(name, { value: name, checked: isTicked(name) }));
   const inputs = boxes.map((box) => box.control);
   const all = checkbox(`All ${names.length}`, {
     onchange: ({ target }) => inputs.forEach((box) => (box.checked = target.checked)),
   });
-  const chosen = () => inputs.filter((box) => box.checked).map((box) => box.value);
-  const onchange = () => (all.control.checked = chosen().length === names.length);
+  const ticked = () => inputs.filter((box) => box.checked).map((box) => box.value);
+  const onchange = () => (all.control.checked = ticked().length === names.length);
   onchange();
   return {
     element: h("fieldset", null, h("legend", null, "Videos"), all, h("div.picker", { onchange }, boxes)),
-    chosen,
+    chosen() {
+      if (!ticked().length) throw new ApiError("Tick at least one video.");
+      return ticked();
+    },
   };
 }
 

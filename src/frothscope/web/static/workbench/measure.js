@@ -1,5 +1,5 @@
 // Page: measure recordings, and compare their readings.
-import { ApiError, get, newestOnly, url } from "../shared/api.js";
+import { get, newestOnly, url } from "../shared/api.js";
 import { fill, h } from "../shared/dom.js";
 import { field, fields, form, input, more, numberInput, select, setOptions, submit } from "../shared/forms.js";
 import { downloadLink, empty, heading, panel, row } from "../shared/parts.js";
@@ -31,11 +31,7 @@ export async function showMeasure({ signal }) {
     }
   });
 
-  function start(settings) {
-    if (!picker.chosen().length) throw new ApiError("Tick at least one video.");
-    return startJob("measure", { ...settings, recordings: picker.chosen() });
-  }
-
+  const start = (settings) => startJob("measure", { ...settings, recordings: picker.chosen() });
   const status = jobStatus("measure", signal, (job, isNew) => {
     if (!isNew) return;
     folder.readings = [...new Set([...folder.readings, job.output])];

@@ -1,5 +1,5 @@
 // Page: estimate with a model.
-import { ApiError, url } from "../shared/api.js";
+import { url } from "../shared/api.js";
 import { fill, h } from "../shared/dom.js";
 import { field, form, input, more, select, submit } from "../shared/forms.js";
 import { badge, downloadLink, empty, heading, link, panel, row, table } from "../shared/parts.js";
@@ -31,9 +31,10 @@ export async function showPredict({ signal }) {
   const output = input("output", { required: true, value: freeName("estimates", ".csv", folder) });
   const results = h("div", null, empty("No estimates yet", "Tick the videos to estimate, or drop a new one on this page."));
 
-  function start(settings) {
-    if (!picker.chosen().length) throw new ApiError("Tick at least one video.");
-    return startJob("predict", { ...withLabels(settings), recordings: picker.chosen() });
+  async function start(settings) {
+    const recordings = picker.chosen();
+    fill(results); // or the last estimates would pass for these videos', should this job fail
+    await startJob("predict", { ...withLabels(settings), recordings });
   }
 
   const status = jobStatus("predict", signal, ({ output: name, result: { model, targets, rows } }) => {

@@ -10,7 +10,10 @@ export function scrubber(oninput) {
     get frame() {
       return slider.valueAsNumber;
     },
-    rewind: () => (slider.value = 0),
+    rewind() {
+      slider.value = 0;
+      fill(place);
+    },
     show({ frame, frame_count, time_s }) {
       // Where a file does not state its length, the slider grows as it is used.
       slider.max = frame_count ? frame_count - 1 : 2 * frame + 250;

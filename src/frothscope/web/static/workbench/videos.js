@@ -11,7 +11,8 @@ import { listFolder, recall, remember, rememberedSelect, thumbnail } from "./fol
 import { scrubber } from "./scrubber.js";
 import { addButton, limitText } from "./uploads.js";
 
-const ARROW_S = 0.5;
+const ARROW_TIMES_S = [5, 2, 1, 0.5, 0.2, 0.1, 0.05, 0.02, 0.01];
+const LONGEST_ARROW_UNITS = 20;
 
 export async function showVideos({ signal }) {
   const folder = await listFolder();
@@ -22,7 +23,7 @@ export async function showVideos({ signal }) {
   let recording = folder.recordings.find((name) => name === recall("recording")) ?? folder.recordings[0];
   let bare, reading;
   const picture = stage("The chosen frame");
-  const [title, fault, measured] = [h("h2.grow"), h("div"), h("div.stack")];
+  const [title, fault, measured, arrowKey] = [h("h2.grow"), h("div"), h("div.stack"), h("small.arrow-key")];
   const sizes = sizeChart(signal);
   const side = panel("Reading from this frame", measured, sizes.element);
   const view = rememberedSelect("view", [["", "Whole picture"], ...folder.views]);
@@ -31,8 +32,12 @@ export async function showVideos({ signal }) {
   function draw() {
     picture.show(reading && outlines.control.checked ? reading.picture : bare?.picture, bare?.size_px);
     const moving = (arrows.control.checked && reading?.arrows.filter(([, , dx]) => dx !== null)) || [];
+    // One fixed time would send fast froth's arrows off the picture, and hide slow froth's.
+    const fits = (timeS) => moving.every(([, , dx, dy]) => Math.hypot(dx, dy) * timeS <= LONGEST_ARROW_UNITS * picture.unit);
+    const timeS = ARROW_TIMES_S.find(fits) ?? ARROW_TIMES_S.at(-1);
+    fill(arrowKey, moving.length > 0 && `Each arrow is as long as the froth there travels in ${timeS} s.`);
     picture.draw(moving.map(([x, y, ...velocity]) => {
-      const [dx, dy] = velocity.map((speed) => (speed * ARROW_S) / 2);
+      const [dx, dy] = velocity.map((speed) => (speed * timeS) / 2);
       return arrow([x - dx, y - dy], [x + dx, y + dy], picture.unit);
     }));
   }
@@ -81,7 +86,7 @@ export async function showVideos({ signal }) {
       panel(`${reel.length} in the folder`, h("div.reel", null, reel)),
       h("div.split.reverse", null,
         panel(null, row(title, outlines, arrows, view), fault, picture.element,
-          stack(slider.element, h("small", null, `Each arrow is as long as the froth there travels in ${ARROW_S} s.`))),
+          stack(slider.element, arrowKey)),
         side)),
   ];
 }

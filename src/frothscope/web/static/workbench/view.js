@@ -1,7 +1,7 @@
 // Page: draw a view and save it.
 import { get, newestOnly, post, put } from "../shared/api.js";
 import { fill, h } from "../shared/dom.js";
-import { field, form, input, setOptions, submit } from "../shared/forms.js";
+import { field, fields, form, input, setOptions, submit } from "../shared/forms.js";
 import { heading, panel } from "../shared/parts.js";
 import { failure } from "../shared/shell.js";
 import { viewEditor } from "../shared/view-editor.js";
@@ -14,7 +14,8 @@ export async function showView() {
   const editor = viewEditor();
   const fault = h("div");
   const recording = rememberedSelect("recording", folder.recordings);
-  const saved = rememberedSelect("view", [["", "New view"], ...folder.views]);
+  const starts = () => [["", "New view"], ...folder.views];
+  const saved = rememberedSelect("view", starts());
   const output = input("output", { required: true });
 
   const showFrame = newestOnly(async () => {
@@ -36,15 +37,19 @@ export async function showView() {
 
   async function save() {
     const name = output.value;
-    if (!(await askingToReplace((replace) => put("view", { output: name, view: editor.view(), replace })))) return null;
+    const send = (view) => askingToReplace((replace) => put("view", { output: name, view, replace }));
+    if (!(await editor.save(send))) return null;
     remember("view", name);
     Object.assign(folder, await listFolder());
-    setOptions(saved, [["", "New view"], ...folder.views], name);
+    setOptions(saved, starts(), name);
     return `Saved ${name}.`;
   }
 
   const slider = scrubber(showFrame);
-  recording.addEventListener("change", showFrame);
+  recording.addEventListener("change", () => {
+    slider.rewind();
+    showFrame();
+  });
   saved.addEventListener("change", () => loadView().catch((error) => fill(fault, failure(error))));
   await loadView();
   showFrame();
@@ -53,7 +58,7 @@ export async function showView() {
     h("div.split.reverse", null,
       panel(null, fault, editor.canvas, slider.element),
       panel(null, form(save,
-        h("div.fields", null, field("Video", recording), field("Start from", saved)),
+        fields(field("Video", recording), field("Start from", saved)),
         editor.settings, field("Save as", output), submit("Save view")))),
   ];
 }
