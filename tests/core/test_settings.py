@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -22,6 +24,8 @@ def test_a_view_file_from_notepad_reads_like_a_clean_one(tmp_path):
         (View, "mm_per_px = true", "mm_per_px = True"),
         (View, "mm_per_px = nan", "mm_per_px = nan"),
         (View, "lip_deg = 1\nmm_per_px = 0,21", "line 2"),
+        (View, "mm_per_px = 0,21", "decimals with a point"),
+        (View, "lip_deg =\u00a090", "no-break spaces"),
         (View, "region = [0, 0, 5, 100]", "region.2 = 5"),
         (View, "polygon = [[0, 0], [50, 50], [100, 100]]", "must enclose"),
         (View, "air_rate_m3_h = 900", "also needs lip_length_mm"),
@@ -31,7 +35,7 @@ def test_a_view_file_from_notepad_reads_like_a_clean_one(tmp_path):
 )
 def test_a_fault_is_refused_with_its_place(tmp_path, kind, text, message):
     path = tmp_path / "settings.toml"
-    path.write_text(text)
+    path.write_text(text, encoding="utf-8")
     with pytest.raises(InputError, match=message) as refusal:
         kind.from_toml(path)
     assert "settings.toml" in str(refusal.value)
@@ -50,6 +54,19 @@ def test_a_mangled_file_gives_a_view_or_our_error(tmp_path_factory, edits):
         assert "\n" not in str(error)
     else:
         assert view.mm_per_px is None or view.mm_per_px > 0
+
+
+@given(
+    st.sampled_from([*Recipe.model_fields, "lbp_top.points", "nsst_cnn.size_px", "x"]),
+    st.sampled_from(
+        ["0", "-1", "1e999", "nan", "9" * 5000, '""', "[[]]", "{}", "true", "07:00:00"]
+    ),
+)
+def test_any_value_gives_a_recipe_or_our_error(tmp_path_factory, key, value):
+    path = tmp_path_factory.getbasetemp() / "fuzz.toml"
+    path.write_text(f"{key} = {value}")
+    with suppress(InputError):
+        load_recipe(path)
 
 
 def test_a_polygon_masks_its_own_area():

@@ -2,6 +2,7 @@ import io
 import json
 import pickle
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from hypothesis import strategies as st
 import frothscope
 from frothscope import InputError
 from frothscope.models import _stored
+from frothscope.reports import summary
 
 
 @pytest.fixture(scope="module")
@@ -74,6 +76,23 @@ def test_a_graph_that_points_at_another_file_is_refused(saved):
     assert "not self-contained" in str(refusal.value.__cause__)
 
 
+@given(st.integers(6, 127), st.sampled_from(b"\0 ([{'\"-9e"))
+def test_a_damaged_array_header_gives_our_error(saved, place, byte):
+    def damage(_, members):
+        members["1.npy"] = members["1.npy"][:place] + bytes([byte]) + members["1.npy"][place + 1 :]
+
+    with suppress(InputError):
+        frothscope.load_model(rewritten(saved[2], damage))
+
+
+def test_an_interval_that_is_no_number_is_damage(saved):
+    def damage(index, _):
+        index["model"]["sensors"][0]["main"]["calibration"]["margins"] = [np.nan, np.nan]
+
+    with pytest.raises(InputError, match="damaged"):
+        frothscope.load_model(rewritten(saved[2], damage))
+
+
 def test_a_newer_or_an_oversized_file_says_so(saved, monkeypatch):
     with pytest.raises(InputError, match="newer frothscope"):
         frothscope.load_model(rewritten(saved[2], lambda index, _: index.update(version=2)))
@@ -110,7 +129,9 @@ def test_a_changed_index_gives_our_error_or_a_model_that_runs(saved, random, jun
         parent[key] = junk
 
     try:
-        estimates = frothscope.load_model(rewritten(saved[2], change)).predict(saved[1])
+        model = frothscope.load_model(rewritten(saved[2], change))
+        summary(model)
+        estimates = model.predict(saved[1])
     except InputError:
         return
     assert len(estimates) == len(saved[1])

@@ -1,6 +1,7 @@
 """Base of everything that a user may write in a TOML file."""
 
 import difflib
+import re
 import tomllib
 from pathlib import Path
 from typing import Any, Self
@@ -11,6 +12,11 @@ from frothscope.core._errors import InputError
 from frothscope.core._files import PathLike
 
 MAX_SETTINGS_BYTES = 1_000_000
+_SLIPS = {
+    "[\u00a0\u201c\u201d]": "Retype the no-break spaces or curly quotes that pasting left in it.",
+    r"= *-?\d+,\d": "Write decimals with a point.",
+    r'= *"[A-Za-z]:\\[^\\]': "Put a Windows path in single quotes.",
+}
 
 
 class Section(BaseModel):
@@ -35,11 +41,16 @@ class Settings(Section):
         try:
             if path.stat().st_size > MAX_SETTINGS_BYTES:
                 raise InputError("a settings file may hold 1 MB at most.")
-            return cls(**tomllib.loads(path.read_text(encoding="utf-8-sig")))
+            text = path.read_text(encoding="utf-8-sig")
+            return cls(**tomllib.loads(text))
         except OSError as error:
             raise InputError(f"Cannot read {path}: {error.strerror}.") from None
         except UnicodeDecodeError:
             raise InputError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+        except tomllib.TOMLDecodeError as error:
+            # The line itself is not shown: it may hold a password.
+            hints = [hint for pattern, hint in _SLIPS.items() if re.search(pattern, text)]
+            raise InputError(" ".join([f"{path}: {error}.", *hints[:1]])) from None
         except (ValueError, RecursionError) as error:
             raise InputError(f"{path}: {error}") from None
 

@@ -7,7 +7,6 @@ checked against the classes here, arrays are read without pickle, and graphs mus
 import io
 import json
 import zipfile
-import zlib
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
@@ -107,6 +106,10 @@ def write_file(content: Stored, path: PathLike) -> None:
             archive.writestr(zipfile.ZipInfo(name), member, zipfile.ZIP_DEFLATED, compresslevel=1)
 
 
+def _refuse_constant(name: str) -> float:
+    raise ValueError(f"{name} is never written")
+
+
 def read_file(kind: type[_S], path: PathLike) -> _S:
     """Read and check a model file."""
     try:
@@ -118,7 +121,7 @@ def read_file(kind: type[_S], path: PathLike) -> _S:
                 raise InputError(
                     f"{path} unpacks to more than a model may hold (1 GB, 50 MB of it text)."
                 )
-            index = json.loads(archive.read(_INDEX))
+            index = json.loads(archive.read(_INDEX), parse_constant=_refuse_constant)
             if index["format"] != _FORMAT_NAME:
                 raise ValueError("another format")
             if index["version"] > MODEL_FORMAT:
@@ -128,16 +131,5 @@ def read_file(kind: type[_S], path: PathLike) -> _S:
         raise
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        ValueError,
-        LookupError,
-        TypeError,
-        EOFError,
-        OSError,
-        RuntimeError,
-        MemoryError,
-        SyntaxError,
-    ) as error:
+    except Exception as error:  # zip, its codecs and NumPy's header parser share no other base
         raise InputError(f"{path} is not a frothscope model, or is damaged.") from error
