@@ -46,6 +46,13 @@ def test_from_videos_to_an_estimate_and_a_report(run, lab, tmp_path):
     assert run("report", model, readings, "-o", tmp_path / "r.html")[0] == 0
 
 
+def test_a_sheet_that_the_shell_expanded_among_videos_is_passed_over(run, lab, tmp_path):
+    status, _, told = run(
+        "report", lab / "assays.csv", lab / "test0.mp4", "-o", tmp_path / "r.html"
+    )
+    assert (status, "assays.csv is passed over" in told) == (0, True)
+
+
 def test_a_failed_source_gives_status_1_and_the_rest(run, lab, tmp_path):
     (tmp_path / "empty.mp4").touch()
     status, _, told = run(
@@ -70,6 +77,9 @@ def test_a_failed_source_gives_status_1_and_the_rest(run, lab, tmp_path):
         ("train . --target ash_pct -o m.froth", "--labels"),
         ("train . --labels assays.csv --target ash_pct -o assays.csv", "also an input"),
         ("train . --labels assays.csv --target ash_pct -o test0.mp4", "also an input"),
+        ("train . --labels assays.csv --target ash_pct -o other.xlsx", "ends in .froth"),
+        ("train test0.mp4 --target x --metrics assays.csv -o m.froth", "must end in .json"),
+        ("train assays.csv --target ash_pct -o test0.mp4", "ends in .froth"),
         ("predict assays.csv test0.mp4 -o e.csv", "not a frothscope model"),
         ("report assays.csv -o r.html", "not a table of readings"),
     ],

@@ -1,3 +1,5 @@
+import datetime
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -32,8 +34,40 @@ def test_repeats_are_averaged_and_the_unpartnered_are_named():
         {"source": ["a.mp4", "b.mp4"]}, {"video": ["a", "a", "c"], "ash": [8, 9, 7]}
     )
     assert values == [8.5, None]
-    assert "row" in notes[0]
-    assert notes[1] == "No label for b.mp4."
+    assert notes == [
+        "No readings for the table row 3.",
+        "No recording is named c.",
+        "No label for b.mp4.",
+    ]
+
+
+def test_a_row_counter_does_not_pose_as_the_names():
+    readings = {"source": ["1.mp4", "2.mp4", "3.mp4", "4.mp4"]}
+    sheet = {"no": [1, 2, 3, 4], "video": ["4.mp4", "3.mp4", "2.mp4", "lost"], "ash": [4, 3, 2, 1]}
+    assert joined(readings, sheet)[0] == [None, 2, 3, 4]
+    with pytest.raises(InputError, match="--key"):
+        joined(readings, sheet | {"video": [4, 3, 2, 9]})
+
+    readings["timestamp"] = [f"2026-03-01 1{hour}:00" for hour in range(4)]
+    dated = {"no": [1, 2, 3, 4], "taken": readings["timestamp"], "ash": [4, 3, 2, 1]}
+    assert "The numbers in 'no' are taken" in joined(readings, dated)[1][0]
+    dated["taken"] = dated["taken"][::-1]
+    with pytest.raises(InputError, match="--key or --time"):
+        joined(readings, dated)
+    assert joined(readings, dated, time="taken")[0] == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize("time", [None, "Date", "Time"])
+@pytest.mark.parametrize("clocks", [["8:00 AM", "4:00 PM"], [datetime.time(8), datetime.time(16)]])
+def test_date_and_time_of_day_may_stand_apart(time, clocks):
+    sheet = {"Date": ["2026-03-01"] * 2, "Time": clocks, "ash": [1, 2]}
+    readings = at("00:00:00", "08:01:00", "16:01:00")
+    assert joined(readings, sheet, time=time)[0] == [None, 1, 2]
+
+
+def test_times_that_never_meet_are_shown():
+    notes = joined(at("08:00:00"), {"taken": ["2026-03-01 16:00"], "ash": [1]})[1]
+    assert "2026-03-01 08:00 and the samples from 2026-03-01 16:00" in notes[-1]
 
 
 def test_namesakes_are_told_apart_by_their_folders():
@@ -95,7 +129,12 @@ def test_codes_are_classes_and_rounded_assays_are_not(values, expected):
     assert labels.holds_classes(read_table(pd.DataFrame({"x": values})), "x") is expected
 
 
-def test_a_duration_needs_its_unit():
-    assert labels.duration_s("1h 30min", "--lag") == 5400
+@pytest.mark.parametrize("text", ["1h 30min", "1,5h", "1.5 hours", "90 MIN", "1h30m", "5400s"])
+def test_durations(text):
+    assert labels.duration_s(text, "--lag") == 5400
+
+
+@pytest.mark.parametrize("text", ["2", "", "1h30", "1:30h", "-1h", "1,500s", "2 months", "h"])
+def test_an_unclear_duration_is_refused(text):
     with pytest.raises(InputError, match="--lag must be a duration"):
-        labels.duration_s("2", "--lag")
+        labels.duration_s(text, "--lag")

@@ -3,6 +3,7 @@ import re
 from xml.etree import ElementTree
 
 import frothscope
+from frothscope.reports import score_table
 
 HOSTILE = "<script>alert(1)</script> $x^$ & 泡沫"
 
@@ -59,3 +60,11 @@ def test_a_class_report_has_its_confusion_matrix_and_labels_the_leak(make_readin
     assert {"thin", "thick", "labelled", "estimated"} <= plot_texts(html)
     assert "split by frame (leaks)" in html
     assert "8 labels in 8 independent groups" in html
+
+
+def test_a_bias_is_shown_to_the_digits_of_the_error(make_readings):
+    readings, assays = make_readings(recordings=8)
+    record = frothscope.train(readings, labels=assays, target="ash_pct", method="ridge").record
+    scores = {"rmse": 0.08, "mse": 12345.6, "bias": -1.78e-16}
+    rows = score_table(record.model_copy(update={"validation": scores}))[1]
+    assert rows[0].cells == ["0.0800", "12346", "0.0000"]

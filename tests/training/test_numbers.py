@@ -143,3 +143,46 @@ def test_three_recordings_are_too_few(make_readings):
     readings, assays = make_readings(recordings=3, per_recording=50)
     with pytest.raises(InputError, match="at least 4 independent groups"):
         frothscope.train(readings, labels=assays, target="ash_pct")
+
+
+def test_options_that_readings_cannot_follow_are_not_dropped_in_silence(make_readings, caplog):
+    readings, assays = make_readings(recordings=8)
+    options = {"labels": assays, "target": "ash_pct", **QUICK}
+    with pytest.raises(InputError, match="recipe ash-paper, not default"):
+        frothscope.train(readings, recipe="default", **options)
+    model = frothscope.train(readings, recipe="ash-paper", every_s=1, lag="5min", **options)
+    assert "--lag" in " ".join(model.record.notes)
+    assert not caplog.text
+    model.predict(readings, view=frothscope.View(mm_per_px=0.2), every_s=5)
+    assert "the view and the period are not used" in caplog.text
+
+
+def test_blank_and_repeated_assays_are_named(make_readings):
+    readings, assays = make_readings(recordings=8)
+    assays.loc[0, "ash_pct"] = np.nan
+    sheet = pd.concat([assays, assays[3:4]])
+    assert frothscope.train(readings, labels=sheet, target="ash_pct", **QUICK).record.notes == (
+        "The sheet has no 'ash_pct' for test00.mp4.",
+        "Repeated rows are averaged for test03.mp4.",
+    )
+
+
+def test_an_input_may_have_a_comma_in_its_name():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(12, 4)))
+    table.columns = ["Air, m3/h", "pH", "dose", "ash"]
+    model = frothscope.train(table, target="ash", inputs=["Air, m3/h", "pH, dose", "PH"], **QUICK)
+    assert model.sensors[0].inputs.names == ("Air, m3/h", "pH", "dose")
+
+
+def test_guessing_does_not_beat_a_baseline_that_the_folds_have_weakened():
+    # With one label held out, the commonest class of the rest is always the wrong one.
+    table = pd.DataFrame({"state": [*"ab"] * 10})
+    for seed in range(4):
+        table["x"] = np.random.default_rng(seed).normal(size=20)
+        record = frothscope.train(table, target="state", method="rvfln", folds=20, jobs=1).record
+        assert record.validation["accuracy"] > 0.5 or not record.beats_baseline
+
+
+def test_one_label_proves_nothing(campaign):
+    model, later, assays = campaign
+    assert not model.validate(later[:3], labels=assays).record.beats_baseline

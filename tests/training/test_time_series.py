@@ -98,3 +98,31 @@ def test_readings_join_a_sheet_of_sample_times(make_readings):
     assert model.record.label_count == 40
     assert model.record.validation["r2"] > 0.7
     assert model.predict(readings)["estimate"].notna().all()
+
+
+def test_estimates_line_up_beside_their_table(plant, tmp_path):
+    table, model = plant
+    later = table[350:].sample(frac=1, random_state=0)
+    assert model.predict(later).index.equals(later.index)
+    table[:6].drop(index=2).reindex(range(6)).to_csv(tmp_path / "gap.csv", index=False)
+    estimates = model.predict(tmp_path / "gap.csv")
+    assert estimates["when"][3] == "2026-01-01 03:00:00"
+    assert (estimates["status"] == "bad").tolist() == [False, False, True, False, False, False]
+
+
+def test_tags_and_assays_may_name_their_times_differently(plant):
+    table, whole = plant
+    tags, sheet = table.drop(columns="silica"), table[["when", "silica"]]
+    tags = tags.rename(columns={"when": "logged"})
+    model = frothscope.train(tags[:350], labels=sheet[:350], **OPTIONS)
+    assert model.record.validation == pytest.approx(whole.record.validation)
+    assert model.predict(tags).columns[:2].tolist() == ["logged", "estimate"]
+
+
+def test_a_series_that_is_shuffled_or_doubled_gets_a_caution(plant):
+    table = plant[0][:60]
+    shuffled = frothscope.train(table, target="silica", method="ridge", jobs=1)
+    assert "give --time 'when'" in " ".join(shuffled.record.notes)
+    assert "when" in shuffled.predict(table)
+    two_cells = pd.concat([table, table.assign(silica=table["silica"] + 1)])
+    assert "several cells" in " ".join(frothscope.train(two_cells, **OPTIONS).record.notes)

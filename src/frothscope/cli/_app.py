@@ -1,5 +1,6 @@
 """The verbs gathered into one command, and its exit status."""
 
+import io
 import logging
 import sys
 import warnings
@@ -63,6 +64,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     warnings.filterwarnings("ignore", module="PIL")  # a damaged still gets our own message
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a redirect on Windows cannot hold every name
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments, prog_name="frothscope")
     except SystemExit as stop:

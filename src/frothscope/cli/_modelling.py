@@ -108,12 +108,14 @@ def train(
     from frothscope import training
 
     guard_outputs([output, metrics], data, labels, view.view_file, recipe)
+    training.check_model_path(output)
+    _check_suffixes(metrics)
     model = training.train(
         data,
         target=target,
         labels=labels,
         method=_listed(method) or "auto",
-        inputs=_listed(inputs),
+        inputs=inputs or (),
         group=group,
         kind=kind,
         key=key,
@@ -195,6 +197,7 @@ def validate(
     from frothscope import reports, training
 
     guard_outputs([output, metrics], data, model_file, labels, view.view_file)
+    _check_suffixes(metrics, output)
     model = training.load_model(model_file)
     model = model.validate(
         data,
@@ -212,6 +215,14 @@ def validate(
 
 def _listed(values: list[str] | None) -> list[str]:
     return [name.strip() for value in values or () for name in value.split(",") if name.strip()]
+
+
+def _check_suffixes(metrics: Path | None, page: Path | None = None) -> None:
+    from frothscope.core import require_suffix
+
+    for path, suffix, what in ((metrics, ".json", "--metrics"), (page, ".html", "a report")):
+        if path:
+            require_suffix(path, suffix, what)
 
 
 def _tell_scores(model: "Model", metrics: Path | None, *, as_result: bool = False) -> None:

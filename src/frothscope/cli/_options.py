@@ -157,7 +157,7 @@ def guard_outputs(
     targets = [output for output in outputs if output]
     if len({target.resolve() for target in targets}) < len(targets):
         raise InputError("Two outputs have the same name.")
-    read = [*expand_patterns(list(inputs)), *filter(None, others)]
+    read = [*expand_patterns(inputs), *filter(None, others)]
     for target in targets:
         refuse_overwrite(target, read)
         if target.is_file() and not is_table(target):  # it may be a recording in an input folder

@@ -1,7 +1,7 @@
 """What the laboratory and the operators said, paired with the inputs."""
 
 from frothscope.labels._join import JoinRule, Samples, join, listed, row_times, without_partner
-from frothscope.labels._times import Duration, duration_s, zone_of
+from frothscope.labels._times import Duration, dated_columns, duration_s, zone_of
 from frothscope.labels._values import (
     MAX_CLASSES,
     holds_classes,
@@ -17,6 +17,7 @@ __all__ = [
     "Duration",
     "JoinRule",
     "Samples",
+    "dated_columns",
     "duration_s",
     "holds_classes",
     "is_held",

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from frothscope.core import InputError, Settings
 from frothscope.labels._names import NameColumn, find_name_column
-from frothscope.labels._times import Times, read_times, require_comparable
+from frothscope.labels._times import Times, dated_columns, read_times, require_comparable, span
 from frothscope.tables import Table
 
 Indices = NDArray[np.intp]
@@ -52,6 +52,8 @@ class Samples:
     #: For a time series: when each sample was taken, and when each input row was.
     times_s: Floats | None = None
     row_times_s: Floats | None = None
+    #: The column that names the recordings, if one does.
+    named: NameColumn | None = None
 
     @property
     def count(self) -> int:
@@ -65,6 +67,8 @@ def join(table: Table, sheet: Table | None, rule: JoinRule, *, skip: Sequence[st
     """
     if sheet is None:
         return _by_row(table, rule)
+    if not len(sheet):
+        raise InputError(f"{sheet.name} has no rows.")
     sources, names = (
         pd.factorize(table.text(table.find("source"))) if table.has("source") else (None, [])
     )
@@ -78,14 +82,18 @@ def join(table: Table, sheet: Table | None, rule: JoinRule, *, skip: Sequence[st
         if interval and not (is_once and sheet.kind(sheet.find(interval[0])) == "time"):
             return _by_interval(table, sheet, rule, interval, sources, named)
         if is_once or not (rule.time and timed):
-            return _by_name(sheet, rule, sources, named)
+            samples = _by_name(sheet, rule, sources, named)
+            if named.is_numbers and timed and not rule.key:
+                _refuse_if_times_disagree(table, samples, rule, named)
+            return samples
     if timed and interval and not rule.time:
         return _by_interval(table, sheet, rule, interval, None, None)
-    dated = [rule.time] if rule.time else [c for c in sheet.columns if sheet.kind(c) == "time"]
+    dated = [rule.time] if rule.time else dated_columns(sheet)
     if timed and len(dated) == 1:
         return _by_time(table, sheet, rule.replace(time=dated[0]))
+    nothing = f"Nothing in the column {rule.key!r}" if rule.key else "No column"
     by_name = (
-        f"No column of {sheet.name} names a recording, such as {names[0]!r}. " if len(names) else ""
+        f"{nothing} of {sheet.name} names a recording, such as {names[0]!r}. " if len(names) else ""
     )
     raise InputError(
         f"{by_name}To join by time, "
@@ -98,11 +106,32 @@ def join(table: Table, sheet: Table | None, rule: JoinRule, *, skip: Sequence[st
     )
 
 
+def _refuse_if_times_disagree(
+    table: Table, samples: Samples, rule: JoinRule, named: NameColumn
+) -> None:
+    """A sheet's row counter fits files named 1, 2, 3 by accident, which its times may show."""
+    for column in dated_columns(samples.sheet):
+        try:
+            timed = _by_time(table, samples.sheet, rule.replace(time=column))
+        except InputError:
+            continue
+        pairs = set(zip(samples.of_sheet_row.tolist(), timed.of_sheet_row.tolist(), strict=True))
+        both = (samples.of_row >= 0) & (timed.of_row >= 0)
+        met = set(zip(samples.of_row[both].tolist(), timed.of_row[both].tolist(), strict=True))
+        if len(met - pairs) > len(met & pairs):
+            raise InputError(
+                f"In {samples.sheet.name}, the numbers in {named.column!r} and the times in "
+                f"{column!r} point to different recordings. Choose with --key or --time."
+            )
+
+
 def _time_column(table: Table, rule: JoinRule) -> str | None:
     """Return the inputs' own column of times."""
     names = [name for name in (rule.time, "timestamp") if name and table.has(name)]
     if table.has("recipe"):
         names.reverse()
+    elif not (names or table.has("source")) and len(dated := dated_columns(table)) == 1:
+        names = dated
     return next((name for name in names if table.kind(table.find(name)) != "empty"), None)
 
 
@@ -127,7 +156,7 @@ def _by_row(table: Table, rule: JoinRule) -> Samples:
 
 def _by_name(sheet: Table, rule: JoinRule, sources: Indices, named: NameColumn) -> Samples:
     on_sheet = np.isin(sources, named.recordings)
-    samples = Samples(sheet, "name", np.where(on_sheet, sources, -1), named.recordings)
+    samples = Samples(sheet, "name", np.where(on_sheet, sources, -1), named.recordings, named=named)
     if not rule.time:
         return samples
     sheet_times = pd.Series(read_times(sheet, rule.time, rule.time_zone).seconds)
@@ -186,20 +215,34 @@ def _by_interval(
         if (earlier := of_row[inside].max(initial=-1)) >= 0:
             raise InputError(f"{sheet.place(row)}: the interval overlaps {sheet.place(earlier)}.")
         of_row[inside] = row
-    return Samples(sheet, "interval", of_row, np.arange(len(sheet)))
+    return Samples(sheet, "interval", of_row, np.arange(len(sheet)), named=named)
 
 
 def without_partner(table: Table, samples: Samples) -> list[str]:
-    """Say which sheet rows and which recordings found no partner."""
-    if samples.sheet is table:
+    """Say which sheet rows and which recordings found no partner, and what may be paired amiss."""
+    sheet, named = samples.sheet, samples.named
+    if sheet is table:
         return []
     paired = samples.of_row >= 0
     alone = np.flatnonzero(~np.isin(samples.of_sheet_row, samples.of_row[paired]))
-    lists = {"No readings for": [samples.sheet.place(row) for row in alone.tolist()]}
+    numbers = [str(number) for number in sheet.row_numbers[alone]]
+    lists = {f"No readings for {sheet.name} row{'s' * (len(alone) > 1)}": numbers}
+    if named:
+        unknown = sheet.text(named.column)[named.recordings < 0]
+        lists["No recording is named"] = list(filter(None, dict.fromkeys(unknown)))
     if table.has("source"):
-        sources = table.text(table.find("source"))
+        sources = table.text("source")
         lists["No label for"] = sorted(set(sources) - set(sources[paired]))
-    return [f"{what} {listed(names)}." for what, names in lists.items() if names]
+    notes = [f"{what} {listed(names)}." for what, names in lists.items() if names]
+    if named and named.is_numbers:
+        notes.append(f"The numbers in {named.column!r} are taken for the recordings' names.")
+    seen_s, taken_s = samples.row_times_s, samples.times_s
+    if samples.how == "time" and seen_s is not None and taken_s is not None and not paired.any():
+        notes.append(
+            f"The inputs run from {span(seen_s)} and the samples from {span(taken_s)} (in UTC, "
+            "if they have a zone). See --time-zone, --lag and --sample-window."
+        )
+    return notes
 
 
 def listed(names: Sequence[str], most: int = 12) -> str:

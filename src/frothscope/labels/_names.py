@@ -12,6 +12,8 @@ from frothscope.core import InputError
 from frothscope.tables import Table, fold
 
 _SUFFIX = re.compile(r"\.(?=\d*[a-z])[a-z\d]{2,5}$")
+# Among files named 1, 2, 3, a row counter finds a few more than a true column with gaps.
+_RIVAL_SHARE = 0.75
 
 
 @dataclass(frozen=True)
@@ -42,12 +44,17 @@ def find_name_column(
     readings.sort(key=lambda reading: (-reading.found, reading.is_numbers))
     if not readings or not (readings[0].found or readings[0].fault):
         return None
-    best = readings[0]
+    rivals = [r for r in readings if r.found >= _RIVAL_SHARE * readings[0].found]
+    spelt_out = [r for r in readings if not r.is_numbers and 2 * r.found >= readings[0].found > 0]
+    best = next(iter(spelt_out), readings[0])
     if best.fault:
         raise InputError(best.fault)
-    for other in readings[1:]:
-        tied = (other.found, other.is_numbers) == (best.found, best.is_numbers)
-        if tied and not np.array_equal(other.recordings, best.recordings):
+    for other in rivals:
+        both = (other.recordings >= 0) & (best.recordings >= 0)
+        if (
+            other.is_numbers == best.is_numbers
+            and (other.recordings != best.recordings)[both].any()
+        ):
             raise InputError(
                 f"In {sheet.name}, both {best.column!r} and {other.column!r} could name the "
                 "recordings. Choose with --key."

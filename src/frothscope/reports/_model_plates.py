@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from frothscope.evaluation import confusion
+from frothscope.labels import zone_of
 from frothscope.models import NRBO_CNN_LSTM, Sensor
 from frothscope.reports._canvas import ACCENT, INK, MUTED, Plate, plot, shortened
 
@@ -13,9 +14,10 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_INPUTS = 12
+_GAP_STEPS = 24
 
 
-def model_plates(sensor: Sensor) -> list[Plate]:
+def model_plates(sensor: Sensor, time_zone: str | None) -> list[Plate]:
     record = sensor.record
     if sensor.classes:
         plates = [
@@ -41,11 +43,9 @@ def model_plates(sensor: Sensor) -> list[Plate]:
             )
         )
     if record.times_s is not None:
-        plates.append(
-            plot(
-                "Held-out estimates over time.", lambda axes: _over_time(axes, sensor), is_wide=True
-            )
-        )
+        clock = f"Times are in {time_zone}" if time_zone else "Times with a zone are shown in UTC"
+        caption = f"Held-out estimates over time. {clock}."
+        plates.append(plot(caption, lambda axes: _over_time(axes, sensor, time_zone), is_wide=True))
     return plates
 
 
@@ -109,14 +109,19 @@ def _convergence(axes: "Axes", sensor: Sensor) -> None:
     axes.set(xlabel="iteration", ylabel="best RMSE")
 
 
-def _over_time(axes: "Axes", sensor: Sensor) -> None:
+def _over_time(axes: "Axes", sensor: Sensor, time_zone: str | None) -> None:
     record = sensor.record
     series = pd.DataFrame(
         {"s": record.times_s, "truth": record.truth, "estimate": record.estimates}
     ).sort_values("s")
-    # A column in plain seconds is no date.
-    is_date = series["s"].min() > 1e8
-    moments = pd.to_datetime(series["s"], unit="s") if is_date else series["s"]
+    # An empty point before each long silence breaks the line there.
+    steps_s = series["s"].diff()
+    breaks = series.loc[steps_s > _GAP_STEPS * steps_s.median(), ["s"]]
+    series = pd.concat([breaks, series]).sort_values("s", kind="stable")
+    moments = series["s"]
+    if moments.min() > 1e8:  # a column in plain seconds is no date
+        moments = pd.to_datetime(moments, unit="s", utc=True)
+        moments = moments.dt.tz_convert(zone_of(time_zone or "UTC")).dt.tz_localize(None)
     if sensor.classes:
         axes.set_yticks(
             range(len(sensor.classes)), [shortened(name, 16) for name in sensor.classes]

@@ -1,6 +1,5 @@
 """Self-contained pages. They draw results and compute none."""
 
-import os
 import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -25,7 +24,7 @@ from frothscope.labels import listed
 from frothscope.reports import _readings_plates as drawn
 from frothscope.reports._canvas import Plate
 from frothscope.reports._model_plates import model_plates
-from frothscope.reports._summary import ScoreRow, basis, score_table, verdict
+from frothscope.reports._summary import ScoreRow, basis, choices, score_table, verdict
 from frothscope.sources import Recording, expand_patterns
 from frothscope.tables import is_table
 from frothscope.training import Data, Model, Opened, Reader, ReadOptions, Rows, load_model
@@ -58,20 +57,15 @@ def model_sections(model: Model) -> list[Section]:
     sections = []
     for sensor in model.sensors:
         record = sensor.record
-        notes = [
-            *record.notes,
-            *(
-                f"{name.replace('_', ' ').capitalize()}: {choice}."
-                for name, choice in record.choices.items()
-            ),
-        ]
+        notes = [*record.notes, *choices(record)]
         if record.by_frame:
             notes.append(
                 "The split by frame puts frames of one recording on both sides. "
                 "It scores memory, not skill."
             )
         if model.measuring:
-            inputs = listed(list(dict.fromkeys(sensor.inputs.quantities())), 100)
+            names = dict.fromkeys(sensor.inputs.quantities())
+            inputs = listed(sorted(names, key=lambda name: name not in model.process_inputs), 30)
             notes.append(f"Recipe {model.measuring.recipe_label}. Inputs: {inputs}.")
         notes += [f"{name}: {reason}" for name, reason in model.failures.items()]
         sections.append(
@@ -80,7 +74,7 @@ def model_sections(model: Model) -> list[Section]:
                 [basis(record)],
                 (verdict(record), record.beats_baseline),
                 score_table(record),
-                plates=model_plates(sensor),
+                plates=model_plates(sensor, model.rule.time_zone),
                 notes=notes,
             )
         )
@@ -156,6 +150,7 @@ def report(
             return measure_recordings(recordings, setup, band_network(setup.recipe), reader)
 
         rows = Opened(opened.tables, unmeasured, opened.failures).rows(measure)
+        rows.note_unused(view, every_s, False)
         failures = rows.failures
         shown = [recording for recording in opened.recordings if recording.name not in failures]
         sections += readings_sections(
@@ -170,11 +165,10 @@ def _models_among(data: Data | Model) -> tuple[list[Model], Data | None]:
         return [data], None
     if isinstance(data, pd.DataFrame):
         return [], data
-    paths = expand_patterns([data] if isinstance(data, str | os.PathLike) else list(data))
+    paths = expand_patterns(data)
     files = [path for path in paths if _is_model(path)]
-    return [load_model(path) for path in files], [
-        path for path in paths if path not in files
-    ] or None
+    rest = [path for path in paths if path not in files]
+    return [load_model(path) for path in files], rest or None
 
 
 def _is_model(path: Path) -> bool:

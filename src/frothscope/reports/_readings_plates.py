@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from frothscope.analysis import Snapshot
+from frothscope.labels import JoinRule, row_times
 from frothscope.reports._canvas import ACCENT, MUTED, Plate, data_uri, plot, shortened
 from frothscope.tables import Table
 
@@ -106,7 +107,12 @@ def size_plates(table: Table, snapshots: Sequence[Snapshot]) -> list[Plate]:
 def trend_plates(table: Table, values: pd.DataFrame) -> list[Plate]:
     times = table.numbers("time_s") if table.has("time_s") else np.full(len(table), np.nan)
     xlabel = "time into the recording (s)"
-    if np.isnan(times).all() and table.has("frame"):
+    if np.isnan(times).all() and (stamps := row_times(table, JoinRule())):  # a camera's history
+        times, xlabel = (
+            (stamps.seconds - np.nanmin(stamps.seconds)) / 3600,
+            "hours from the first reading",
+        )
+    elif np.isnan(times).all() and table.has("frame"):
         times, xlabel = table.numbers("frame"), "frame"
     recordings = [
         (str(source), rows)
@@ -123,9 +129,8 @@ def trend_plates(table: Table, values: pd.DataFrame) -> list[Plate]:
                 .mean()
             )
             curves[source] = (steps["x"].to_numpy(), steps[heading].to_numpy())
-        plates.append(
-            plot("", partial(_lines, curves=curves, xlabel=xlabel, ylabel=heading), height_in=2.6)
-        )
+        draw = partial(_lines, curves=curves, xlabel=xlabel, ylabel=heading)
+        plates.append(plot(next(iter(curves)) if len(curves) == 1 else "", draw, height_in=2.6))
     return plates
 
 
@@ -177,7 +182,7 @@ def _ranges(axes: "Axes", *, values: pd.Series) -> None:
     axes.set_xticks(
         places,
         [shortened(name, 18) for name in spread.index],
-        rotation=60,
+        rotation=30 if len(spread) <= 30 else 60,
         ha="right",
         rotation_mode="anchor",
         fontsize=7.5,

@@ -1,10 +1,11 @@
 """A model's validation in words and rows, for the terminal and for pages alike."""
 
+import math
 from dataclasses import dataclass
 
 from frothscope.evaluation import Scores
 from frothscope.models import Record
-from frothscope.training import Model
+from frothscope.training import LEAST_SCORED, Model
 
 _HEADINGS = {
     "r2": "R2", "r": "R", "rmse": "RMSE", "mse": "MSE", "mae": "MAE", "mape": "MAPE",
@@ -36,34 +37,55 @@ def score_table(record: Record) -> tuple[list[str], list[ScoreRow]]:
     if record.by_frame:
         entries.append(("split by frame (leaks)", "leaking", record.by_frame))
     rows = [
-        ScoreRow(name, role, [_cell(m, scores.get(m)) for m in metrics])
-        for name, role, scores in entries
+        ScoreRow(name, role, [_cell(m, scores) for m in metrics]) for name, role, scores in entries
     ]
     return [_HEADINGS[metric] for metric in metrics], rows
 
 
-def _cell(metric: str, score: float | None) -> str:
-    if score is None:
+def _cell(metric: str, scores: Scores) -> str:
+    if (score := scores.get(metric)) is None:
         return "-"
     if metric in ("accuracy", "coverage", "mape"):
         return f"{100 * score:.1f} %"
-    return f"{score:.3f}" if metric in ("r2", "r", "macro_f1") else f"{score:.3g}"
+    if metric in ("r2", "r", "macro_f1"):
+        return f"{score:z.3f}"
+    # A bias means something only to the last digit of the RMSE.
+    scale = abs((scores.get("rmse") if metric == "bias" else score) or 0)
+    if not 1e-6 < scale < 1e9:
+        return f"{score:z.3g}"
+    return f"{score:z.{max(2 - math.floor(math.log10(scale)), 0)}f}"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def basis(record: Record) -> str:
+    scored = len(record.names)
+    which = f"{scored} of them are scored" if scored < record.label_count else "Scored"
     return (
-        f"{record.label_count} labels in {record.group_count} independent groups "
-        f"({record.row_count} rows). Scored once per label: {record.scheme}."
+        f"{_counted(record.label_count, 'label')} in "
+        f"{_counted(record.group_count, 'independent group')} "
+        f"({_counted(record.row_count, 'row')}). {which} once per label: {record.scheme}."
     )
+
+
+def choices(record: Record) -> list[str]:
+    return [
+        f"{name.replace('_', ' ').capitalize()}: {choice}."
+        for name, choice in record.choices.items()
+    ]
 
 
 def verdict(record: Record) -> str:
     name, baseline = next(iter(record.baselines.items()))
     metric = "rmse" if "rmse" in baseline else "accuracy"
-    own, other = (_cell(metric, scores.get(metric)) for scores in (record.validation, baseline))
+    own, other = (_cell(metric, scores) for scores in (record.validation, baseline))
     scores = f"{_HEADINGS[metric]} {own} against {other}"
     if record.beats_baseline:
         return f"The model beats its baseline, the {name}: {scores}."
+    if len(record.names) < LEAST_SCORED:
+        return f"Too few labels are scored to compare the model with the {name}: {scores}."
     return (
         f"The model does not beat its baseline, the {name}, by more than chance: {scores}. "
         "Do not act on its estimates."
@@ -80,13 +102,15 @@ def summary(model: Model) -> str:
         table = [
             "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in grid
         ]
-        choices = [
-            f"{name.replace('_', ' ').capitalize()}: {choice}."
-            for name, choice in record.choices.items()
-        ]
         parts.append(
             "\n".join(
-                [*record.notes, f"{target}: {basis(record)}", *table, *choices, verdict(record)]
+                [
+                    *record.notes,
+                    f"{target}: {basis(record)}",
+                    *table,
+                    *choices(record),
+                    verdict(record),
+                ]
             )
         )
     return "\n\n".join(parts)

@@ -16,7 +16,7 @@ from frothscope.core import InputError
 from frothscope.tables._column import Column, Sheet
 from frothscope.tables._numbers import decimal_signs, parse_number, plain_numbers, read_numbers
 from frothscope.tables._text import MISSING, CellError, fold
-from frothscope.tables._times import parse_time, read_times
+from frothscope.tables._times import parse_clock, parse_time, read_clocks, read_times
 
 log = logging.getLogger(__name__)
 
@@ -33,12 +33,15 @@ class Table:
     ----------
     name : str
         For messages.
+    row_numbers : array
+        The number under which the user sees each row.
     columns : list of str
         The headers, without stray spaces. A repeated one is numbered: `ash`, `ash (2)`.
     """
 
     def __init__(self, sheet: Sheet, *, day_first: bool | None, decimal: str | None) -> None:
         self.name = sheet.name
+        self.row_numbers = sheet.row_numbers
         self._sheet = sheet
         self._day_first = day_first
         self._decimal = decimal
@@ -55,7 +58,7 @@ class Table:
         self.columns = list(self._columns)
 
     def __len__(self) -> int:
-        return len(self._sheet.row_numbers)
+        return len(self.row_numbers)
 
     def has(self, name: str) -> bool:
         """Whether a column has this name, ignoring case and stray spaces."""
@@ -80,7 +83,7 @@ class Table:
 
     def place(self, row: int) -> str:
         """Return where the user sees the row at this position, such as `assays.xlsx row 7`."""
-        return f"{self.name} row {self._sheet.row_numbers[row]}"
+        return f"{self.name} row {self.row_numbers[row]}"
 
     def text(self, column: str) -> NDArray[np.object_]:
         """Return trimmed strings, "" where empty. `007` stays `007`."""
@@ -100,11 +103,11 @@ class Table:
                     cells, decimal=self._decimal, sheet_decimal=self._sheet_decimal
                 )
                 if limits:
-                    self._note(name, f"has limits in {limits} rows; <x counts as x/2, >x as x.")
+                    self.note(name, f"has limits in {limits} rows; <x counts as x/2, >x as x.")
             if np.isinf(values).any():
                 raise CellError(int(np.isinf(values).argmax()), "is not a finite number.")
         if self._sheet.hides_formats and 0 < np.nanmax(values, initial=0) <= 1:
-            self._note(name, "is read as fractions. If it shows per cent, save the file as .xlsx.")
+            self.note(name, "is read as fractions. If it shows per cent, save the file as .xlsx.")
         return values
 
     def number_block(self, columns: Sequence[str]) -> NDArray[np.float64]:
@@ -120,27 +123,47 @@ class Table:
         with self._placed(name):
             return read_times(self._columns[name], day_first=self._day_first).rename(name)
 
+    def clocks(self, column: str) -> pd.Series:
+        """Return times of day as times since midnight, NaT where empty."""
+        name = self.find(column)
+        with self._placed(name):
+            return read_clocks(self._columns[name])
+
+    def holds_clocks(self, column: str) -> bool:
+        """Whether most of the cells are times of day without a date."""
+        if self.kind(column) != "text":
+            return False
+        sample = self._sample(column)
+        return 2 * sum(parse_clock(text) is not None for text in sample) > len(sample)
+
     def kind(self, column: str) -> Literal["number", "time", "text", "empty"]:
         """Return what most of the cells are. Numbers with a few typos are still numbers."""
-        cells = self._columns[column if column in self._columns else self.find(column)]
+        cells = self._cells(column)
         if (times := cells.stored_times) is not None:
             return "time" if times.notna().any() else "empty"
         if (values := plain_numbers(cells)) is not None:
             return "empty" if np.isnan(values).all() else "number"
-        texts, codes = cells.distinct()
-        present = codes[np.array([fold(text) not in MISSING for text in texts], np.bool_)[codes]]
-        sample = [texts[code] for code in present[:: max(len(present) // _SAMPLE_CELLS, 1)]]
-        if not sample:
+        if not (sample := self._sample(column)):
             return "empty"
         if 2 * sum(parse_number(text) is not None for text in sample) > len(sample):
             return "number"
         is_time = 2 * sum(parse_time(text) is not None for text in sample) > len(sample)
         return "time" if is_time else "text"
 
-    def _note(self, name: str, text: str) -> None:
+    def note(self, name: str, text: str) -> None:
+        """Say how a column is read, once."""
         if name not in self._noted:
             self._noted.add(name)
             log.warning("%s, column %r %s", self.name, name, text)
+
+    def _cells(self, column: str) -> Column:
+        return self._columns[column if column in self._columns else self.find(column)]
+
+    def _sample(self, column: str) -> list[str]:
+        """Return cells that hold something, from all along a column."""
+        texts, codes = self._cells(column).distinct()
+        present = codes[np.array([fold(text) not in MISSING for text in texts], np.bool_)[codes]]
+        return [texts[code] for code in present[:: max(len(present) // _SAMPLE_CELLS, 1)]]
 
     @contextmanager
     def _placed(self, name: str) -> Iterator[None]:

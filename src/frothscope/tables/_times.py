@@ -74,6 +74,12 @@ def parse_time(text: str) -> Time | None:
         return None
 
 
+def parse_clock(text: str) -> timedelta | None:
+    """Return the time since midnight of `16:30` or `4:30 PM`; None for anything else."""
+    time = _at("2000", "1", "1", fold(text)) if ":" in text else None
+    return time - datetime(2000, 1, 1) if time and not time.tzinfo else None
+
+
 def _at(year: str, month: str, day: str, clock: str | None) -> datetime | None:
     """Return the time, or None if there is no such date."""
     century = 0 if len(year) == 4 else 2000 if int(year) < 70 else 1900
@@ -152,6 +158,16 @@ def read_times(column: Column, *, day_first: bool | None) -> pd.Series:
         raise CellError(row, "has no time zone, while other rows have one.")
     index = pd.to_datetime([times.get(row) for row in rows], utc=len(zones) > 1)
     return pd.Series(index.as_unit("us").take(codes))
+
+
+def read_clocks(column: Column) -> pd.Series:
+    """Return a column of times of day as times since midnight."""
+    texts, codes = column.distinct()
+    clocks = [parse_clock(text) for text in texts]
+    for code, text in enumerate(texts):
+        if clocks[code] is None and fold(text) not in MISSING:
+            raise CellError(int(np.argmax(codes == code)), "is not a time of day such as 09:30.")
+    return pd.Series(pd.to_timedelta(clocks).take(codes))
 
 
 def _is_day_first(cells: dict[int, Time]) -> bool:

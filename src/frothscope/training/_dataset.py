@@ -75,6 +75,12 @@ def read_truth(
     sources = rows.sources
     label_names = sources if samples.how == "name" and sources is not None else places
     known = np.isfinite(values)
+    if samples.how == "name" and sources is not None:
+        if blank := sorted(set(sources[(samples.of_row >= 0) & ~known])):
+            notes.append(f"The sheet has no {target!r} for {labels.listed(blank)}.")
+        repeats = np.bincount(samples.of_sheet_row[samples.of_sheet_row >= 0]) > 1
+        if not is_class and (twice := sorted(set(sources[known & repeats[samples.of_row]]))):
+            notes.append(f"Repeated rows are averaged for {labels.listed(twice)}.")
     if group:
         group_names, grouped_by = _named_groups(rows, samples, group, known), group
     elif samples.times_s is not None:
@@ -137,9 +143,8 @@ def build_dataset(
     notes = list(truth.notes)
     labelled = np.isfinite(truth.values)
     if not labelled.any():
-        raise InputError(
-            f"No row of the inputs found a value of {target!r} in {samples.sheet.name}."
-        )
+        lack = f"No row of the inputs found a value of {target!r} in {samples.sheet.name}."
+        raise InputError(" ".join([lack, *truth.notes]))
     if (spoilt := labelled & (rows.faults != "")).any():
         notes.append(f"{spoilt.sum()} readings are left out ({rows.faults[spoilt][0]}).")
     labelled &= ~spoilt

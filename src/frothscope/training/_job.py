@@ -31,6 +31,7 @@ from frothscope.models import (
 from frothscope.sources import Recording
 from frothscope.tables import Table, fold
 from frothscope.training._band_training import BandTraining
+from frothscope.training._cautions import cautions
 from frothscope.training._columns import froth_inputs, own_inputs
 from frothscope.training._dataset import build_dataset, read_truth
 from frothscope.training._model import Measuring, Model
@@ -70,7 +71,7 @@ class Job:
             results = {method: self._train(target, method) for method in plan.methods}
             best = min(results, key=lambda method: results[method].loss)
             sensors.append(_with_rivals(results[best].sensor, results))
-        rows, _ = self._rows(best)
+        rows, _ = self.rows(best)
         return Model(
             sensors=tuple(sensors),
             measuring=self._measuring(rows, results[best].network),
@@ -84,7 +85,8 @@ class Job:
         implied = PAPER_RECIPES.get(method, "default") if self.opened.recordings else "default"
         return self.recipe or PRESETS[implied], self.plan.train_network and method == PSO_RVFLN
 
-    def _rows(self, method: str) -> tuple[Rows, BandTraining | None]:
+    def rows(self, method: str) -> tuple[Rows, BandTraining | None]:
+        """Return the rows that a method learns from, measuring them if need be."""
         way = recipe, trains_network = self._way(method)
         if way not in self._measured:
             setup = self.setup.replace(recipe=recipe)
@@ -112,6 +114,12 @@ class Job:
             name = rows.recipe_label.rpartition(":")[0]
             return self.setup.replace(
                 recipe=self.recipe or load_recipe(name if name in PRESETS else "default")
+            )
+        own = rows.setups[0].recipe
+        if self.recipe and self.recipe.replace(name=own.name) != own:
+            raise InputError(
+                f"The readings were measured by the recipe {own.name}, not {self.recipe.name}. "
+                "Leave out --recipe, or give the recordings."
             )
         if len({setup.view.mm_per_px is None for setup in rows.setups}) > 1:
             raise InputError("The readings mix millimetres and pixels. Give every view a scale.")
@@ -158,13 +166,14 @@ class Job:
 
     def _train(self, target: str, name: str) -> Trained:
         plan = self.plan
-        rows, bands = self._rows(name)
+        rows, bands = self.rows(name)
         samples = join(rows.table, self.sheet, self.rule, skip=[*plan.targets, *plan.inputs])
         if plan.assay_delay_s and samples.times_s is None:
             raise InputError("--assay-delay needs --time: the column of sample times.")
         is_class = is_class_target(plan, samples.sheet, target)
         truth = read_truth(rows, samples, target, is_class=is_class, group=plan.group)
         truth.notes.extend(without_partner(rows.table, samples))
+        truth.notes.extend(cautions(rows.table, samples, self.rule, plan.group))
         if (
             is_class
             and not plan.kind

@@ -1,19 +1,22 @@
 """A model as users hold it: sensors, and how to measure and join their inputs."""
 
+import zipfile
 from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Annotated, Unpack
 
-import numpy as np
 import pandas as pd
 from pydantic import Field
 
 from frothscope.analysis import measure_recordings, period_s, recipe_label
 from frothscope.core import InputError, PathLike, Setup, View
 from frothscope.descriptors import BandNetwork
-from frothscope.labels import JoinRule, Samples, join, without_partner
+from frothscope.labels import JoinRule, Samples, join, row_times, without_partner
 from frothscope.models import Graph, Observations, Record, Sensor, Stored, read_file, write_file
 from frothscope.sources import Recording
+from frothscope.tables import is_table
+from frothscope.training._places import places, with_empty_rows
 from frothscope.training._recheck import recheck
 from frothscope.training._rows import Data, Reader, ReadOptions, Rows, Sheet
 
@@ -64,6 +67,7 @@ class Model(Stored):
 
     def save(self, path: PathLike) -> None:
         """Write the model as one file, atomically."""
+        check_model_path(path)
         write_file(self, path)
 
     def predict(
@@ -95,18 +99,23 @@ class Model(Stored):
         -------
         DataFrame
             `estimate`, `lower` and `upper` (90 %) or `p_<class>`, `status` and `reason`. With
-            several targets, each of these begins with the target's name.
+            several targets, each of these begins with the target's name. A DataFrame's index is
+            kept, so the estimates can be assigned to it.
         """
         rows, samples = self._rows(data, labels, view, every_s, per_frame, Reader(**options), [])
         if per_source and rows.sources is None:
             raise InputError(
                 f"--per-source needs a column 'source', which {rows.table.name} lacks."
             )
-        tables = [self._places(rows, per_source)]
+        tables = [places(rows, self.rule.time, per_source=per_source)]
         for sensor in self.sensors:
             table = sensor.estimate(self._observe(sensor, rows, samples), per_recording=per_source)
             tables.append(table.add_prefix(f"{sensor.target}_") if self.sensors[1:] else table)
         estimates = pd.concat(tables, axis=1)
+        if not per_source and isinstance(data, pd.DataFrame):
+            estimates.index = data.index
+        elif not (per_source or self.measuring):
+            estimates = with_empty_rows(estimates, rows.table)
         estimates.attrs["failures"] = dict(rows.failures)
         return estimates
 
@@ -160,13 +169,13 @@ class Model(Stored):
         sheet = None if labels is None else reader.table(labels, [*targets, *self.process_inputs])
         wanted = [] if self.measuring else [*targets, *self.sensors[0].inputs.names]
         opened = reader.open(data, wanted, is_labelled=sheet is None)
-        if opened.recordings and sheet is None and (needed := [*targets, *self.process_inputs]):
-            raise InputError(f"Give --labels with a sheet that has {', '.join(needed)}.")
+        if opened.recordings and self.measuring is None:
+            raise InputError("This model was trained on a table, so it cannot read recordings.")
+        if sheet is None:
+            opened.require_labels([*targets, *self.process_inputs])
 
         def measure(recordings: list[Recording]) -> pd.DataFrame:
-            if self.measuring is None:
-                raise InputError("This model was trained on a table, so it cannot read recordings.")
-            setup = self.measuring.setup
+            setup = self.measuring.setup if self.measuring else Setup()
             self._check_label(recipe_label(setup.recipe, self._network), "This frothscope measures")
             period = period_s(every_s, per_frame, default=setup.every_s)
             setup = setup.replace(view=view or setup.view, every_s=period)
@@ -178,11 +187,20 @@ class Model(Stored):
             self._check_label(rows.recipe_label, "These readings were measured")
             for setup in rows.setups:
                 self._check_setup(setup)
+        rows.note_unused(None if view == self.view else view, every_s, per_frame)
+        for name in (name for sensor in self.sensors for name in sensor.inputs.names):
+            if name not in self.process_inputs:
+                rows.table.find(name)
         if sheet is not None:
             return rows, join(rows.table, sheet, self.rule, skip=list(self.records))
         if lacking := [name for name in self.process_inputs if not rows.table.has(name)]:
             raise InputError(f"Give --labels with a sheet that has {', '.join(lacking)}.")
-        in_time = self.rule.time and (rows.table.has(self.rule.time) or not self.measuring)
+        time = self.rule.time
+        # `time` may be the label sheet's column, while the inputs' own has another name.
+        has_own = self.measuring or (
+            row_times(rows.table, self.rule) and not any(map(rows.table.has, self.records))
+        )
+        in_time = time and (rows.table.has(time) or not has_own)
         return rows, join(rows.table, None, self.rule) if in_time else None
 
     def _check_label(self, label: str | None, subject: str) -> None:
@@ -214,18 +232,13 @@ class Model(Stored):
         values = rows.values(sensor.inputs.names, samples)
         return rows.observations(values, sensor.inputs, sensor.target, samples, self.rule)
 
-    def _places(self, rows: Rows, per_source: bool) -> pd.DataFrame:
-        """Return the columns that say which input an estimate belongs to."""
-        table = rows.table
-        if per_source:
-            return pd.DataFrame({"source": pd.unique(table.text("source"))})
-        places: dict[str, object] = {}
-        for name in ("source", "frame", "time_s", "timestamp", self.rule.time):
-            if name and table.has(name):
-                is_count = self.measuring and name in ("frame", "time_s")
-                places[name] = table.numbers(name) if is_count else table.text(name)
-        frame = pd.DataFrame(places or {"row": np.arange(1, len(table) + 1)})
-        return frame.astype({"frame": "Int64"}) if self.measuring and "frame" in frame else frame
+
+def check_model_path(path: PathLike) -> None:
+    """Raise if a model saved at `path` would pose as a table, or replace another kind of file."""
+    path = Path(path)
+    is_other = path.is_file() and path.stat().st_size and not zipfile.is_zipfile(path)
+    if path.suffix.lower() != ".froth" and (is_table(path) or is_other):
+        raise InputError(f"{path} is no name for a model. Choose one that ends in .froth.")
 
 
 def load_model(path: PathLike) -> Model:

@@ -54,8 +54,8 @@ class Plan(Settings):
 
 def check_before_measuring(plan: Plan, rule: JoinRule, sheet: Table | None, opened: Opened) -> None:
     """Find the mistakes that would otherwise show only after minutes of work."""
-    if sheet is None and opened.recordings:
-        raise InputError("Recordings need --labels: a sheet with their names and the target.")
+    if sheet is None:
+        opened.require_labels(plan.targets)
     for target in plan.targets:
         is_class_target(plan, opened.tables[0] if sheet is None else sheet, target)
     if both := {*map(fold, plan.targets)} & {*map(fold, plan.inputs)}:

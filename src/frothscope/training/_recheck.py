@@ -26,9 +26,10 @@ def recheck(
     labelled = np.isfinite(truth.values)
     scored = np.flatnonzero(labelled & (estimates["status"] != "bad"))
     if not len(scored):
-        raise InputError(f"No row has both an estimate and a value of {sensor.target!r}.")
+        lack = f"No row has both an estimate and a value of {sensor.target!r}."
+        raise InputError(" ".join([lack, *notes]))
     statuses = estimates["status"][labelled].value_counts()
-    notes.append(f"Of the labelled rows, {', '.join(f'{n} are {s}' for s, n in statuses.items())}.")
+    notes.append(f"Labelled rows: {', '.join(f'{n} {s}' for s, n in statuses.items())}.")
     estimates = estimates.iloc[scored]
     outputs = estimates[[f"p_{name}" for name in sensor.classes or ()] or ["estimate"]].to_numpy(
         float

@@ -1,12 +1,11 @@
 """INPUTs, whether recordings or tables, as one table of rows."""
 
-import os
+import logging
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from pathlib import Path
 from typing import TypeAlias, TypedDict
 
 import numpy as np
@@ -14,11 +13,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from frothscope.analysis import SourceOptions
-from frothscope.core import UNUSABLE, InputError, PathLike, Setup
+from frothscope.core import UNUSABLE, InputError, PathLike, Setup, View
 from frothscope.labels import JoinRule, Samples, is_held, row_numbers, row_times, sample_numbers
 from frothscope.models import Assays, Floats, Inputs, Observations
 from frothscope.sources import Recording, expand_patterns
 from frothscope.tables import Table, is_table, read_table
+
+_log = logging.getLogger(__name__)
 
 Data: TypeAlias = pd.DataFrame | PathLike | Sequence[PathLike]
 Sheet: TypeAlias = pd.DataFrame | PathLike
@@ -73,13 +74,30 @@ class Reader(SourceOptions):
         if isinstance(data, pd.DataFrame):
             failures = dict(data.attrs.get("failures", {}))
             return Opened([self.table(data, wanted)], [], failures)
-        paths = expand_patterns([data] if isinstance(data, str | os.PathLike) else list(data))
-        tables = [path for path in paths if is_table(path) and Path(path).is_file()]
+        paths = expand_patterns(data)
+        tables = [path for path in paths if is_table(path) and path.is_file()]
         others = [path for path in paths if path not in tables]
-        return Opened(
-            [self.table(path, wanted, is_labelled=is_labelled) for path in tables],
-            self.find(others) if others or not tables else [],
-        )
+        if tables and not others:
+            return Opened([self.table(p, wanted, is_labelled=is_labelled) for p in tables], [])
+        recordings, readings = self.find(others), []
+        for path in tables:  # a shell expands `tests/*` to the label sheet and the notes as well
+            try:
+                table = self.table(path, wanted, is_labelled=is_labelled)
+                if not is_readings(table):
+                    raise InputError("It is not a table of readings.")
+                readings.append(table)
+            except InputError as error:
+                _log.warning("%s is passed over. %s", path.name, error)
+        return Opened(readings, recordings)
+
+
+def is_readings(table: Table) -> bool:
+    """Whether a table comes from `analyze` or `export`."""
+    return (
+        table.has("recipe")
+        and table.has("source")
+        and any(map(_LABEL.fullmatch, set(table.text("recipe"))))
+    )
 
 
 @dataclass(frozen=True)
@@ -89,6 +107,13 @@ class Opened:
     tables: list[Table]
     recordings: list[Recording]
     failures: dict[str, str] = field(default_factory=dict)
+
+    def require_labels(self, names: Sequence[str]) -> None:
+        """Raise if the inputs are froth, and only a label sheet could give these columns."""
+        if self.recordings or any(map(is_readings, self.tables)):
+            tables = [] if self.recordings else self.tables
+            if lacking := [n for n in names if not (tables and all(t.has(n) for t in tables))]:
+                raise InputError(f"Give --labels with a sheet that has {', '.join(lacking)}.")
 
     def rows(self, measure: Callable[[list[Recording]], pd.DataFrame]) -> "Rows":
         tables, failures = self.tables, self.failures
@@ -112,11 +137,9 @@ class Rows:
     @cached_property
     def recipe_label(self) -> str | None:
         """The recipe's name and fingerprint; None for a user's own table."""
-        if not (self.table.has("recipe") and self.table.has("source")):
+        if not is_readings(self.table):
             return None
         labels = sorted(set(self.table.text("recipe")))
-        if not any(_LABEL.fullmatch(label) for label in labels):
-            return None
         if len({label.rpartition(":")[2] for label in labels}) > 1:
             raise InputError(
                 f"The readings mix recipes ({', '.join(labels)}). Measure them all one way."
@@ -142,6 +165,17 @@ class Rows:
         codes, cells = pd.factorize(self.table.text("flags"))
         found = [", ".join(sorted(UNUSABLE.intersection(cell.split()))) for cell in cells]
         return np.array([flags and f"unusable picture: {flags}" for flags in found], object)[codes]
+
+    def note_unused(self, view: View | None, every_s: float | None, per_frame: bool) -> None:
+        """Say so if the options ask for a view or a period that no reading was taken with."""
+        unused = []
+        if view not in (None, View(), *(setup.view for setup in self.setups)):
+            unused.append("view")
+        if (every_s or per_frame) and every_s not in [setup.every_s for setup in self.setups]:
+            unused.append("period")
+        if unused and (self.setups or not self.recipe_label):
+            message = "The options for the %s are not used: they apply to recordings, not tables."
+            _log.warning(message, " and the ".join(unused))
 
     def values(self, names: Sequence[str], samples: Samples | None) -> Floats:
         """Return the named inputs, from the rows themselves or else from their label sheet."""

@@ -12,6 +12,8 @@ from frothscope.training._dataset import Truth
 
 # A model must cut the baseline's error by this share, and by more than chance would.
 _LEAST_GAIN = 0.03
+#: Fewer scored labels show nothing, either way.
+LEAST_SCORED = 3
 
 
 class Scorer:
@@ -34,18 +36,36 @@ class Scorer:
         errors = self.estimates(outputs) - self._values
         return (errors != 0) * 1.0 if self._truth.classes else errors**2
 
+    def constant_loss(self) -> float:
+        """Return the loss of the best single answer for these labels."""
+        if self._truth.classes:
+            return float(1 - np.bincount(self._values.astype(int)).max() / len(self._values))
+        return float(self._values.var())
+
     def record(
-        self, outputs: Floats, baselines: Mapping[str, Floats], times_s: Floats | None, **facts: Any
+        self,
+        outputs: Floats,
+        baselines: Mapping[str, Floats],
+        times_s: Floats | None,
+        *,
+        most_loss: float = np.inf,
+        **facts: Any,
     ) -> Record:
-        """Return the record of `outputs`; `facts` are its remaining fields."""
+        """Return the record of `outputs`; `facts` are its remaining fields.
+
+        A mean loss of `most_loss` or more beats no baseline.
+        """
         ranked = sorted(baselines, key=lambda name: self.losses(baselines[name]).mean())
         baseline_losses = self.losses(baselines[ranked[0]])
-        gains = baseline_losses - self.losses(outputs)
+        losses = self.losses(outputs)
+        gains = baseline_losses - losses
         needed = max(gains.std() / np.sqrt(len(gains)), _LEAST_GAIN * baseline_losses.mean())
         return Record(
             validation=self.scores(outputs),
             baselines={name: self.scores(baselines[name]) for name in ranked},
-            beats_baseline=bool(gains.mean() > needed),
+            beats_baseline=bool(
+                len(gains) >= LEAST_SCORED and gains.mean() > needed and losses.mean() < most_loss
+            ),
             names=tuple(self._names),
             truth=self._values,
             estimates=self.estimates(outputs),

@@ -64,6 +64,8 @@ def train_sensor(
         outputs,
         baselines,
         None if times_s is None else times_s[scored],
+        # Holding labels out moves the training mean away from them, which makes it easy to beat.
+        most_loss=scorer.constant_loss() if times_s is None else np.inf,
         method=method.name,
         scheme=f"{len(splits)} folds, "
         + (

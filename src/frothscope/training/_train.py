@@ -21,6 +21,7 @@ from frothscope.models import (
     AUTO,
     Budget,
 )
+from frothscope.tables import Table, fold
 from frothscope.training._job import Job
 from frothscope.training._model import Model
 from frothscope.training._plan import Plan, check_before_measuring
@@ -103,7 +104,7 @@ def train(
     plan = Plan(
         targets=_names(target),
         methods=_names(method),
-        inputs=_names(inputs),
+        inputs=(),
         group=group,
         kind=kind,
         assay_delay_s=duration_s(assay_delay, "--assay-delay"),
@@ -123,16 +124,32 @@ def train(
         lag_s=duration_s(lag, "--lag") or 0,
     )
     reader = Reader(**options)
-    wanted = [*plan.targets, *plan.inputs, *filter(None, [key, time])]
+    # "Air, m3/h" may be one column or two, which only the table can tell.
+    plain = _split([name for name in _names(inputs) if ", " not in name], [])
+    wanted = [*plan.targets, *plain, *filter(None, [key, time])]
     sheet = None if labels is None else reader.table(labels, wanted)
     opened = reader.open(data, wanted, is_labelled=sheet is None)
+    tables = opened.tables if sheet is None else [sheet, *opened.tables]
+    plan = plan.replace(inputs=_split(_names(inputs), tables))
     check_before_measuring(plan, rule, sheet, opened)
     setup = Setup(view=view or View(), every_s=period_s(every_s, per_frame))
     job = Job(
         plan, rule, reader, sheet, opened, setup, load_recipe(recipe) if recipe else None, weights
     )
-    return job.model()
+    model = job.model()
+    job.rows(model.record.method)[0].note_unused(view, every_s, per_frame)
+    return model
 
 
 def _names(names: str | Sequence[str]) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(dict.fromkeys(names))
+    """Return each name once, in its first spelling."""
+    spellings: dict[str, str] = {}
+    for name in [names] if isinstance(names, str) else names:
+        spellings.setdefault(fold(str(name)), str(name))
+    return tuple(spellings.values())
+
+
+def _split(names: Sequence[str], tables: Sequence[Table]) -> tuple[str, ...]:
+    """Part `A,B` at its commas, unless it is itself a header."""
+    parts = [[n] if any(t.has(n) for t in tables) else n.split(",") for n in names]
+    return _names([name.strip() for part in parts for name in part if name.strip()])

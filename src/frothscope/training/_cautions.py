@@ -1,0 +1,32 @@
+"""Ways of training that are allowed, but seldom what a user means."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from frothscope.labels import JoinRule, Samples, dated_columns, listed
+from frothscope.tables import Table
+
+# A repeated hour when the clocks change, or a few repeated assays, stay below this share of rows.
+_MOST_SHARED_TIMES = 0.25
+
+
+def cautions(table: Table, samples: Samples, rule: JoinRule, group: str | None) -> Iterator[str]:
+    if (rule.lag_s or rule.sample_window_s) and samples.how in ("name", "row"):
+        yield f"The labels join by {samples.how}, so --lag and --sample-window do not move them."
+    if samples.how == "row" and not (rule.time or group or table.has("source")):
+        for column in dated_columns(table)[:1]:
+            yield (
+                f"The folds mix earlier and later rows, which flatters a time series. "
+                f"To validate forward, give --time {column!r}."
+            )
+    cameras = sorted(set(table.text("camera"))) if table.has("camera") else []
+    if cameras[1:] and samples.how in ("time", "interval") and not samples.named:
+        yield f"The cameras {listed(cameras)} all get the same labels. Train each on its own."
+    if samples.how == "row" and samples.row_times_s is not None:
+        times_s = samples.row_times_s[np.isfinite(samples.row_times_s)]
+        if (shared := len(times_s) - len(np.unique(times_s))) > _MOST_SHARED_TIMES * len(times_s):
+            yield (
+                f"{shared} rows repeat the time of another, yet all are taken as one series. "
+                "If they come from several cells, train each on its own."
+            )
