@@ -52,6 +52,15 @@ def test_trends_agree_with_the_readings_at_every_zoom(store, make_plant, fill, p
     assert set(found.series["none"].mean) == {None}
 
 
+@pytest.mark.parametrize("span_s", [40, 7200])
+def test_the_mean_of_directions_goes_round_the_circle(store, make_plant, fill, span_s):
+    plant, start_s = make_plant(), NOW_S - DAY_S
+    fill(store, plant, start_s + np.arange(3), direction_deg=[350, np.nan, 352])
+    fill(store, plant, start_s + np.arange(3, 5), direction_deg=[2, 4])
+    found = trend(store, plant, "cell", ["direction_deg"], at(start_s), at(start_s + span_s), 2)
+    assert found.series["direction_deg"].mean == [pytest.approx(357, abs=0.01), None]
+
+
 def test_old_readings_go_but_labelled_ones_and_trends_stay(store, make_plant, fill):
     plant = make_plant(plant={"history": {"keep_days": 10}})
     times_s = NOW_S - DAY_S * np.array([40, 30, 20, 15, 1])

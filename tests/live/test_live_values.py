@@ -1,6 +1,7 @@
 """Estimates, expiry and alarms, with readings and the clock supplied by the test."""
 
 import time
+from dataclasses import replace
 from datetime import UTC, datetime
 from types import SimpleNamespace
 
@@ -11,14 +12,15 @@ import pytest
 import frothscope
 from frothscope.analysis import Reading
 from frothscope.core import Flag
-from frothscope.live import _alarms, _cell, _labels, export
+from frothscope.live import _alarms, _cell, _labels, _worker, export
 from frothscope.live._choices import Choices
 from frothscope.live._evidence import Evidence
 from frothscope.live._readings import Recorder
-from frothscope.live._station import arrange
+from frothscope.live._size import forget_size
+from frothscope.live._station import arrange, plan_of
 from frothscope.live._store import Store
 from frothscope.live._worker import Job, Outcome
-from frothscope.live.cameras import Take
+from frothscope.live.cameras import Take, simulated_take
 
 START_S = time.time() // 60 * 60 - 4 * 86400
 
@@ -39,6 +41,15 @@ class Rig:
         job = Job(Take((), 0, 0, time_s), self.station.way, moment, False, None)
         reading = Reading(numbers, np.empty(0, np.float32), frozenset(flags))
         self.cell.accept(self.station, job, Outcome(reading))
+        return self.wait(time_s)
+
+    def film(self, time_s, *, step=1):
+        """Measure simulated froth, of which every `step`th pixel is kept."""
+        self.clock.now_s = time_s
+        take = simulated_take(8, 0, plan_of(self.station.setup))
+        pictures = tuple(rgb[::step, ::step].copy() for rgb in take.pictures)
+        station, job = self.cell.job(replace(take, taken_s=time_s, pictures=pictures))
+        self.cell.accept(station, job, _worker.outcome_of(replace(job, evidence=None)))
         return self.wait(time_s)
 
     def wait(self, time_s):
@@ -89,6 +100,27 @@ def test_no_value_outlasts_three_periods_or_a_fault(make_rig, lab_models):
     rig.cell.lose("no picture")
     assert is_blank(rig.read(35, {}))  # it was taken before the fault, and measured after it
     assert rig.read(40, {}).status == "good"
+
+
+def test_a_camera_whose_resolution_changes_is_bad_until_its_view_is_set_again(make_rig):
+    camera = {"source": "usb:0", "view": {"mm_per_px": 0.8}}
+    rig = make_rig(**camera)
+    assert rig.film(0).values["d32_mm"]
+    assert is_blank(rig.film(2, step=2))
+    assert rig.film(4).values["d32_mm"]
+
+    restarted = make_rig(**camera)
+    assert "now 200x150, not 400x300" in restarted.film(6, step=2).reason
+    assert restarted.cell.photo().size_px == (200, 150)
+    forget_size(restarted.store, "cell")
+    restarted.cell.rearrange(restarted.station)
+    assert restarted.film(8, step=2).values["d32_mm"]
+    assert make_rig(**camera | {"view": {"mm_per_px": 0.4}}).film(10).values["d32_mm"]
+
+
+def test_a_clip_that_breaks_the_measuring_spares_its_process(make_rig, monkeypatch):
+    monkeypatch.setattr(_worker, "cut_take", lambda *_: 1 / 0)
+    assert "ZeroDivisionError" in make_rig().film(0).reason
 
 
 def test_a_limit_alarm_has_delay_and_hysteresis(make_rig):

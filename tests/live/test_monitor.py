@@ -1,5 +1,7 @@
 """The whole monitor, with its processes."""
 
+import base64
+import hashlib
 import json
 import signal
 import subprocess
@@ -125,8 +127,13 @@ def test_views_and_models_change_without_a_restart_and_outlast_one(
     [restarted] = check_plant(plant)
     assert restarted.view.lip_deg == 90
     assert restarted.targets["ash_pct"].model.startswith(done.model)
-    [edited] = check_plant(make_plant(view={"lip_deg": 0.0}, models=[lab_models["other"]]))
+    other = make_plant(view={"lip_deg": 0.0}, models=[lab_models["other"]])
+    [edited] = check_plant(other)
     assert (edited.view.lip_deg, edited.targets["ash_pct"].model[:5]) == (0, "other")
+    with Monitor(other), pytest.raises(InputError, match="Another monitor"), Monitor(other):
+        pass
+    [undone] = check_plant(plant)
+    assert (undone.view.lip_deg, undone.targets["ash_pct"].model[:3]) == (None, "ash")
 
 
 def test_an_rtsp_camera_recovers_from_a_stall_and_a_crash(
@@ -135,9 +142,10 @@ def test_an_rtsp_camera_recovers_from_a_stall_and_a_crash(
     off = dict.fromkeys(
         ("api", "metrics", "pprof", "playback", "rtmp", "hls", "webrtc", "srt"), False
     )
+    digest = base64.b64encode(hashlib.sha256(b"hunter2@#%").digest()).decode()
     users = [
         {"user": "any", "permissions": [{"action": "publish"}]},
-        {"user": "viewer", "pass": "hunter2", "permissions": [{"action": "read"}]},
+        {"user": "viewer", "pass": f"sha256:{digest}", "permissions": [{"action": "read"}]},
     ]
     listening = {"rtspTransports": ["tcp"], "rtspAddress": f"127.0.0.1:{port}"}
     settings = off | listening | {"authInternalUsers": users, "paths": {"all_others": {}}}
@@ -159,7 +167,7 @@ def test_an_rtsp_camera_recovers_from_a_stall_and_a_crash(
         return monitor.latest("cell").values["velocity_y_px_s"] == pytest.approx(40, abs=1)
 
     server = start_server()
-    plant = make_plant(source=f"rtsp://viewer:hunter2@{address}", fault_delay_s=0)
+    plant = make_plant(source=f"rtsp://viewer:hunter2@#%@{address}", fault_delay_s=0)
     with Monitor(plant) as monitor:
         until(reads_the_true_velocity)
         commands = [" ".join(child.cmdline()) for child in psutil.Process().children()]
@@ -242,6 +250,8 @@ def test_a_full_disk_and_a_kill_lose_nothing_that_was_served(froth_video, launch
 
     until(lambda: all(map(has_ended, children)))
     plant = Plant.from_toml(file)
+    with Store(plant.store) as store, store.claimed():
+        pass
     export(plant, tmp_path / "readings.csv")
     export(plant, tmp_path / "assays.csv", what="assays")
     assert served <= set(pd.to_datetime(pd.read_csv(tmp_path / "readings.csv")["timestamp"]))

@@ -235,7 +235,7 @@ def test_the_modbus_map_is_as_documented():
 
 
 def test_mqtt_over_tls_outlasts_its_broker(
-    serving, board, program, launch, certify, tmp_path, port, until
+    serving, board, program, launch, certify, tmp_path, port, until, caplog
 ):
     files, heard = certify("broker"), tmp_path / "heard.txt"
     (tmp_path / "mosquitto.conf").write_text(
@@ -258,6 +258,7 @@ def test_mqtt_over_tls_outlasts_its_broker(
 
     # The broker comes up only after the monitor.
     with serving(mqtt={"port": port, "tls": True, "ca_certificate": files["certificate"]}):
+        until(lambda: "broker cannot be reached" in caplog.text)
         broker, subscriber = start_broker()
         message = strict(until(lambda: told("cameras/cell"))[0])
         assert message["values"] == {"d32_mm": 9.5, "speed_mm_s": None}

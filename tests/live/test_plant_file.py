@@ -31,10 +31,55 @@ def test_paths_follow_the_file_and_values_the_environment(tmp_path, monkeypatch)
 
 
 @pytest.mark.parametrize(
+    ("written", "opened"),
+    [
+        ("v:p@s#s?%zz@127.0.0.1:9/a", "v:p%40s%23s%3F%25zz@127.0.0.1:9/a"),
+        ("v:12#3@[::1]", "v:12%233@[::1]"),
+        ("v:a%2Fb%25@localhost/a?b=1", None),
+        ("127.0.0.1:9/user=v&password=p@ss&channel=1", None),
+    ],
+)
+def test_a_password_in_the_url_may_hold_any_sign(make_plant, written, opened):
+    source = make_plant(source=f"rtsp://{written}").camera[0].source
+    assert source.get_secret_value() == f"rtsp://{opened or written}"
+
+
+def test_a_file_from_notepad_is_read(tmp_path):
+    (tmp_path / "clips").mkdir()
+    (tmp_path / "clips" / "a.mp4").touch()
+    text = "store = 'data\\new.db'\n[[camera]]\nname = 'a'\nsource = 'clips\\a.mp4'\n"
+    (tmp_path / "plant.toml").write_text(text, encoding="utf-8-sig", newline="\r\n")
+    plant = Plant.from_toml(tmp_path / "plant.toml")
+    assert plant.store == tmp_path / "data" / "new.db"
+    assert plant.camera[0].source.get_secret_value() == str(tmp_path / "clips" / "a.mp4")
+
+
+@pytest.mark.parametrize("source", ["${UNSET}", "rtsp://v:${UNSET}@${UNSET}:${UNSET}/a"])
+def test_work_on_the_history_needs_no_passwords(tmp_path, run, source):
+    file = plant_file(tmp_path, f'[[camera]]\nname = "a"\nsource = "{source}"')
+    (tmp_path / "in.csv").write_text("time,ash_pct\n2024-03-01T10:00Z,8")
+    assert run("import-labels", file, tmp_path / "in.csv")[0] == 0
+    assert run("export", file, "--what", "assays", "-o", tmp_path / "out.csv")[0] == 0
+
+
+@pytest.mark.parametrize(
     ("text", "told"),
     [
         ("", "camera: Field required"),
         (CAMERA + "evry_s = 5", "Did you mean 'every_s'"),
+        (CAMERA.replace("source", "sorce"), "Did you mean 'source'"),
+        (CAMERA.replace("[[camera]]", "[[cameras]]"), "Did you mean 'camera'"),
+        (CAMERA.replace(SECRET, f"{SECRET}/b"), "write / as %2F"),
+        (CAMERA.replace(SECRET, f"a@{SECRET}/b"), "write / as %2F"),
+        (CAMERA.replace(SECRET, f"12/{SECRET}"), "write / as %2F"),
+        ('store = "data\\history.db"\n' + CAMERA, "between single quotes"),
+        ('store = "data\\new.db"\n' + CAMERA, "between single quotes"),
+        (CAMERA + '[web]\ncertificate = "plant.toml"\nprivate_key = "plant.toml"', "[web] cannot"),
+        (
+            CAMERA + f'[[web.user]]\nname = "a"\nrole = "viewer"\npassword_hash = "{SECRET * 3}"',
+            "frothscope password",
+        ),
+        (CAMERA + f'[mqtt]\npassword = "{SECRET}"', "needs a username"),
         (CAMERA + "every_s = 0", "camera.0.every_s"),
         (CAMERA + CAMERA, "used twice"),
         (CAMERA.replace('name = "a"', ""), "camera.0.name"),

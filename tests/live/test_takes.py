@@ -1,4 +1,5 @@
 import itertools
+import socket
 import subprocess
 import sys
 import time
@@ -93,6 +94,14 @@ def test_a_refused_connection_does_not_tell_the_password(port):
         next(source.takes(Plan(1, 0.5, 3)))
     assert "hunter2" not in f"{caught.value!r} {source!r}"
     assert caught.value.__context__ is None
+
+
+def test_a_silent_server_is_given_up(monkeypatch):
+    monkeypatch.setattr(_stream, "_OPEN_TIMEOUT_S", 0.3)
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        source = Source("rtsp", f"rtsp://127.0.0.1:{server.getsockname()[1]}/a", {})
+        with pytest.raises(CameraFault, match="answer"):
+            next(source.takes(Plan(1, 0.5, 3)))
 
 
 def test_a_missing_usb_camera_is_a_fault(tmp_path):

@@ -100,7 +100,7 @@ def export(
     """Write the stored live readings as a table."""
     from frothscope import live
 
-    plant = live.Plant.from_toml(plant_file)
+    plant = live.Plant.from_toml(plant_file, need_secrets=False)
     guard_outputs([output], [plant_file], plant.store)
     rows = live.export(
         plant, output, what=what, camera=camera, start=start, end=end, every_s=every_s
@@ -123,7 +123,7 @@ def import_labels(
     """Add a sheet of assays or labelled periods to the plant's history."""
     from frothscope import live
 
-    plant = live.Plant.from_toml(plant_file)
+    plant = live.Plant.from_toml(plant_file, need_secrets=False)
     labels = live.import_labels(plant, sheet, camera=camera, day_first=day_first)
     counts = Counter((label.target, label.camera) for label in labels)
     told = (f"{count} of {target} for {name}" for (target, name), count in counts.items())

@@ -13,6 +13,7 @@ from frothscope.core import UNUSABLE, Flag
 from frothscope.live._estimator import Estimator
 from frothscope.live._evidence import Evidence
 from frothscope.live._readings import Batch, Recorder
+from frothscope.live._size import keep_size, known_size
 from frothscope.live._station import Station
 from frothscope.live._store import Store
 from frothscope.live._values import Counters, Latest, Photo, finite, from_ms, to_ms
@@ -36,6 +37,9 @@ class Cell:
         self.station = station
         self._store, self._recorder, self._evidence = store, recorder, evidence
         self._estimator = Estimator(station, store)
+        # A file or the simulator changes its size only when the user names another.
+        self._is_camera = station.camera.kind not in ("file", "simulator")
+        self._size_px = self._known_size(station)
         self._lock = threading.Lock()
         self._counts: Counter[str] = Counter()
         self._measuring_s = 0.0
@@ -75,8 +79,10 @@ class Cell:
     def rearrange(self, station: Station) -> None:
         estimator = Estimator(station, self._store)
         estimator.follow_assays()
+        size_px = self._known_size(station)
         with self._lock:
-            self.station, self._estimator, self._drawn_s = station, estimator, -math.inf
+            self.station, self._estimator, self._size_px = station, estimator, size_px
+            self._drawn_s = -math.inf
 
     def follow_assays(self) -> None:
         self._estimator.follow_assays()
@@ -91,18 +97,30 @@ class Cell:
         """Note that the source is lost. Takes from before this moment make nothing good again."""
         self._fail(reason, time.monotonic(), "reconnections")
 
-    def job(self, station: Station, take: Take) -> Job:
-        """Say what is to be done with a take besides measuring it."""
+    def job(self, take: Take) -> tuple[Station, Job]:
+        """Say how a take is to be measured, and what is to be done with it besides."""
+        with self._lock:
+            station, size_px = self.station, self._size_px
         now_s, every_s = time.monotonic(), station.camera.every_s
         timestamp = from_ms(round((time.time() - (now_s - take.taken_s)) * 1000))
         has_time = now_s - take.taken_s < station.setup.recipe.clip_s + 0.6 * every_s
         is_watched = now_s - self._asked_s < _WATCHED_S
         draw = (is_watched and has_time) or now_s - self._drawn_s > _UNWATCHED_DRAW_S
-        return Job(take, station.way, timestamp, draw, self._evidence.due(self.name, timestamp))
+        evidence = self._evidence.due(self.name, timestamp)
+        return station, Job(take, station.way, timestamp, draw, evidence, size_px)
 
     def accept(self, station: Station, job: Job, outcome: Outcome) -> None:
         """Estimate, store and only then serve."""
         reading = outcome.reading
+        with self._lock:
+            if outcome.photo:
+                self._photo, self._drawn_s = outcome.photo, time.monotonic()
+            is_first = self._is_camera and station is self.station and not self._size_px
+            new_px = outcome.size_px if is_first else None
+            if new_px:
+                self._size_px = new_px
+        if new_px:
+            keep_size(self._store, self.name, station.setup.view, new_px)
         if isinstance(reading, str):
             self._fail(reading, job.take.taken_s, "failed")
             return
@@ -130,8 +148,9 @@ class Cell:
             self._latest, self._taken_s = latest, job.take.taken_s
             self._counts["readings"] += 1
             self._measuring_s += outcome.measuring_s
-            if outcome.photo:
-                self._photo, self._drawn_s = outcome.photo, time.monotonic()
+
+    def _known_size(self, station: Station) -> tuple[int, int] | None:
+        return known_size(self._store, self.name, station.setup.view) if self._is_camera else None
 
     def _fail(self, reason: str, at_s: float, counter: str) -> None:
         with self._lock:

@@ -7,7 +7,6 @@ from collections import Counter
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
-from urllib.parse import quote
 
 from pydantic import (
     AfterValidator,
@@ -30,6 +29,7 @@ from frothscope.core import (
     View,
     load_recipe,
 )
+from frothscope.live._secrets import expanded, with_encoded_login
 
 LOOPBACK = "127.0.0.1"
 #: Modbus registers below this belong to the fixed map.
@@ -42,6 +42,7 @@ _KINDS: dict[str, Literal["rtsp", "usb", "genicam", "simulator"]] = {
     "genicam:": "genicam",
     "simulator:": "simulator",
 }
+_BACKSLASHES = "write a path with backslashes between single quotes, or write / instead"
 _folder: ContextVar[Path] = ContextVar("folder")
 
 
@@ -51,7 +52,10 @@ def _once(what: str, values: list[Any]) -> None:
 
 
 def _placed(path: PathLike) -> Path:
-    return _folder.get(Path.cwd()) / path
+    """Take a path from the plant file's folder. A file written on Windows works anywhere."""
+    if re.search(r"[\x00-\x1f]", str(path)):  # as from "data\new.db"
+        raise ValueError(_BACKSLASHES)
+    return _folder.get(Path.cwd()) / str(path).replace("\\", "/")
 
 
 def _existing(path: Path) -> Path:
@@ -153,6 +157,8 @@ class Mqtt(_WithCertificate):
     def _check_tls(self) -> Self:
         if (self.ca_certificate or self.certificate) and not self.tls:
             raise ValueError("certificates need tls = true")
+        if self.password and not self.username:
+            raise ValueError("a password needs a username")
         return self
 
 
@@ -232,6 +238,8 @@ class Camera(Section):
         source = secret.get_secret_value()
         if source.startswith("simulator:") and not re.fullmatch(r"simulator:\d{1,9}", source):
             raise ValueError("the simulator takes a seed, as in simulator:1")
+        if source.startswith(("rtsp://", "rtsps://")):
+            return SecretStr(with_encoded_login(source))
         if source.startswith(tuple(_KINDS)):
             return secret
         if not os.path.isfile(_placed(source)):  # noqa: PTH113, as it never raises with the name
@@ -290,12 +298,21 @@ class Plant(Settings):
     modbus: Modbus | None = None
 
     @classmethod
-    def from_toml(cls, path: PathLike) -> Self:
-        """Read a plant file, with each `${NAME}` taken from the environment."""
-        tables = _AnyTables.from_toml(path).model_dump()
+    def from_toml(cls, path: PathLike, *, need_secrets: bool = True) -> Self:
+        """Read a plant file, with each `${NAME}` taken from the environment.
+
+        Without `need_secrets`, sources and passwords may name variables that are not set. Such a
+        plant is for work on its history only.
+        """
+        try:
+            tables = _AnyTables.from_toml(path).model_dump()
+        except InputError as error:
+            if re.search(r"(Unescaped|Invalid hex|Escaped character).*\)\.?$", str(error)):
+                raise InputError(f"{str(error).rstrip('.')}: {_BACKSLASHES}.") from None
+            raise
         token = _folder.set(Path(path).absolute().parent)
         try:
-            return cls(**_expanded(tables))
+            return cls(**expanded(tables, need_secrets=need_secrets))
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
         finally:
@@ -336,25 +353,12 @@ class Plant(Settings):
     @classmethod
     def _explain(cls, error: ValidationError) -> str:
         """Say where the fault is, but never repeat a text or a table: it may hold a password."""
+        # A misspelt key is also a missing one, but its spelling is what to tell.
+        for fault in error.errors():
+            if fault["type"] == "extra_forbidden":
+                line: Any = {"type": fault["type"], "loc": fault["loc"], "input": None}
+                return super()._explain(ValidationError.from_exception_data("", [line]))
         fault = error.errors()[0]
-        place = ".".join(map(str, fault["loc"]))
-        if fault["type"] == "extra_forbidden" or not place:
+        if not (place := ".".join(map(str, fault["loc"]))):
             return super()._explain(error)
         return f"{place}: {fault['msg'].removeprefix('Value error, ').rstrip('.')}."
-
-
-def _expanded(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _expanded(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_expanded(item) for item in value]
-    if not isinstance(value, str):
-        return value
-
-    def replacement(found: re.Match[str]) -> str:
-        if found[1] not in os.environ:
-            raise InputError(f"the environment variable {found[1]} is not set.")
-        in_login = "://" in value[: found.start()] and "@" in value[found.end() :]
-        return quote(os.environ[found[1]], safe="") if in_login else os.environ[found[1]]
-
-    return re.sub(r"\$\{(\w+)\}", replacement, value)

@@ -107,5 +107,7 @@ def _estimates_table(db: sqlite3.Connection, ids: Sequence[int]) -> pd.DataFrame
         for target, told in json.loads(text).items():
             chances = {f"p_{name}": p for name, p in told.pop("probabilities", {}).items()}
             row = {"camera": camera, "timestamp": timestamp_text(time_ms), "target": target}
-            rows.append(row | {"estimate": None} | told | chances)
+            # The store leaves a bias of 0 out.
+            bias = {"bias": 0.0} if isinstance(told.get("estimate"), float) else {}
+            rows.append(row | {"estimate": None} | bias | told | chances)
     return pd.DataFrame(rows)

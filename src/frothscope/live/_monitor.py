@@ -1,10 +1,11 @@
 """The running plant: it builds the parts, starts them, answers for them and stops them."""
 
 import logging
+import ssl
 import threading
 import time
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from datetime import datetime
 from typing import Self
 
@@ -15,12 +16,13 @@ from frothscope.live import _labels
 from frothscope.live._alarms import Alarms
 from frothscope.live._cell import Cell
 from frothscope.live._choices import Choices
-from frothscope.live._config import Plant
+from frothscope.live._config import Plant, Web
 from frothscope.live._evidence import Evidence
 from frothscope.live._readings import Recorder
 from frothscope.live._retention import Retention
 from frothscope.live._retrain import Retrainer
 from frothscope.live._sheets import read_labels
+from frothscope.live._size import forget_size
 from frothscope.live._station import Station, arrange
 from frothscope.live._store import Store, StoreError
 from frothscope.live._supervisor import Supervisor
@@ -50,7 +52,22 @@ def check_plant(plant: Plant) -> list[CameraInfo]:
         store = stack.enter_context(Store(plant.store)) if plant.store.exists() else None
         cameras = [station.info for station in _stations(plant, store)]
     configured_outputs(plant, cameras)
+    _check_web(plant.web)
     return cameras
+
+
+def _check_web(web: Web) -> None:
+    for user in web.user:
+        if not user.password_hash.startswith("scrypt:"):
+            raise InputError(
+                f"The password_hash of {user.name!r} is not one from `frothscope password`."
+            )
+    if web.certificate:
+        try:
+            context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+            context.load_cert_chain(web.certificate, web.private_key, "")
+        except OSError as error:
+            raise InputError(f"[web] cannot use its certificate and key: {error}.") from None
 
 
 def _stations(plant: Plant, store: Store | None) -> list[Station]:
@@ -78,6 +95,7 @@ class Monitor:
         self._started_s = time.monotonic()
         with ExitStack() as stack:
             self._store = stack.enter_context(Store(plant.store))
+            stack.enter_context(self._store.claimed())
             self._recorder = Recorder(self._store)
             stack.callback(self._recorder.flush)
             self._evidence = Evidence(plant)
@@ -85,6 +103,9 @@ class Monitor:
                 station.camera.name: Cell(station, self._store, self._recorder, self._evidence)
                 for station in _stations(plant, self._store)
             }
+            with suppress(StoreError):  # what the plant file has overruled must not come back
+                for cell in self._cells.values():
+                    cell.station.choices.save(self._store, cell.station.camera)
             self._alarms = Alarms(plant, self._store, self._evidence)
             self._retention = Retention(plant, self._store, self._stopping)
             self._retrainer = stack.enter_context(Retrainer(plant))
@@ -199,11 +220,11 @@ class Monitor:
         """Measure in `view` from the next clip on, also after a restart.
 
         It is refused if it does not fit the picture, or if a model or an alarm needs a quantity
-        that it would not give.
+        that it would not give. The next clip's size becomes the one that the camera must keep.
         """
         if photo := self._cell(camera).photo():
             view.box(photo.size_px)
-        self._rearrange(camera, lambda station: station.choices.with_view(view))
+        self._rearrange(camera, lambda station: station.choices.with_view(view), is_view=True)
 
     def record(self, camera: str, target: str) -> Record:
         """Return what validation found for the running model of a target."""
@@ -234,12 +255,16 @@ class Monitor:
         """Go back to the model before the last switch. Doing so again undoes it."""
         self._rearrange(camera, lambda station: station.switched_back(target))
 
-    def _rearrange(self, camera: str, change: Callable[[Station], Choices]) -> None:
+    def _rearrange(
+        self, camera: str, change: Callable[[Station], Choices], *, is_view: bool = False
+    ) -> None:
         cell = self._cell(camera)
         with self._changing:
             old = cell.station
             new = arrange(self.plant, old.camera, change(old), recipe=old.setup.recipe)
             new.choices.save(self._store, old.camera)
+            if is_view:
+                forget_size(self._store, cell.name)
             cell.rearrange(new)
 
     def _cell(self, camera: str) -> Cell:

@@ -25,6 +25,8 @@ _log = logging.getLogger(__name__)
 
 #: Roll-ups hold, for each number, its count, mean, least and greatest in steps of these lengths.
 ROLLUP_STEPS_S = (60, 600, 3600, 21600)
+#: These wrap at 360, so the mean of 359 and 1 is 0.
+_ANGLES = ("direction_deg", "circular_hue_deg")
 _MOST_UNSAVED_BYTES = 100_000_000
 _RETRY_S = 2.0
 _ROWS_PER_WRITE = 50
@@ -80,7 +82,7 @@ def layouts(db: sqlite3.Connection) -> dict[int, Layout]:
 
 def insert(db: sqlite3.Connection, batch: Batch) -> None:
     """Add readings, and fold the usable ones into the roll-ups."""
-    camera, is_usable = batch.layout.camera, not batch.flags & UNUSABLE
+    camera, names, is_usable = batch.layout.camera, batch.layout.names, not batch.flags & UNUSABLE
     db.execute("INSERT OR IGNORE INTO layouts (content) VALUES (?)", [batch.layout.content])
     [layout] = db.execute(
         "SELECT id FROM layouts WHERE content = ?", [batch.layout.content]
@@ -102,13 +104,13 @@ def insert(db: sqlite3.Connection, batch: Batch) -> None:
             ((camera, time_ms, batch.descriptors.astype("<f4").tobytes()) for time_ms in times_ms),
         )
     for step_s in ROLLUP_STEPS_S if is_usable else ():
-        steps, folded = merged(batch.times_ms // (step_s * 1000), summaries(batch.numbers))
+        steps, folded = merged(batch.times_ms // (step_s * 1000), summaries(batch.numbers), names)
         for step, summary in zip(steps.tolist(), folded, strict=True):
             key = (camera, step_s, step * step_s * 1000, layout)
             where = "camera = ? AND step_s = ? AND time_ms = ? AND layout = ?"
             if old := db.execute(f"SELECT numbers FROM rollups WHERE {where}", key).fetchone():
                 both = np.stack([np.frombuffer(old[0], "<f4").reshape(4, -1), summary])
-                summary = merged(np.zeros(2, np.int64), both)[1][0]
+                summary = merged(np.zeros(2, np.int64), both, names)[1][0]
             db.execute(
                 "INSERT INTO rollups VALUES (NULL, ?, ?, ?, ?, ?) "
                 "ON CONFLICT (camera, step_s, time_ms, layout) DO UPDATE SET numbers = ?5",
@@ -121,13 +123,19 @@ def summaries(numbers: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.stack([np.isfinite(numbers), numbers, numbers, numbers], axis=1)
 
 
-def merged(steps: NDArray[np.int64], parts: NDArray[Any]) -> tuple[NDArray[np.int64], NDArray[Any]]:
+def merged(
+    steps: NDArray[np.int64], parts: NDArray[Any], names: Sequence[str]
+) -> tuple[NDArray[np.int64], NDArray[Any]]:
     """Merge the summaries of each step. `steps` must be sorted."""
     distinct, firsts = np.unique(steps, return_index=True)
     counts, means, lows, highs = parts.astype(float).transpose(1, 0, 2)
     total = np.add.reduceat(counts, firsts)
     with np.errstate(invalid="ignore"):
         mean = np.add.reduceat(np.nan_to_num(means) * counts, firsts) / total
+    angles = [i for i, name in enumerate(names) if name in _ANGLES]
+    arrows = np.exp(1j * np.radians(np.nan_to_num(means[:, angles]))) * counts[:, angles]
+    turned = np.angle(np.add.reduceat(arrows, firsts), deg=True) % 360
+    mean[:, angles] = np.where(total[:, angles] > 0, turned, np.nan)
     extremes = np.fmin.reduceat(lows, firsts), np.fmax.reduceat(highs, firsts)
     return distinct, np.stack([total, mean, *extremes], axis=1)
 

@@ -12,8 +12,8 @@ from frothscope.core import FrothscopeError, InputError
 _APPLICATION_ID = int.from_bytes(b"frth")
 _BUSY_S = 5.0
 
-#: Each script raises the store's format by one. Times are milliseconds since 1970, and numbers
-#: are little-endian arrays in the order of their layout's names.
+#: Each script raises the store's format by one; a released one never changes. Times are
+#: milliseconds since 1970, and numbers are little-endian arrays in the order of their layout.
 _MIGRATIONS = (
     """
     CREATE TABLE layouts (id INTEGER PRIMARY KEY, content TEXT NOT NULL UNIQUE);
@@ -35,7 +35,10 @@ _MIGRATIONS = (
         entered_by TEXT NOT NULL, UNIQUE (camera, target, start_ms));
     CREATE TABLE alarms (
         id INTEGER PRIMARY KEY, camera TEXT, is_standing INTEGER NOT NULL, content TEXT NOT NULL);
-    CREATE TABLE choices (camera TEXT PRIMARY KEY, content TEXT NOT NULL)
+    CREATE TABLE choices (camera TEXT PRIMARY KEY, content TEXT NOT NULL);
+    CREATE TABLE sizes (
+        camera TEXT PRIMARY KEY, view TEXT NOT NULL, width INTEGER NOT NULL,
+        height INTEGER NOT NULL)
     """,
 )
 
@@ -78,6 +81,22 @@ class Store:
         """Yield a connection of its own, which never holds up a writer."""
         with self._explained("read"), closing(self._connect()) as db:
             yield db
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Keep a second monitor out. SQLite's lock works on every system, and ends with a crash."""
+        with self._explained("claimed"):
+            lock = sqlite3.connect(f"{self.path}-lock", 0, check_same_thread=False)
+        with closing(lock):
+            with self._explained("claimed"):
+                try:
+                    lock.execute("PRAGMA journal_mode = OFF").close()  # so it needs no disk space
+                    lock.execute("BEGIN EXCLUSIVE")
+                except sqlite3.OperationalError as error:
+                    if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                        raise
+                    raise InputError(f"Another monitor is running on {self.path}.") from None
+            yield
 
     def rows(self, query: str, parameters: Sequence[Any] = ()) -> list[Any]:
         with self.reading() as db:

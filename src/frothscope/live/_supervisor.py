@@ -115,8 +115,7 @@ class Supervisor:
 
     def _measure_one(self, child: Child, cell: Cell, take: Take) -> None:
         try:
-            station = cell.station
-            job = cell.job(station, take)
+            station, job = cell.job(take)
             try:
                 child.send(job)
                 outcome = child.receive(_MEASURING_S, self._stopping)

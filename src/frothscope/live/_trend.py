@@ -63,7 +63,7 @@ def trend(
             parts[np.ix_(members, np.arange(4), np.array(asked, int))] = (
                 picked if level_s else summaries(picked[:, 0])
             )
-        found, folded = merged(np.array([row[0] for row in rows]) // step_ms, parts)
+        found, folded = merged(np.array([row[0] for row in rows]) // step_ms, parts, names)
         steps[found - first] = folded
 
     def series(column: int) -> Series:

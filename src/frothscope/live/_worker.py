@@ -49,6 +49,8 @@ class Job:
     draw: bool
     #: Where to keep the clip, if it is wanted.
     evidence: Path | None
+    #: The size of picture that the view is for, once that is known.
+    size_px: tuple[int, int] | None = None
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,7 @@ class Outcome:
     time_s: float = 0.0
     photo: Photo | None = None
     measuring_s: float = 0.0
+    size_px: tuple[int, int] | None = None
 
 
 def measure_jobs(pipe: Connection) -> None:
@@ -69,25 +72,46 @@ def measure_jobs(pipe: Connection) -> None:
     with threadpool_limits(1):
         pipe.send("ready")
         while True:
-            pipe.send(_outcome(pipe.recv()))
+            pipe.send(outcome_of(pipe.recv()))
 
 
-def _outcome(job: Job) -> Outcome:
-    started_s, setup = time.process_time(), job.way.setup
+def outcome_of(job: Job) -> Outcome:
     try:
-        cut = cut_take(job.take, setup)
-        reading = job.way.meter().measure(cut.clip)
+        return _measured(job)
     except FrothscopeError as error:
         return Outcome(str(error).rstrip("."))
+    except Exception as error:  # the other cameras need this process
+        _log.exception("A clip cannot be measured.")
+        return Outcome(f"the clip cannot be measured: {type(error).__name__}")
+
+
+def _measured(job: Job) -> Outcome:
+    started_s, setup = time.process_time(), job.way.setup
+    cut = cut_take(job.take, setup)
+    first = cut.clip.still.frame
+    if job.size_px not in (None, first.size_px):
+        return _resized(job)
+    reading = job.way.meter().measure(cut.clip)
     if job.evidence:
         _keep(job.take, cut.clip, job.evidence)
-    first = cut.clip.still.frame
     return Outcome(
         Reading(reading.values, reading.descriptors, reading.flags | cut.file_flags),
         first.index,
         (first.time_us or 0) / 1e6,
         _photo(cut.clip, setup, job.timestamp) if job.draw else None,
         time.process_time() - started_s,
+        first.size_px,
+    )
+
+
+def _resized(job: Job) -> Outcome:
+    """Give no reading, but a picture on which to set the view again."""
+    setup = job.way.setup.replace(view=View())
+    clip = cut_take(job.take, setup).clip
+    was, now = ("x".join(map(str, size or ())) for size in (job.size_px, clip.still.frame.size_px))
+    return Outcome(
+        f"the picture is now {now}, not {was}: set the camera back, or set its view again",
+        photo=_photo(clip, setup, job.timestamp) if job.draw else None,
     )
 
 

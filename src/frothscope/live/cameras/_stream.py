@@ -47,8 +47,10 @@ def _takes(
 ) -> Iterator[Take]:
     """`play_s` is when a file's first frame is due; a live source has its own pace."""
     timeouts_s = (_OPEN_TIMEOUT_S, _READ_TIMEOUT_S) if play_s is None else None
+    give_up_s = time.monotonic() + _OPEN_TIMEOUT_S
     try:
         with av.open(address, format=form, options=options, timeout=timeouts_s) as container:
+            give_up_s = math.inf
             streams = [stream for stream in container.streams.video if stream.cctx]
             if not streams:
                 raise CameraFault("it sends no video that can be decoded")
@@ -60,7 +62,9 @@ def _takes(
     except av.ExitError:
         reason = "it has stopped answering"
     except (av.FFmpegError, OSError) as error:
-        reason = f"it cannot be read: {error.strerror}"
+        # FFmpeg calls a time-out while opening "invalid data".
+        is_silent = time.monotonic() >= give_up_s
+        reason = "it does not answer" if is_silent else f"it cannot be read: {error.strerror}"
     # Raised out here, so that FFmpeg's error, which holds the password, is not kept as its context.
     raise CameraFault(reason)
 

@@ -4,6 +4,7 @@ import json
 import logging
 import math
 import ssl
+import sys
 import time
 from contextlib import suppress
 
@@ -36,6 +37,9 @@ class MqttOutput(Output):
         client.reconnect_delay_set(1, 10)
         client.will_set(f"{settings.topic}/status", "offline", qos=1, retain=True)
         client.on_connect = self._connected
+        client.on_connect_fail = lambda *_: self._tell(f"cannot be reached: {sys.exception()}")
+        client.on_disconnect = self._disconnected
+        self._told = ""
         if settings.username:
             password = settings.password.get_secret_value() if settings.password else None
             client.username_pw_set(settings.username, password)
@@ -82,10 +86,22 @@ class MqttOutput(Output):
         self, client: Client, _: object, flags: ConnectFlags, reason: ReasonCode, *__: object
     ) -> None:
         if reason.is_failure:
-            _log.warning("The MQTT broker refuses the connection: %s.", reason)
+            self._tell(f"refuses the connection: {reason}")
         else:
-            self._sent = {}
+            self._sent, self._told = {}, ""
             self._announce("online")
+
+    def _disconnected(
+        self, client: Client, _: object, flags: object, reason: ReasonCode, *__: object
+    ) -> None:
+        if reason.is_failure and not self._told:
+            self._tell("is lost")
+
+    def _tell(self, fault: str) -> None:
+        """Log a fault once, rather than with each new attempt."""
+        if fault != self._told:
+            _log.warning("The MQTT broker %s.", fault)
+        self._told = fault
 
     def _announce(self, state: str) -> MQTTMessageInfo:
         return self._client.publish(f"{self._settings.topic}/status", state, qos=1, retain=True)
