@@ -30,6 +30,9 @@ def test_from_videos_and_a_sheet_to_a_prediction(bench, bench_folder, visit, tmp
     user.sees("d32")
     user.field("Frame").press("ArrowRight")
     user.sees("Frame 1 · 0.04 s")
+    page.locator(".outdated").wait_for(state="detached")
+    redrawn, room = (page.locator(part).bounding_box()["width"] for part in (".uplot", ".chart"))
+    assert redrawn == pytest.approx(room, abs=1)
 
     user.follow("View")
     page.locator(".drawing img[src]").wait_for()

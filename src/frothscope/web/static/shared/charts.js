@@ -35,9 +35,10 @@ export function chart(label, height) {
   return {
     element,
     draw({ x, y, ...options }, data) {
+      const width = element.clientWidth || 280; // first, since a layout without the old plot would scroll the page
       plot?.destroy();
       const axes = [{ ...AXIS, size: 28, ...x }, { ...AXIS, size: 48, ...y }];
-      plot = new uPlot({ width: element.clientWidth || 280, height, axes, ...options }, data, element);
+      plot = new uPlot({ width, height, axes, ...options }, data, element);
       return plot;
     },
     /** uPlot listens on the window, so a chart outlives its page unless it is destroyed. */

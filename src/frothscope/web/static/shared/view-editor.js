@@ -33,9 +33,8 @@ export function viewEditor() {
       field("Lip direction (°)", numberInput("lip_deg"), "0 is right, 90 is down")),
     more("Polygon and air recovery",
       field("Polygon corners (px)", input("polygon", { placeholder: "10,10 200,10 120,150", pattern: "\\s*(\\d+,\\d+\\s*)*" })),
-      fields(field("Lip length (mm)", positive("lip_length_mm")),
-        field("Overflow height (mm)", positive("overflow_height_mm")),
-        field("Air rate (m³/h)", positive("air_rate_m3_h")))));
+      fields(field("Lip length (mm)", positive("lip_length_mm")), field("Air rate (m³/h)", positive("air_rate_m3_h"))),
+      field("Overflow height (mm)", positive("overflow_height_mm"))));
   let tool = "region";
   let start = null;
   let ruler = null;
