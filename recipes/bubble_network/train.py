@@ -18,7 +18,6 @@ from torch.nn.functional import binary_cross_entropy_with_logits, smooth_l1_loss
 
 from frothscope.core import atomic_path
 
-
 SOURCES = (
     Source(0.24, "glossy", (15, 110), 0.15),
     Source(0.04, "glossy", (4, 15), 0),

@@ -120,7 +120,8 @@ def test_views_and_models_change_without_a_restart_and_outlast_one(
         until(lambda: monitor.retraining("cell").state != "running", timeout_s=900)
         done = monitor.retraining("cell")
         assert (done.state, done.reason) == ("done", "")
-        assert done.new.label_count == done.running_on_history.label_count == 16
+        assert done.new.label_count == 16
+        assert done.new.names == done.running_on_history.names
         monitor.switch_model("cell", "ash_pct")
         until(lambda: running() == done.model and usable(monitor))
 

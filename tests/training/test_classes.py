@@ -24,6 +24,7 @@ def test_a_dimmed_lamp_changes_nothing_where_texture_suffices(make_readings):
         model.predict(readings.assign(grey_mean=readings["grey_mean"] - 60)),
     )
     assert dimmed["estimate"].tolist() == lit["estimate"].tolist()
+    assert dimmed["status"].tolist() == lit["status"].tolist()
     np.testing.assert_allclose(lit["p_Normal"] + lit["p_viscous"], 1)
     assert lit["p_viscous"].max() < 0.9999
 

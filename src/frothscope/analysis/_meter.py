@@ -70,7 +70,7 @@ class Meter:
 
     def measure(self, clip: Clip) -> Reading:
         """Measure one clip. The result depends on nothing but the clip, the recipe and the view."""
-        seen = judge_picture(clip)
+        seen = judge_picture(clip, self.recipe)
         values: dict[str, float] = {}
         flags = set(seen)
         for family in self._families:
@@ -96,10 +96,11 @@ class Meter:
         return set()
 
 
-def judge_picture(clip: Clip) -> frozenset[Flag]:
+def judge_picture(clip: Clip, recipe: Recipe) -> frozenset[Flag]:
     """Return what is wrong with a clip's picture."""
-    flags = measure.picture_flags(clip) | (clip.still.frame.flags & {Flag.DAMAGED})
-    if not flags & {Flag.DARK, Flag.BURNT_OUT, Flag.OBSCURED} and not measure.is_froth(clip.still):
+    judged = measure.judged_picture(clip, recipe)
+    flags = measure.picture_flags(clip, judged) | (clip.still.frame.flags & {Flag.DAMAGED})
+    if not flags & {Flag.DARK, Flag.BURNT_OUT, Flag.OBSCURED} and not measure.is_froth(judged):
         flags |= {Flag.NOT_FROTH}
     return flags
 

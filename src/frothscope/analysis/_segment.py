@@ -68,7 +68,7 @@ def segment(
     def work(recording: Recording, clip: Clip) -> tuple[pd.DataFrame, frozenset[Flag]]:
         picture = clip.still
         # A frozen video's bubbles are still there to outline.
-        flags = judge_picture(clip) - {Flag.FROZEN}
+        flags = judge_picture(clip, setup.recipe) - {Flag.FROZEN}
         labels = frame_labels(picture, setup.recipe, flags)
         if labels.max() > np.iinfo(np.uint16).max:
             raise InputError(

@@ -15,6 +15,7 @@ from frothscope.core import Clip, Flag, Setup, SourceError, parallel_map
 from frothscope.sources import Recording
 
 _WIDTH_PX = 800
+_SIZE_BINS = 20
 
 
 @dataclass(frozen=True)
@@ -26,10 +27,21 @@ class Snapshot:
     diameters: NDArray[np.float64]
     weights: NDArray[np.float64]
 
+    def histogram(self) -> tuple[tuple[float, ...], tuple[float, ...]]:
+        """Return each bin's percentage of the bubbles' area, and the bins' edges; or nothing."""
+        if not self.diameters.size:
+            return (), ()
+        # Round edges, so that the bins stay put from one picture to the next.
+        least = self.diameters.max() / _SIZE_BINS
+        steps = 10 ** np.floor(np.log10(least)) * np.array([1, 2, 2.5, 5, 10])
+        edges = steps[steps >= least][0] * np.arange(_SIZE_BINS + 1)
+        areas = np.histogram(self.diameters, edges, weights=self.weights * self.diameters**2)[0]
+        return tuple((100 * areas / areas.sum()).tolist()), tuple(edges.tolist())
+
 
 def snapshot(source: str, clip: Clip, setup: Setup) -> Snapshot:
     """Outline a clip's first picture."""
-    flags = judge_picture(clip)
+    flags = judge_picture(clip, setup.recipe)
     labels = frame_labels(clip.still, setup.recipe, flags)
     diameters_px, weights = (
         measure.diameters_px(clip.still, setup.recipe) if labels.any() else np.empty((2, 0))

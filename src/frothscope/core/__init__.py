@@ -13,7 +13,7 @@ from frothscope.core._files import (
 from frothscope.core._flags import UNUSABLE, Flag
 from frothscope.core._frames import Clip, Frame, Image, Picture
 from frothscope.core._onnx import onnx_session
-from frothscope.core._progress import progress_bar
+from frothscope.core._progress import progress_bar, progress_listener
 from frothscope.core._quantities import Measured, Quantity
 from frothscope.core._recipe import PRESETS, LbpTopSettings, NsstCnnSettings, Recipe, load_recipe
 from frothscope.core._settings import Section, Settings
@@ -49,6 +49,7 @@ __all__ = [
     "onnx_session",
     "parallel_map",
     "progress_bar",
+    "progress_listener",
     "refuse_overwrite",
     "require",
     "require_suffix",

@@ -50,6 +50,12 @@ class Recipe(Settings):
     lbp_top: LbpTopSettings | None = None
     nsst_cnn: NsstCnnSettings | None = None
 
+    @property
+    def is_motion_alone(self) -> bool:
+        """Whether no value is taken from a single picture."""
+        stills = (self.bubbles, self.count, self.colour, self.texture, self.lbp_top, self.nsst_cnn)
+        return stills == ("none", "segments", "none", False, None, None)
+
 
 PRESETS = {
     recipe.name: recipe

@@ -171,6 +171,10 @@ def _records(order: _Order) -> tuple[Record, Record | None]:
     if running is None:
         return model.record, None
     alone = running.model_copy(update={"sensors": (sensor,), "rule": rule})
+    if model.record.times_s is not None:  # forward validation scores only the later labels
+        first_ms, _ = sampled_span_ms(round(model.record.times_s.min() * 1000), rule)
+        taken = pd.to_datetime(readings["timestamp"], utc=True, format="ISO8601")
+        readings = readings[taken >= pd.Timestamp(first_ms, unit="ms", tz=UTC)]
     try:
         return model.record, alone.validate(readings, labels=sheet, progress=False).record
     except InputError as error:

@@ -23,7 +23,6 @@ from frothscope.training import load_model
 
 _log = logging.getLogger(__name__)
 
-_SIZE_BINS = 24
 #: Evidence never takes the last of the disk from the store.
 _SPARE_BYTES = 500_000_000
 
@@ -130,19 +129,11 @@ def _network(recipe: Recipe, model: Path | None, weights: Path | None) -> BandNe
 
 def _photo(clip: Clip, setup: Setup, timestamp: datetime) -> Photo:
     taken = snapshot("", clip, setup)
-    areas, edges = np.empty((2, 0))
-    if len(taken.diameters):
-        by_area = taken.weights * taken.diameters**2
-        # Round edges, so that the bins stay put from one picture to the next.
-        width = 2.0 ** np.ceil(np.log2(taken.diameters.max() / _SIZE_BINS))
-        edges = np.arange(_SIZE_BINS + 1) * width
-        areas = np.histogram(taken.diameters, edges, weights=100 * by_area / by_area.sum())[0]
     return Photo(
         timestamp,
         taken.jpeg,
         clip.still.frame.size_px,
-        tuple(areas.tolist()),
-        tuple(edges.tolist()),
+        *taken.histogram(),
         "mm" if setup.view.mm_per_px else "px",
     )
 

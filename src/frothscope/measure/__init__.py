@@ -16,7 +16,7 @@ from types import ModuleType
 
 from frothscope.measure import _bubbles, _colour, _motion, _quality, _stability, _texture
 from frothscope.measure._bubbles import bubble_labels, diameters_px, is_froth
-from frothscope.measure._quality import picture_flags
+from frothscope.measure._quality import judged_picture, picture_flags
 
 #: In the order of the readings' columns.
 FAMILIES: dict[str, ModuleType] = {
@@ -28,4 +28,11 @@ FAMILIES: dict[str, ModuleType] = {
     "quality": _quality,
 }
 
-__all__ = ["FAMILIES", "bubble_labels", "diameters_px", "is_froth", "picture_flags"]
+__all__ = [
+    "FAMILIES",
+    "bubble_labels",
+    "diameters_px",
+    "is_froth",
+    "judged_picture",
+    "picture_flags",
+]

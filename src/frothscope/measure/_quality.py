@@ -36,6 +36,7 @@ _BLURRED_BELOW = 0.27
 #: A shorter stand-still may be a slow camera whose frames are repeated.
 _FROZEN_AFTER_US = 190_000
 _FROZEN_AFTER_FRAMES = 3
+_FRAMES_PER_VERDICT = 5
 
 
 @dataclass(frozen=True)
@@ -58,16 +59,27 @@ def quantities(recipe: Recipe, view: View) -> tuple[Quantity, ...]:
 
 def measure(clip: Clip, recipe: Recipe, view: View) -> Measured:
     """Measure the clip's still, inside its mask."""
-    look = clip.still.derived(_look)
+    look = judged_picture(clip, recipe).derived(_look)
     values = {"glare_pct": 100 * look.white}
     if fault := _blindness(look):
         return Measured(values, frozenset({fault}))
     return Measured({"sharpness": look.sharpness, **values})
 
 
-def picture_flags(clip: Clip) -> frozenset[Flag]:
+def judged_picture(clip: Clip, recipe: Recipe) -> Picture:
+    """Return the picture whose quality stands for the reading's.
+
+    Judging costs more than matching, so per-frame readings of motion alone share a recent verdict.
+    """
+    if len(clip.pictures) > 1 or not recipe.is_motion_alone:
+        return clip.still
+    recent = (p for p in clip.span[::-1] if p.frame.index % _FRAMES_PER_VERDICT == 0)
+    return next(recent, clip.still)
+
+
+def picture_flags(clip: Clip, judged: Picture | None = None) -> frozenset[Flag]:
     """Return which of dark, burnt out, obscured, blurred and frozen the clip's picture is."""
-    look = clip.still.derived(_look)
+    look = (judged or clip.still).derived(_look)
     if fault := _blindness(look):
         return frozenset({fault})
     found = {Flag.BLURRED: look.sharpness < _BLURRED_BELOW, Flag.FROZEN: _is_frozen(clip.span)}

@@ -57,11 +57,12 @@ def fit_candidates(examples: Examples, names: Sequence[str], *, seed: int) -> Fi
         function = Blend(standardiser=standardiser, parts=chosen, shares=tuple(shares.values()))
         return Predictor(fill=fill, function=function)
 
+    fit = Fit(blend(choice.shares), choices, ignores_exposure=choice.columns is steady)
     if len(names) == 1:
-        return Fit(blend(choice.shares), choices)
+        return fit
     choices["blend"] = ", ".join(f"{share:.0%} {name}" for name, share in choice.shares.items())
     alone = {name: blend({name: 1.0}) for name in names if name != "mean"}
-    return Fit(blend(choice.shares), choices, candidates=alone)
+    return replace(fit, candidates=alone)
 
 
 def _choose(examples: Examples, columns: Indices, names: Sequence[str], seed: int) -> _Choice:

@@ -52,5 +52,7 @@ class Fit:
     choices: dict[str, str] = field(default_factory=dict)
     #: The best score after each iteration of a search.
     convergence: tuple[float, ...] = ()
+    #: Whether the inputs that change with the lamp were left out.
+    ignores_exposure: bool = False
     #: What each candidate would have given alone.
     candidates: dict[str, Predictor] = field(default_factory=dict)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from frothscope import networks
 from frothscope.models._examples import Examples, Fit
@@ -32,12 +33,15 @@ class Method:
     seed: int = 0
 
     def fit(self, examples: Examples) -> Fit:
-        if self.name in PAPER_RECIPES:
-            return self._fit_paper(examples)
         from frothscope.models._auto import fit_candidates  # predicting needs no scikit-learn
 
-        names = ("mean", *_CANDIDATES) if self.name == AUTO else (self.name,)
-        return fit_candidates(examples, names, seed=self.seed)
+        # The cores go to the folds. On a busy computer, BLAS's threads wait for each other so
+        # long that these small problems take minutes.
+        with threadpool_limits(1):
+            if self.name in PAPER_RECIPES:
+                return self._fit_paper(examples)
+            names = ("mean", *_CANDIDATES) if self.name == AUTO else (self.name,)
+            return fit_candidates(examples, names, seed=self.seed)
 
     def _fit_paper(self, examples: Examples) -> Fit:
         times_s = examples.layout.times_s

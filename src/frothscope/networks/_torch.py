@@ -1,6 +1,7 @@
-"""What both trainings share. Neither touches PyTorch's random state or thread settings."""
+"""What both trainings share. Both leave PyTorch's random state and thread settings as they were."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import torch
@@ -18,3 +19,14 @@ def batches(rows: int, size: int, rng: np.random.Generator) -> Iterator[NDArray[
     """
     while True:
         yield from np.array_split(rng.permutation(rows), -(-rows // size))
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Keep small steps on one core. On a busy computer, threads mostly wait for each other."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

@@ -18,7 +18,7 @@ from frothscope.networks._cnn_lstm_layers import (
     initial_weights,
     pooling_matrix,
 )
-from frothscope.networks._torch import batches, training_device
+from frothscope.networks._torch import batches, one_thread, training_device
 
 DROPOUT = 0.25
 #: The learning rate falls by this factor over a training: the paper's 0.1 to 5e-5.
@@ -68,12 +68,14 @@ class Training:
         self._moments = self._vector.new_zeros((2, len(self._vector)))
         self._adam_steps = self._vector.new_zeros(())
 
+    @one_thread()
     def advance_to(self, step: int) -> None:
         """Train until `step` steps have been taken in all."""
         for rate in self._rates[self._taken : step]:
             self._descend(self._gradient(next(self._batches)), float(rate))
             self._taken += 1
 
+    @one_thread()
     @torch.no_grad()
     def predict(self, windows: NDArray[np.float32]) -> NDArray[np.float32]:
         """Return the scaled estimates of the network as it stands."""

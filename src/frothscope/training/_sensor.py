@@ -96,6 +96,8 @@ def train_sensor(
         )
     names = dataset.inputs.names
     current = final.inputs.reshape(len(final.inputs), method.window, -1)[:, -1, : len(names)]
+    if final.fit.ignores_exposure:  # so a dimmed lamp is no reason for doubt either
+        current = np.where(examples.follows_exposure[: len(names)], np.nan, current)
     sensor = Sensor(
         target=target,
         classes=truth.classes,

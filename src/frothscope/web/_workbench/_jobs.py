@@ -9,8 +9,7 @@ from typing import Any, Literal
 
 from fastapi import HTTPException
 
-from frothscope.core import FrothscopeError, InputError
-from frothscope.core._progress import progress_listener
+from frothscope.core import FrothscopeError, InputError, progress_listener
 
 _log = logging.getLogger(__name__)
 

@@ -16,7 +16,6 @@ from frothscope.analysis import Meter, cut_clips, encoded, snapshot
 from frothscope.core import Clip, Frame, InputError, Recipe, Section, Setup, SourceError, View
 from frothscope.web._app import STATIC
 from frothscope.web._workbench._bench import Bench
-from frothscope.web._workbench._sizes import size_histogram
 
 routes = APIRouter()
 
@@ -69,7 +68,7 @@ def reading(bench: Bench, look: Look) -> dict[str, Any]:
             "picture": _uri(outlined.jpeg),
             "values": values,
             "flags": flags,
-            "sizes": size_histogram(outlined.diameters, outlined.weights),
+            "sizes": dict(zip(("area_pct", "edges"), outlined.histogram(), strict=True)),
             "arrows": list(_arrows(frames, setup.view)),
         }
 
