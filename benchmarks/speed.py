@@ -32,20 +32,26 @@ HD = (1920, 1080)
 VELOCITY_ALONE = 'bubbles = "none"\nstability = false\ncolour = "none"\ntexture = false\n'
 
 
-def video(size_px: tuple[int, int], seconds: int) -> Path:
-    """Return simulated froth as H.264 at 25 frames/s; one second of it, repeated."""
-    path = WORK / "{}x{}-{}s.mp4".format(*size_px, seconds)
-    if not path.exists() and seconds == 1:
-        scene = Scene(
-            size_px,
-            foam=Foam(diameter_px=size_px[1] / 24),
-            velocity_px_s=(20, size_px[1] / 8),
-            burst_pct_s=8,
-        )
-        write_video(path, scene.frames(fps=25, count=25), fps=25)
-    elif not path.exists():
-        loop = ["-stream_loop", str(seconds - 1), "-i", video(size_px, 1)]
-        subprocess.run(["ffmpeg", "-v", "error", *loop, "-c", "copy", path], check=True)
+def video(size_px: tuple[int, int], seconds: int, *, real: bool = False) -> Path:
+    """Return one second of simulated or enlarged real froth, repeated.
+
+    It is coded as by a camera: H.264 at 25 frames/s, 5 Mbit/s at 1080p, a key frame each second.
+    A higher rate would slow the baseline's decoding, and so flatter us.
+    """
+    path = WORK / "{}-{}x{}-{}s.mp4".format("real" if real else "simulated", *size_px, seconds)
+    if path.exists():
+        return path
+    if seconds > 1:
+        how = ["-stream_loop", seconds - 1, "-i", video(size_px, 1, real=real), "-c", "copy"]
+    else:
+        foam, velocity_px_s = Foam(diameter_px=size_px[1] / 24), (20, size_px[1] / 8)
+        scene = Scene(size_px, foam=foam, velocity_px_s=velocity_px_s, burst_pct_s=8)
+        source = REAL if real else write_video(WORK / "scene.mp4", scene.frames(count=25), crf=12)
+        rate = max(5e6 * size_px[0] * size_px[1] / (HD[0] * HD[1]), 1e6)
+        scaling = "scale={}:{},setsar=1,setpts=N/25/TB".format(*size_px)
+        how = ["-i", source, "-vf", scaling, "-r", 25, "-frames:v", 25, "-b:v", round(rate)]
+        how += ["-c:v", "libx264", "-preset", "veryfast", "-bf", 0]
+    subprocess.run(["ffmpeg", "-v", "error", *map(str, how), path], check=True)
     return path
 
 
@@ -78,7 +84,7 @@ def seconds(work: Callable[[], object], repeats: int = 1) -> float:
 
 
 def stock(*arguments: object) -> float:
-    return float(subprocess.check_output([sys.executable, STOCK, *map(str, arguments)]))
+    return float(subprocess.check_output([sys.executable, "-Wignore", STOCK, *map(str, arguments)]))
 
 
 def show(
@@ -114,10 +120,10 @@ def ash() -> None:
 
 
 def default() -> None:
-    path = video(HD, 60)
-    baseline_s = 1500 * stock("decode", path)
-    show("default, a minute of 1080p: command", *analyze(path), baseline_s=baseline_s)
-    show("  Python", seconds(lambda: frothscope.analyze(path)), baseline_s=baseline_s)
+    for name, path in {"simulated": video(HD, 60), "real": video(HD, 60, real=True)}.items():
+        baseline_s = 1500 * stock("decode", path)
+        show(f"default, a minute of {name} 1080p: command", *analyze(path), baseline_s=baseline_s)
+        show("  Python", seconds(lambda p=path: frothscope.analyze(p)), baseline_s=baseline_s)
 
 
 def flow() -> None:

@@ -1,4 +1,4 @@
-"""The bubble network, and the optimiser that trains it in about an hour on one core."""
+"""The bubble network, and the optimiser that trains it on one core."""
 
 from collections.abc import Iterable
 from itertools import pairwise

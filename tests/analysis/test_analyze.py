@@ -95,3 +95,13 @@ def test_segment_never_replaces_a_still(tmp_path):
     cv2.imwrite(str(tmp_path / "a.png"), Scene((96, 96)).rgb(0))
     with pytest.raises(frothscope.InputError, match="would replace the input"):
         frothscope.segment(tmp_path, tmp_path)
+
+
+def test_motion_alone_per_frame_gives_no_velocity_once_the_lamp_fails(tmp_path):
+    frames = list(Scene((192, 144), velocity_px_s=(0, 50)).frames(count=12))
+    path = write_video(tmp_path / "a.mp4", frames + [0 * frames[0]] * 8)
+    recipe = frothscope.Recipe(bubbles="none", stability=False, colour="none", texture=False)
+    readings = frothscope.analyze(path, recipe=recipe, per_frame=True)
+    np.testing.assert_allclose(readings["speed_px_s"][1:12], 50, rtol=0.03)
+    assert readings["speed_px_s"][12:].isna().all()
+    assert readings["flags"][15:].str.contains("dark").all()

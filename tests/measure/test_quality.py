@@ -86,3 +86,11 @@ def test_a_still_a_slow_camera_and_standing_froth_are_not_frozen(film, drifting)
 )
 def test_real_froth_has_no_flag(shared_data, name):
     assert not picture_flags(clip_from(shared_data / name))
+
+
+def test_a_frozen_picture_that_the_encoder_refines_is_frozen_but_bursting_froth_is_not(tmp_path):
+    scene = Scene((192, 144), foam=Foam(diameter_px=20), velocity_px_s=(0, 0), burst_pct_s=10)
+    frozen = write_video(tmp_path / "frozen.mp4", [scene.rgb(0)] * 13)
+    standing = write_video(tmp_path / "standing.mp4", scene.frames(count=13))
+    assert picture_flags(clip_from(frozen)) == {Flag.FROZEN}
+    assert not picture_flags(clip_from(standing))

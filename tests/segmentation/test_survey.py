@@ -1,11 +1,16 @@
 from concurrent.futures import ThreadPoolExecutor
+from hashlib import sha256
+from importlib.resources import files
+from itertools import islice
 
+import av
 import cv2
 import numpy as np
 import pytest
 from skimage import data
 
 from frothscope.core import InputError
+from frothscope.measure import FAMILIES
 from frothscope.segmentation import Survey, bubble_sizes, segment_bubbles
 from frothscope.simulate import LOOKS, Camera, Foam, Scene
 
@@ -106,3 +111,15 @@ def test_threads_give_the_same_labels():
 def test_what_is_no_picture_is_refused(picture):
     with pytest.raises(InputError):
         segment_bubbles(picture)
+
+
+def test_heavy_compression_leaves_the_froth_covered(shared_data):
+    with av.open(shared_data / "compressed/compressed.avi") as container:
+        frames = islice(container.decode(video=0), 75, None, 200)
+        covers = [(segment_bubbles(f.to_ndarray(format="rgb24")) > 0).mean() for f in frames]
+    assert np.mean(covers) > 0.75
+
+
+def test_new_weights_need_a_new_revision():
+    weights = (files("frothscope.segmentation") / "bubbles.onnx").read_bytes()
+    assert (FAMILIES["bubbles"].REVISION, sha256(weights).hexdigest()[:12]) == (1, "d364fbbeb841")

@@ -10,6 +10,8 @@ from frothscope.core import Image, InputError
 from frothscope.segmentation._network import (
     BUBBLE,
     FROTH,
+    PULL_X,
+    PULL_Y,
     SIZE,
     STRIDE_PX,
     Maps,
@@ -25,13 +27,15 @@ ZOOM_STEP = 2.6
 #: Enlarging the camera's pixels by more than this shows nothing new.
 MOST_ZOOM = 2.0
 #: Bubbles smaller than this, in the network's input, are taken from the next scale.
-HANDOVER_PX = 28
+HANDOVER_PX = 36
 #: Bubbles smaller than this, in the network's input, cannot be outlined.
 UNRESOLVED_PX = 7
+#: The logit below which the closer view begins to give way to the wider.
+UNDOUBTED_FROTH = 3.0
 #: A picture is froth if bubbles cover this share of it.
 LEAST_FROTH_SHARE = 0.12
-#: The logit above which a pixel counts towards that share.
-SURE_FROTH = 1.5
+#: The logit and the pull above which a pixel counts towards that share.
+SURE_FROTH, CLEAR_PULL = 1.5, 0.5
 
 
 class Survey:
@@ -72,7 +76,7 @@ class Survey:
                 wanted = self._unresolved_share(maps, HANDOVER_PX) > 0.02
             else:  # each further scale costs seven times the last, so samples are tried first
                 wanted = self._unresolved_share(maps, UNRESOLVED_PX) > 0.5 and any(
-                    self._fine_share(*step) > 0.3 for step in steps[level:]
+                    self._fine_share(*step) >= LEAST_FROTH_SHARE for step in steps[level:]
                 )
             if not wanted:
                 break
@@ -125,13 +129,20 @@ def _share(chosen: NDArray[np.bool_], mask: NDArray[np.bool_] | None) -> float:
 
 
 def _surely_bubbles(maps: Maps) -> NDArray[np.bool_]:
-    return (maps[FROTH] > SURE_FROTH) & (maps[BUBBLE] > 0)
+    is_pulled = cv2.magnitude(maps[PULL_X], maps[PULL_Y]) > CLEAR_PULL
+    return (maps[FROTH] > SURE_FROTH) & (maps[BUBBLE] > 0) & is_pulled
 
 
 def _blended(coarse: Maps, fine: Maps, zoom: float) -> Maps:
     """Return maps at the finer scale, with the coarser one's answer where bubbles are large."""
     coarse = np.stack([cv2.resize(plane, fine.shape[:0:-1]) for plane in coarse])
     weight = np.clip(0.5 + (coarse[SIZE] - np.log2(HANDOVER_PX).item()) / 1.5, 0, 1)
+    # Seen closely, the blocks of heavy compression look like no froth at all. If much does, the
+    # closer view's other bubbles are blocks too.
+    doubt = np.clip(1 - fine[FROTH] / UNDOUBTED_FROTH, 0, 1)
+    wanted = (1 - weight) * (coarse[FROTH] > SURE_FROTH)
+    doubted_share = np.vdot(wanted, doubt) / (wanted.sum() + 1)
+    weight = np.maximum(weight, np.clip(doubt + max(doubted_share / 0.15 - 1, 0), 0, 1))
     weight *= np.clip(0.5 + coarse[FROTH] / 4, 0, 1)
     coarse[SIZE] += np.log2(zoom)
     maps = fine + weight * (coarse - fine)

@@ -6,6 +6,7 @@ from frothscope.segmentation._kernels._basins import (
     follow_pull,
     inward_pull,
     mark_sinks,
+    sole_neighbours,
 )
 from frothscope.segmentation._kernels._regions import enclosing_diameters, trace_regions
 
@@ -16,5 +17,6 @@ __all__ = [
     "follow_pull",
     "inward_pull",
     "mark_sinks",
+    "sole_neighbours",
     "trace_regions",
 ]

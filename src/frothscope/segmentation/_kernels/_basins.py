@@ -99,6 +99,24 @@ def inward_pull(labels: NDArray, count: int, pull_x: NDArray, pull_y: NDArray) -
 
 
 @numba.njit(cache=True, nogil=True)
+def sole_neighbours(labels: NDArray, gaps: NDArray, count: int) -> NDArray:
+    """Return, for each numbered gap, the one bubble that borders it; 0 if there are several."""
+    rows, columns = labels.shape
+    owners = np.zeros(count, np.int32)
+    for r in range(rows):
+        for k in range(columns):
+            gap = gaps[r, k]
+            if gap:
+                for y, x in ((r - 1, k), (r + 1, k), (r, k - 1), (r, k + 1)):
+                    if 0 <= y < rows and 0 <= x < columns and labels[y, x]:
+                        if not owners[gap]:
+                            owners[gap] = labels[y, x]
+                        elif owners[gap] != labels[y, x]:
+                            owners[gap] = -1
+    return np.maximum(owners, np.int32(0))
+
+
+@numba.njit(cache=True, nogil=True)
 def enlarge_labels(labels: NDArray, votes: NDArray, rows: int, columns: int) -> NDArray:
     """Resize labels by a vote of the four nearest, which keeps outlines smooth."""
     out = np.empty((rows, columns), np.int32)
