@@ -117,7 +117,7 @@ def test_heavy_compression_leaves_the_froth_covered(shared_data):
     with av.open(shared_data / "compressed/compressed.avi") as container:
         frames = islice(container.decode(video=0), 75, None, 200)
         covers = [(segment_bubbles(f.to_ndarray(format="rgb24")) > 0).mean() for f in frames]
-    assert np.mean(covers) > 0.75
+    assert min(covers) > 0.6
 
 
 def test_new_weights_need_a_new_revision():
