@@ -1,3 +1,3 @@
-from frothscope.cli import main
+from frothscope.cli import start
 
-raise SystemExit(main())
+raise SystemExit(start())

@@ -4,10 +4,11 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from frothscope.core import Clip, Flag, Frame, Picture, Recipe, Setup, SourceError
+from frothscope.core import Clip, Flag, Frame, Pause, Picture, Recipe, Setup, SourceError
 
 # Containers round their timestamps, so a frame meant for 1.0 s may say 0.9996 s.
 _ROUNDING_US = 600
+_END_MARGIN_US = 700_000
 # With less, a frozen camera cannot be told from a slow one whose frames are repeated.
 _FEWEST_FRAMES, _SHORTEST_SPAN_S = 3, 0.2
 
@@ -45,12 +46,13 @@ class ClipNeed:
         )
 
 
-def cut_clips(frames: Iterable[Frame], setup: Setup) -> Iterator[Cut]:
+def cut_clips(frames: Iterable[Frame], setup: Setup, pause: Pause | None = None) -> Iterator[Cut]:
     """Yield one clip for each period that holds a frame.
 
     A clip starts with its period and lasts `recipe.clip_s`, or longer if the recipe needs more
     frames, but never beyond the period. Frames without a time are each a period of their own.
     If the source fails, the clip in hand is still yielded before the error passes on.
+    `pause`, which the source shares, is set to the time between clips.
     """
     need = ClipNeed.of(setup.recipe)
     every_us = round(setup.every_s * 1e6) if setup.every_s else None
@@ -82,6 +84,13 @@ def cut_clips(frames: Iterable[Frame], setup: Setup) -> Iterator[Cut]:
                 now, offset_us = divmod(frame.time_us + _ROUNDING_US, every_us)
             if now != period or (offset_us >= clip_us and need.met_by(own)):
                 yield from finish()
+                if pause and every_us and now == period:
+                    next_us = (now + 1) * every_us
+                    # A short last period makes up its clip from the frames before it.
+                    if not 0 < pause.end_us - next_us < need.span_us + _END_MARGIN_US:
+                        pause.until_us = next_us
+            if recent and frame.index > recent[-1].frame.index + 1:
+                recent.clear()
             if now != period:
                 period, earlier = now, tuple(recent)
                 own.append(picture)

@@ -19,7 +19,7 @@ import numpy as np
 from frothscope.analysis._clips import Cut, cut_clips
 from frothscope.analysis._cluster import worker_name
 from frothscope.analysis._crew import Crew
-from frothscope.core import Clip, Flag, Setup, SourceError
+from frothscope.core import Clip, Flag, Pause, Setup, SourceError
 from frothscope.sources import Entry, Probe, Recording
 
 _T = TypeVar("_T")
@@ -137,9 +137,10 @@ class Task:
         def own_cuts() -> Iterator[Cut]:
             nonlocal outcome
             try:
-                frames = recording.frames(fps=self.fps, entry=piece.entry)
+                pause = Pause(round(facts.duration_s * 1e6)) if facts.duration_s else None
+                frames = recording.frames(fps=self.fps, entry=piece.entry, pause=pause)
                 with closing(frames):  # type: ignore[type-var]
-                    for cut in cut_clips(crew.until_stopped(frames), self.setup):
+                    for cut in cut_clips(crew.until_stopped(frames), self.setup, pause):
                         earliest, latest = (cut.clip.span[i].frame.index for i in (0, -1))
                         if not piece.entry or outcome.head:
                             yield cut

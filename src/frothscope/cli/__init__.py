@@ -3,6 +3,6 @@
 The library is imported inside the verbs, so that `--help` answers at once.
 """
 
-from frothscope.cli._app import main
+from frothscope.cli._app import main, start
 
-__all__ = ["main"]
+__all__ = ["main", "start"]

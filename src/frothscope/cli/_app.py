@@ -1,5 +1,7 @@
 """The verbs gathered into one command, and its exit status."""
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -55,6 +57,14 @@ def _frothscope(
     Exit status: 0 done; 1 some sources failed or were cut short, and the rest is written;
     2 bad input, nothing written.
     """
+
+
+def start() -> int:
+    """Run the command as a process of its own."""
+    # Searching the libraries' many objects for cycles would take a fifth of a short run.
+    gc.set_threshold(5000, 10, 30)
+    atexit.register(gc.freeze)
+    return main()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -11,7 +11,7 @@ from frothscope.core._files import (
     write_text,
 )
 from frothscope.core._flags import UNUSABLE, Flag
-from frothscope.core._frames import Clip, Frame, Image, Picture
+from frothscope.core._frames import Clip, Frame, Image, Pause, Picture
 from frothscope.core._onnx import onnx_session
 from frothscope.core._progress import progress_bar, progress_listener
 from frothscope.core._quantities import Measured, Quantity
@@ -35,6 +35,7 @@ __all__ = [
     "MissingExtraError",
     "NsstCnnSettings",
     "PathLike",
+    "Pause",
     "Picture",
     "Quantity",
     "Recipe",

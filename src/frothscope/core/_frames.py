@@ -42,6 +42,16 @@ class Frame:
         return cls(index, time_us, (rgb.shape[1], rgb.shape[0]), lambda: rgb, lambda: _grey(rgb))
 
 
+@dataclass
+class Pause:
+    """How a reader of frames tells their source which ones it will not look at."""
+
+    #: The recording's stated length.
+    end_us: int
+    #: No frame before this time is wanted.
+    until_us: int = 0
+
+
 class Picture:
     """The part of a frame that a view measures. It remembers what has been derived from it."""
 

@@ -7,11 +7,14 @@ from fractions import Fraction
 from typing import NamedTuple
 
 import av
+from av.video.frame import PictureType
 
 #: B-frames are shown before the frame that they lean on, so its damage is known this much later.
 _REORDER_FRAMES = 8
 #: No decoder holds a packet back for longer.
 _MAX_DELAY_PACKETS = 128
+#: Packets that may wait, undecoded, for a key frame to make them needless.
+_MOST_PUT_OFF = 1000
 
 
 class Decoded(NamedTuple):
@@ -55,9 +58,16 @@ class Decoder:
         self._bad: set[int] = set()
         #: Packets in the decoder when it failed. Only silence shows which it was.
         self._suspects: set[int] = set()
-        self._key_serial = self._last_serial = -1
+        self._last_serial = -1
         #: True times of B-frames run backwards now and then. Those in AVI never do.
         self._stamps_only_rise = stamps_only_rise
+        #: Set by the reader: frames stamped before this need not be decoded.
+        self.wanted_from: float | None = None
+        #: The stamps of frames that were passed over, for the reader to take.
+        self.passed: list[int] = []
+        self._put_off: list[tuple[_Sent, av.Packet]] = []
+        #: Whether key frames have proved to stand alone, which those of a rolling refresh do not.
+        self._keys_stand_alone = False
 
     @property
     def lost_the_end(self) -> bool:
@@ -69,7 +79,11 @@ class Decoder:
         last, last_size = _Sent(-1, None, False), None
         for frame, sent in self._frames(packets, is_cut):
             if sent.is_key or frame.key_frame:
-                self._key_serial = sent.serial
+                self._keys_stand_alone = (
+                    sent.serial > 0
+                    and frame.pict_type == PictureType.I
+                    and not frame.interlaced_frame
+                )
                 self._bad = {serial for serial in self._bad if serial >= sent.serial}
                 self._suspects = {serial for serial in self._suspects if serial >= sent.serial}
             is_damaged = any(min(s) <= sent.serial for s in (self._bad, self._suspects) if s)
@@ -89,13 +103,18 @@ class Decoder:
             if stamp is None or (last_stamp is not None and stamp < last_stamp):
                 self._stamps_only_rise = False
             last_stamp = stamp
-            if not packet.is_discard:
-                self._waiting[serial] = _Sent(serial, stamp, packet.is_keyframe)
-            self._waiting.pop(serial - _MAX_DELAY_PACKETS, None)
-            if packet.is_corrupt:
-                self._bad.update(range(serial, serial + self._marked_packets))
-            packet.pts = serial  # the decoder hands it on to the frame
-            self._send(packet)
+            sent = _Sent(serial, stamp, packet.is_keyframe)
+            if sent.is_key and self._put_off:
+                self._put_off.clear()
+                self._codec.flush_buffers()
+            if stamp is not None and self._may_put_off(packet, stamp):
+                self._put_off.append((sent, packet))
+                self.passed.append(stamp)
+                continue
+            while self._put_off:  # this frame leans on them after all
+                self._enter(*self._put_off.pop(0))
+                self._held.clear()
+            self._enter(sent, packet)
             while len(self._held) > (_REORDER_FRAMES if self._codec.has_b_frames else 0):
                 yield self._release()
         self._send(None)
@@ -103,6 +122,23 @@ class Decoder:
         untimed = self._codec.reorder_depth if self._stamps_only_rise and is_cut() else 0
         while len(self._held) > untimed:
             yield self._release()
+
+    def _may_put_off(self, packet: av.Packet, stamp: int) -> bool:
+        """Only in a sound stream where each packet is the next frame."""
+        is_plain = self._keys_stand_alone and self._stamps_only_rise
+        is_plain &= not (self._codec.has_b_frames or packet.is_discard or packet.is_corrupt)
+        is_plain &= not (self._waiting or self._bad or self._suspects)
+        is_unwanted = self.wanted_from is not None and stamp < self.wanted_from
+        return is_plain and is_unwanted and len(self._put_off) < _MOST_PUT_OFF
+
+    def _enter(self, sent: _Sent, packet: av.Packet) -> None:
+        if not packet.is_discard:
+            self._waiting[sent.serial] = sent
+        self._waiting.pop(sent.serial - _MAX_DELAY_PACKETS, None)
+        if packet.is_corrupt:
+            self._bad.update(range(sent.serial, sent.serial + self._marked_packets))
+        packet.pts = sent.serial  # the decoder hands it on to the frame
+        self._send(packet)
 
     def _send(self, packet: av.Packet | None) -> None:
         try:

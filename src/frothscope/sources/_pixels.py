@@ -74,11 +74,11 @@ class Display:
 
 
 def as_frame(
-    decoded: Decoded, display: Display, index: int, time_us: int | None, step_flag: Flag | None
+    decoded: Decoded, display: Display, index: int, time_us: int | None, *step_flags: Flag | None
 ) -> Frame:
     """Return a decoded frame as measurements see it, with what the file shows to be wrong."""
     flags = (
-        step_flag,
+        *step_flags,
         Flag.DAMAGED if decoded.is_damaged else None,
         Flag.INTERLACED if decoded.frame.interlaced_frame else None,
         Flag.SIZE_CHANGED if decoded.is_resized else None,

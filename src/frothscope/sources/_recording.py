@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
-from frothscope.core import Frame, InputError
+from frothscope.core import Frame, InputError, Pause
 from frothscope.sources._entries import Entry
 from frothscope.sources._probe import Probe
 from frothscope.sources._start import time_in_name
@@ -48,7 +48,9 @@ class Recording:
         if not self._holds_stills:
             yield from video_entries(self.path, fps, spacing_frames)
 
-    def frames(self, *, fps: float | None = None, entry: Entry | None = None) -> Iterator[Frame]:
+    def frames(
+        self, *, fps: float | None = None, entry: Entry | None = None, pause: Pause | None = None
+    ) -> Iterator[Frame]:
         """Yield the frames. If the file is cut short, `SourceError` follows the intact ones.
 
         Parameters
@@ -58,12 +60,14 @@ class Recording:
         entry : Entry, optional
             Where to begin, from `entries` with the same `fps`. Frames keep their numbers and
             times, unless an earlier one cannot be decoded, which the caller must rule out.
+        pause : Pause, optional
+            Frames within it may be left out. The next one then bears the flags of their steps.
         """
         if fps is not None and not _MIN_FPS <= fps <= _MAX_FPS:
             raise InputError(f"fps must be above 0 and at most {_MAX_FPS:,.0f}, not {fps}.")
         if self._holds_stills:
             return still_frames(self.files, fps)
-        return video_frames(self.path, fps, entry)
+        return video_frames(self.path, fps, entry, pause)
 
     @property
     def _holds_stills(self) -> bool:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import av
 
-from frothscope.core import Frame, SourceError
+from frothscope.core import Frame, Pause, SourceError
 from frothscope.sources._clock import Clock, Pace, find_pace
 from frothscope.sources._decode import Decoder, fraction, stamp_of
 from frothscope.sources._ending import is_partial, lacks_bytes
@@ -75,13 +75,15 @@ def video_entries(path: Path, fps: float | None, spacing_frames: int) -> Iterato
         yield from find_entries(packets, origin, fraction(stream.time_base), spacing_frames)
 
 
-def video_frames(path: Path, fps: float | None, entry: Entry | None = None) -> Iterator[Frame]:
+def video_frames(
+    path: Path, fps: float | None, entry: Entry | None, pause: Pause | None
+) -> Iterator[Frame]:
     """Yield the frames, from the first or from `entry`. Then raise if the file was cut short."""
     with _opened(path) as (container, stream):
         packets = _Packets(path, container, stream, entry)
         decoder, pace = _decoder(stream, entry), _stamped_pace(path, container)
         decoded = decoder.decode(packets, packets.is_cut)
-        count = 0
+        count, tick_s = 0, fraction(stream.time_base)
         if entry:
             clock: Clock | None = deepcopy(entry.clock)
             count, display = entry.index, entry.display
@@ -96,10 +98,18 @@ def video_frames(path: Path, fps: float | None, entry: Entry | None = None) -> I
                     log.warning(
                         "%s is HDR video: its colours differ from a normal one's.", path.name
                     )
-            stamp_s = None if not pace or stamp is None else float(stamp * (stream.time_base or 0))
-            time_us, step_flag = clock.tick(stamp_s) if clock else (None, None)
-            yield as_frame(found, display, count, time_us, step_flag)
-            count += 1
+            step_flags = []
+            for each in (*decoder.passed, stamp):
+                stamp_s = None if not pace or each is None else float(each * tick_s)
+                time_us, step_flag = clock.tick(stamp_s) if clock else (None, None)
+                step_flags.append(step_flag)
+                count += 1
+            decoder.passed.clear()
+            yield as_frame(found, display, count - 1, time_us, *step_flags)
+            if pause and pace and not fps and stamp is not None and time_us is not None:
+                ahead_s = (pause.until_us - time_us) / 1e6 - pace.step_s / 2
+                decoder.wanted_from = stamp + ahead_s / tick_s
+        count += len(decoder.passed)
         if packets.is_cut():
             raise SourceError(f"the file is cut short after {count} frames.")
         if not count:
