@@ -32,17 +32,19 @@ HD = (1920, 1080)
 VELOCITY_ALONE = 'bubbles = "none"\nstability = false\ncolour = "none"\ntexture = false\n'
 
 
-def video(size_px: tuple[int, int], seconds: int, *, real: bool = False) -> Path:
+def video(size_px: tuple[int, int], seconds: int, *, real: bool = False, b_frames: int = 0) -> Path:
     """Return one second of simulated or enlarged real froth, repeated.
 
     It is coded as by a camera: H.264 at 25 frames/s, 5 Mbit/s at 1080p, a key frame each second.
     A higher rate would slow the baseline's decoding, and so flatter us.
     """
-    path = WORK / "{}-{}x{}-{}s.mp4".format("real" if real else "simulated", *size_px, seconds)
+    kind = ("real" if real else "simulated") + "-b" * bool(b_frames)
+    path = WORK / "{}-{}x{}-{}s.mp4".format(kind, *size_px, seconds)
     if path.exists():
         return path
     if seconds > 1:
-        how = ["-stream_loop", seconds - 1, "-i", video(size_px, 1, real=real), "-c", "copy"]
+        second = video(size_px, 1, real=real, b_frames=b_frames)
+        how = ["-stream_loop", seconds - 1, "-i", second, "-c", "copy"]
     else:
         foam, velocity_px_s = Foam(diameter_px=size_px[1] / 24), (20, size_px[1] / 8)
         scene = Scene(size_px, foam=foam, velocity_px_s=velocity_px_s, burst_pct_s=8)
@@ -50,7 +52,7 @@ def video(size_px: tuple[int, int], seconds: int, *, real: bool = False) -> Path
         rate = max(5e6 * size_px[0] * size_px[1] / (HD[0] * HD[1]), 1e6)
         scaling = "scale={}:{},setsar=1,setpts=N/25/TB".format(*size_px)
         how = ["-i", source, "-vf", scaling, "-r", 25, "-frames:v", 25, "-b:v", round(rate)]
-        how += ["-c:v", "libx264", "-preset", "veryfast", "-bf", 0]
+        how += ["-c:v", "libx264", "-preset", "veryfast", "-bf", b_frames]
     subprocess.run(["ffmpeg", "-v", "error", *map(str, how), path], check=True)
     return path
 
@@ -120,7 +122,12 @@ def ash() -> None:
 
 
 def default() -> None:
-    for name, path in {"simulated": video(HD, 60), "real": video(HD, 60, real=True)}.items():
+    videos = {
+        "simulated": video(HD, 60),
+        "real": video(HD, 60, real=True),
+        "real, B-frames,": video(HD, 60, real=True, b_frames=3),
+    }
+    for name, path in videos.items():
         baseline_s = 1500 * stock("decode", path)
         show(f"default, a minute of {name} 1080p: command", *analyze(path), baseline_s=baseline_s)
         show("  Python", seconds(lambda p=path: frothscope.analyze(p)), baseline_s=baseline_s)

@@ -1,7 +1,9 @@
 """A Dask cluster as an executor, with its faults put in plain words."""
 
+import ctypes
 import logging
 import pickle
+import platform
 import socket
 import threading
 import time
@@ -24,6 +26,7 @@ _COUNT_EVERY_S = 2.0
 #: Workers that were there may be restarting, so they get this many times Dask's connect timeout.
 _RESTART_TIMEOUTS = 4
 _MOST_CACHED_BYTES = 100_000_000
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _REUSED_BYTES = -1, -3, 32 * 2**20
 
 
 class WorkerLostError(FrothscopeError):
@@ -181,6 +184,10 @@ def _prepare_worker() -> str:
     """Leave the sharing of cores to Dask, and return the version."""
     cv2.setNumThreads(1)
     threadpool_limits(1)
+    if platform.libc_ver()[0] == "glibc":
+        # Dask has glibc hand back freed memory at once, so each picture would take fresh pages.
+        for option in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
+            ctypes.CDLL(None).mallopt(option, _REUSED_BYTES)
     return version("frothscope")
 
 
