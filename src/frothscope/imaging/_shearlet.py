@@ -102,14 +102,20 @@ def _checked(picture: ArrayLike) -> NDArray:
 
 def _response(polynomial: tuple[float, ...], picture: NDArray, level: int) -> NDArray:
     """Return a pyramid filter on the picture's half spectrum, with 2**level between its taps."""
+    compute = _cached_filter if picture.size <= _MAX_CACHED_PX2 else _filter
+    return compute(polynomial, picture.shape, picture.dtype, level)
 
+
+def _filter(
+    polynomial: tuple[float, ...], shape: _Shape, precision: np.dtype, level: int
+) -> NDArray:
     def half_band(frequencies: NDArray) -> NDArray:
         angles = 2 * np.pi * 2**level * frequencies
-        return (1 / 2 + 9 / 16 * np.cos(angles) - 1 / 16 * np.cos(3 * angles)).astype(picture.dtype)
+        return (1 / 2 + 9 / 16 * np.cos(angles) - 1 / 16 * np.cos(3 * angles)).astype(precision)
 
-    rows, columns = picture.shape
+    rows, columns = shape
     product = np.outer(half_band(np.fft.fftfreq(rows)), half_band(np.fft.rfftfreq(columns)))
-    return np.asarray(polyval(product, np.array(polynomial, picture.dtype)))
+    return np.asarray(polyval(product, np.array(polynomial, precision)))
 
 
 def _windows(shape: _Shape, count: int, precision: np.dtype) -> list[NDArray]:
@@ -128,4 +134,5 @@ def _windows(shape: _Shape, count: int, precision: np.dtype) -> list[NDArray]:
     return windows
 
 
+_cached_filter = lru_cache(maxsize=12)(_filter)
 _cached_windows = lru_cache(maxsize=4)(_windows)
