@@ -15,6 +15,8 @@ _Floats = NDArray[np.float32]
 _Integers = NDArray[np.int64]
 _Strips = NDArray[np.int8]
 _compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+# Compiled apart, a helper would round one way when fresh, and another way from the cache.
+_inlined = numba.njit(inline="always")
 _u = numba.uint64  # Unsigned indices need no wrap-around check, which lets the loops vectorise.
 _f = numba.float32
 _i = numba.int32
@@ -24,7 +26,7 @@ _RIM = WINDOW + 2  # A block with the border that its gradient needs.
 _ROW = 24  # _RIM, rounded up to whole vectors.
 
 
-@_compiled
+@_inlined
 def _correlation(before: _Strips, after: _Strips, x: int, y: int, dx: int, dy: int) -> float:
     if not (0 <= x + dx < after.shape[0] and 0 <= y + dy <= after.shape[1] // WINDOW - WINDOW):
         return 0.0
@@ -78,7 +80,7 @@ def search_blocks(
                         count += 1
 
 
-@_compiled
+@_inlined
 def _spline_taps(t: float) -> tuple[np.float32, ...]:
     # A cubic B-spline smooths noise alike at every phase, so estimates do not lock to pixels.
     first, last = (1 - t) ** 3 / 6, t**3 / 6
@@ -86,7 +88,7 @@ def _spline_taps(t: float) -> tuple[np.float32, ...]:
     return _f(first), _f(second), _f(1 - first - second - last), _f(last)
 
 
-@_compiled
+@_inlined
 def _sample(image: _Floats, x: float, y: float, scratch: _Floats, out: _Floats) -> None:
     """Resample the block at (x, y), with its border, into the flat array `out`."""
     left, top = int(x), int(y)
@@ -111,7 +113,7 @@ def _sample(image: _Floats, x: float, y: float, scratch: _Floats, out: _Floats) 
         )
 
 
-@_compiled
+@_inlined
 def _step(a: _Floats, b: _Floats, weights: _Floats) -> tuple[float, float, float]:
     """Return a Gauss-Newton step in x and y that allows for gain, and the correlation."""
     aa = bb = ab = xx = xy = yy = xa = xb = ya = yb = _f(1e-9)
