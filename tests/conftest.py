@@ -1,3 +1,4 @@
+import time
 from pathlib import Path
 
 import pytest
@@ -23,6 +24,20 @@ def shared_data():
 @pytest.fixture(scope="session")
 def shared_tools():
     return shared_folder("tools")
+
+
+@pytest.fixture(scope="session")
+def until():
+    """Return a waiter for a condition. Its limit only ends a test that has already failed."""
+
+    def wait(condition, timeout_s=240):
+        deadline_s = time.monotonic() + timeout_s
+        while not (found := condition()):
+            assert time.monotonic() < deadline_s, "the condition never held"
+            time.sleep(0.05)
+        return found
+
+    return wait
 
 
 @pytest.fixture(scope="session")

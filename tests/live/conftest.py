@@ -2,7 +2,6 @@ import os
 import shutil
 import socket
 import subprocess
-import time
 from pathlib import Path
 
 import numpy as np
@@ -15,20 +14,6 @@ from frothscope.live._readings import Batch, insert
 from frothscope.live._station import arrange
 
 TOOLS = Path(__file__).resolve().parents[2] / ".tools"
-
-
-@pytest.fixture(scope="session")
-def until():
-    """Return a waiter for a condition. Its limit only ends a test that has already failed."""
-
-    def wait(condition, timeout_s=240):
-        deadline_s = time.monotonic() + timeout_s
-        while not (found := condition()):
-            assert time.monotonic() < deadline_s, "the condition never held"
-            time.sleep(0.05)
-        return found
-
-    return wait
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,4 @@
 import shutil
-import time
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -10,20 +9,6 @@ from frothscope.web._server import Address, listening
 
 #: Tests wait on conditions, so this is spent only by one that fails.
 PATIENCE_S = 240
-
-
-@pytest.fixture(scope="session")
-def eventually():
-    """Return a function that waits until `look()` gives something true, and returns that."""
-
-    def wait(look):
-        deadline = time.monotonic() + PATIENCE_S
-        while not (seen := look()):
-            assert time.monotonic() < deadline, "the condition never came about"
-            time.sleep(0.05)
-        return seen
-
-    return wait
 
 
 @pytest.fixture

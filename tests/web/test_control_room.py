@@ -48,14 +48,14 @@ def test_a_session_cookie_is_guarded_and_ends_at_logout(control_room):
     assert control_room.get("/api/cameras", headers={"Cookie": cookie}).status_code == 401
 
 
-def test_latest_has_the_documented_form(host, running_monitor, staffed_plant, eventually):
+def test_latest_has_the_documented_form(host, running_monitor, staffed_plant, until):
     client = host(plant_app(running_monitor, staffed_plant.model_copy(update={"web": Web()})))
 
     def measured():
         latest = strict_json(client.get("/api/cameras/rougher-1/latest"))
         return latest["status"] != "bad" and latest
 
-    latest = eventually(measured)
+    latest = until(measured)
     assert list(latest) == ["timestamp", "status", "reason", "values", "estimates"]
     assert datetime.fromisoformat(latest["timestamp"]).tzinfo
     assert latest["values"]["d32_mm"] > 0
@@ -67,7 +67,7 @@ def test_latest_has_the_documented_form(host, running_monitor, staffed_plant, ev
     assert client.get("/api/cameras/nowhere/latest").status_code == 404
 
 
-def test_metrics_give_a_dead_camera_a_status_and_no_values(control_room, eventually):
+def test_metrics_give_a_dead_camera_a_status_and_no_values(control_room, until):
     def samples():
         text = control_room.get("/metrics", auth=VIEWER).text
         found = {
@@ -77,7 +77,7 @@ def test_metrics_give_a_dead_camera_a_status_and_no_values(control_room, eventua
         }
         return ("value", "rougher-1", "d32_mm") in found and found
 
-    found = eventually(samples)
+    found = until(samples)
     assert found["estimate", "rougher-1", "ash_pct"] > 0
     assert (found["status", "cleaner-1", "bad"], found["readings_total", "cleaner-1"]) == (1, 0)
     assert not [
@@ -124,7 +124,7 @@ def logged_in(user, name):
 
 
 def test_from_a_live_alarm_to_an_assay_and_a_swapped_model(
-    control_room, running_monitor, visit, eventually
+    control_room, running_monitor, visit, until
 ):
     def model_in_use():
         return running_monitor.latest("rougher-1").estimates["ash_pct"].model
@@ -134,7 +134,7 @@ def test_from_a_live_alarm_to_an_assay_and_a_swapped_model(
     line = page.locator(".alarm-line", has_text="High <b>ash</b>")
     line.get_by_role("link", name="rougher-1").click()
     line.get_by_role("button", name="Acknowledge").click()
-    eventually(lambda: any(a.acknowledged_by == "operator" for a in running_monitor.past_alarms()))
+    until(lambda: any(a.acknowledged_by == "operator" for a in running_monitor.past_alarms()))
     page.locator(".photo img[src]").wait_for()
     user.button("7 d").click()
     page.locator(".trends[aria-busy=false] canvas").first.wait_for()
@@ -173,10 +173,10 @@ def test_from_a_live_alarm_to_an_assay_and_a_swapped_model(
     assert page.get_by_text("scores worse than the running one").count() == is_worse
     user.button("Switch to the new model").click()
     user.confirm("Switch to the new model")
-    eventually(lambda: model_in_use() != first)
+    until(lambda: model_in_use() != first)
     user.button("Switch back").click()
     user.confirm("Switch back")
-    eventually(lambda: model_in_use() == first)
+    until(lambda: model_in_use() == first)
 
     user.follow("Alarms")
     user.sees("Earlier")

@@ -89,17 +89,17 @@ def test_bodies_have_limits_whether_or_not_they_state_a_length(host, tmp_path, m
     assert list(tmp_path.iterdir()) == []
 
 
-def test_a_job_tells_its_progress_and_stops_when_cancelled(eventually):
+def test_a_job_tells_its_progress_and_stops_when_cancelled(until):
     def endless(job):
         with progress_bar("Counting", total=4) as bar:
             bar.update()
-            eventually(lambda: bar.update(0))
+            until(lambda: bar.update(0))
 
     jobs = Jobs(str)
     job = jobs.start("measure", "a.csv", endless)
-    eventually(lambda: (job.step, job.share) == ("Counting", 0.25))
+    until(lambda: (job.step, job.share) == ("Counting", 0.25))
     with pytest.raises(InputError, match=r"a\.csv is still being made"):
         jobs.start("train", "b.froth", endless)
     jobs.cancel()
-    eventually(lambda: not job.is_active)
+    until(lambda: not job.is_active)
     assert job.state == "cancelled"

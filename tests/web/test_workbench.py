@@ -10,10 +10,10 @@ from frothscope.web._workbench._player import Player
 
 
 @pytest.fixture
-def finished(bench, eventually):
+def finished(bench, until):
     def run(kind, **settings):
         bench.post(f"/api/{kind}", json=settings).raise_for_status()
-        eventually(lambda: bench.get("/api/jobs").json()[kind]["state"] != "running")
+        until(lambda: bench.get("/api/jobs").json()[kind]["state"] != "running")
         return bench.get("/api/jobs").json()[kind]
 
     return run

@@ -8,6 +8,7 @@ from frothscope.core import Clip, Flag, Frame, Pause, Picture, Recipe, Setup, So
 
 # Containers round their timestamps, so a frame meant for 1.0 s may say 0.9996 s.
 _ROUNDING_US = 600
+# A file's stated length may include sound that outlasts its pictures.
 _END_MARGIN_US = 700_000
 # With less, a frozen camera cannot be told from a slow one whose frames are repeated.
 _FEWEST_FRAMES, _SHORTEST_SPAN_S = 3, 0.2

@@ -76,8 +76,9 @@ def _decoded(take: Take) -> Iterator[Frame]:
         packets = [packet for packet in container.demux(stream) if packet.size]
         for position, packet in enumerate(packets):
             packet.is_corrupt = position in take.corrupt
+        tick_ms = fraction(stream.time_base) * 1000
         for found in Decoder(stream).decode(packets, lambda: False):
-            stamp_s = exact_s.get(round((found.stamp or 0) * fraction(stream.time_base) * 1000))
+            stamp_s = exact_s.get(round((found.stamp or 0) * tick_ms))
             if stamp_s is None or stamp_s < take.first_s:
                 continue
             display = display or Display.of(found.frame, stream)
