@@ -15,7 +15,7 @@ import pandas as pd
 from skimage import data
 
 from frothscope.core import Image
-from frothscope.segmentation import Survey, bubble_sizes, segment_bubbles
+from frothscope.imaging.segmentation import Survey, bubble_sizes, segment_bubbles
 from frothscope.simulate import LOOKS, Foam, Scene, random_still, random_wall
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"

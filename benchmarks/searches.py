@@ -19,7 +19,7 @@ from sklearn.linear_model import RidgeClassifierCV, RidgeCV
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from torch import nn
 
-from frothscope.networks import (
+from frothscope.estimators import (
     NRBO_BUDGETS,
     PSO_BUDGETS,
     NRBOCNNLSTMRegressor,

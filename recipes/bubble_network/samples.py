@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from frothscope.segmentation import network_input
+from frothscope.imaging.segmentation import network_input
 from frothscope.simulate import random_still, random_wall
 
 SIDE_PX = 256

@@ -33,7 +33,7 @@ SEED = 0
 STEPS, FADING_STEPS = 20_000, 9_000
 #: The last steps, in which normalisation uses its running statistics, as it will in use.
 FROZEN_STEPS = 1_500
-SHIPPED = Path(__file__).resolve().parents[2] / "src/frothscope/segmentation/bubbles.onnx"
+SHIPPED = Path(__file__).resolve().parents[2] / "src/frothscope/imaging/segmentation/bubbles.onnx"
 
 
 def rate(step: int) -> float:

@@ -7,9 +7,10 @@ from pathlib import Path
 from frothscope import reports
 from frothscope.analysis import SourceOptions, analyze, band_network, take_snapshots
 from frothscope.core import PRESETS, PathLike, Setup, require, write_text
+from frothscope.prediction import Model
 from frothscope.simulate import write_campaign, write_conditions
 from frothscope.tables import write_table
-from frothscope.training import Model, train
+from frothscope.training import train
 
 _log = logging.getLogger(__name__)
 
@@ -76,11 +77,11 @@ def _train(
     return model
 
 
-def _froth(title: str, sheet: Path, count: int) -> reports.Section:
+def _froth(title: str, sheet: Path, count: int) -> reports.PageSection:
     options = SourceOptions()
     snapshots = take_snapshots(options.find(sheet.parent), Setup(), options, most=count)
-    return reports.Section(
+    return reports.PageSection(
         title,
         ["Simulated froth, with the outlines of the default recipe."],
-        photos=reports.snapshot_plates(snapshots),
+        photos=reports.snapshot_figures(snapshots),
     )

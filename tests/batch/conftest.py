@@ -49,7 +49,7 @@ def describe_clip():
 @pytest.fixture(scope="session")
 def one_pass(describe_clip):
     """The oracle: each recording from its first frame to its last, on this thread."""
-    from frothscope.analysis import cut_clips
+    from frothscope.sources import cut_clips
 
     def read(recordings, setup, fps=None):
         clips, failures = [], {}

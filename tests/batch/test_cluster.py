@@ -79,9 +79,11 @@ def test_train_measures_and_validates_on_the_cluster(scheduler, lab, cheap_recip
 def test_a_worker_that_cannot_see_a_file_says_so(scheduler, videos, describe_clip, monkeypatch):
     monkeypatch.chdir(videos)  # the workers stay where they are
     unseen = Recording("b.mp4", Path("b.mp4"), (Path("b.mp4"),))
-    walk = SourceOptions(scheduler=scheduler).walk([unseen, *find_recordings("c.mp4")], SETUP)
-    assert {v.source for v in walk.visit(describe_clip, "Testing", is_pure=True)} == {"c.mp4"}
-    assert "cannot see b.mp4" in walk.failures["b.mp4"]
+    schedule = SourceOptions(scheduler=scheduler).schedule(
+        [unseen, *find_recordings("c.mp4")], SETUP
+    )
+    assert {v.source for v in schedule.visit(describe_clip, "Testing", is_pure=True)} == {"c.mp4"}
+    assert "cannot see b.mp4" in schedule.failures["b.mp4"]
 
 
 def test_another_version_is_refused(scheduler, videos, tmp_path, monkeypatch):
@@ -110,21 +112,21 @@ def test_a_worker_that_dies_midway_changes_nothing(
         return describe_clip(recording, clip)
 
     recordings = find_recordings(videos / "a_long.mp4")
-    walk = SourceOptions(scheduler=scheduler).walk(recordings, SETUP)
-    clips = [(v.file_flags, v.result) for v in walk.visit(work, "Testing", is_pure=True)]
+    schedule = SourceOptions(scheduler=scheduler).schedule(recordings, SETUP)
+    clips = [(v.file_flags, v.result) for v in schedule.visit(work, "Testing", is_pure=True)]
     assert has_died.exists()
-    assert (clips, walk.failures) == one_pass(recordings, SETUP)
+    assert (clips, schedule.failures) == one_pass(recordings, SETUP)
 
 
 def test_a_file_that_kills_workers_does_not_cost_the_others(scheduler, videos):
     def work(recording, clip):
         return os._exit(1) if recording.name == "b.mp4" else None
 
-    walk = SourceOptions(scheduler=scheduler).walk(find_recordings(videos), SETUP)
-    visits = walk.visit(work, "Testing", is_pure=True)
+    schedule = SourceOptions(scheduler=scheduler).schedule(find_recordings(videos), SETUP)
+    visits = schedule.visit(work, "Testing", is_pure=True)
     assert [visit.source for visit in visits] == ["a_long.mp4"] * 34 + ["c.mp4"] * 3
-    assert list(walk.failures) == ["b.mp4"]
-    assert "died" in walk.failures["b.mp4"]
+    assert list(schedule.failures) == ["b.mp4"]
+    assert "died" in schedule.failures["b.mp4"]
 
 
 def test_a_scheduler_that_does_not_answer_is_named(run, videos, tmp_path):

@@ -2,9 +2,8 @@ from fractions import Fraction
 
 import pytest
 
-from frothscope.analysis import cut_clips
 from frothscope.core import Pause, Setup
-from frothscope.sources import find_recordings
+from frothscope.sources import cut_clips, find_recordings
 
 PLAIN = {"bf": "0"}
 #: Per file: how it is filmed, and whether frames can be passed over.

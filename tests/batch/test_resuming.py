@@ -8,16 +8,18 @@ import pandas as pd
 import pytest
 
 import frothscope
-from frothscope.analysis import Meter, _parts, _pieces
+from frothscope.analysis import Meter
+from frothscope.batch import _checkpoints, _chunks
 from frothscope.core._progress import progress_listener
 from frothscope.tables import write_table
 
 #: The command, except that measuring hangs near the end of the video.
 HANGING_COMMAND = """
 import sys, time
-from frothscope.analysis import Meter, _pieces
+from frothscope.analysis import Meter
+from frothscope.batch import _chunks
 from frothscope.cli import main
-_pieces._MOST_PERIODS = 8
+_chunks._MOST_PERIODS = 8
 measure = Meter.measure
 Meter.measure = lambda s, c: time.sleep(600) if c.still.frame.index > 200 else measure(s, c)
 main(sys.argv[1:])
@@ -32,7 +34,7 @@ def long_video(tmp_path_factory, film):
 @pytest.fixture
 def command(tmp_path, long_video, cheap_recipe, monkeypatch):
     """Measures 24 periods in three pieces."""
-    monkeypatch.setattr(_pieces, "_MOST_PERIODS", 8)
+    monkeypatch.setattr(_chunks, "_MOST_PERIODS", 8)
     video = shutil.copy(long_video, tmp_path)
     output = tmp_path / "out" / "r.parquet"
     return ["analyze", video, "--recipe", cheap_recipe, "--every", 0.4, "--jobs", 1, "-o", output]
@@ -143,7 +145,7 @@ def test_many_parts_and_blocks_make_the_same_table(
         "_FEWEST_BLOCK_ROWS": 5,
         "_SLICES_MERGED": 2,
     }.items():
-        monkeypatch.setattr(_parts, name, value)
+        monkeypatch.setattr(_checkpoints, name, value)
     (videos := tmp_path / "videos").mkdir()
     first = film(videos / "0.mp4", range(30))
     for name in [*"123456", "пена 2026-03-01"]:
@@ -163,6 +165,6 @@ def test_many_parts_and_blocks_make_the_same_table(
 
 
 def test_a_refused_run_leaves_nothing(run, command, monkeypatch):
-    monkeypatch.setattr(_parts, "_SHORTEST_WAIT_S", 0)
+    monkeypatch.setattr(_checkpoints, "_SHORTEST_WAIT_S", 0)
     assert run(*command, "--region", "0,0,900,900")[0] == 2
     assert not command[-1].parent.exists()

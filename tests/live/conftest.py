@@ -9,9 +9,9 @@ import pytest
 
 import frothscope
 from frothscope.live import Plant
-from frothscope.live._choices import Choices
-from frothscope.live._readings import Batch, insert
-from frothscope.live._station import arrange
+from frothscope.live._camera_setup import arrange
+from frothscope.live.history._choices import Choices
+from frothscope.live.history._readings import Batch, insert
 
 TOOLS = Path(__file__).resolve().parents[2] / ".tools"
 

@@ -11,11 +11,12 @@ import pytest
 import frothscope
 from frothscope import InputError
 from frothscope.core import Flag
-from frothscope.live import StoreError, _export, _labels, export, import_labels
-from frothscope.live._evidence import Evidence
-from frothscope.live._retention import Retention
-from frothscope.live._store import Store
-from frothscope.live._trend import trend
+from frothscope.live import StoreError, export, import_labels
+from frothscope.live.history import LabelEntry, _export, add_labels, find_labels
+from frothscope.live.history._evidence import Evidence
+from frothscope.live.history._retention import Retention
+from frothscope.live.history._store import Store
+from frothscope.live.history._trend import trend
 
 NOW_S = time.time() // 86400 * 86400
 DAY_S = 86400
@@ -66,10 +67,10 @@ def test_old_readings_go_but_labelled_ones_and_trends_stay(store, make_plant, fi
     times_s = NOW_S - DAY_S * np.array([40, 30, 20, 15, 1])
     fill(store, plant, times_s, d32_px=7)
     entries = [
-        _labels.Entry("cell", "ash_pct", 8.0, at(times_s[1] + 300)),
-        _labels.Entry("cell", "condition", "wet", at(times_s[2] - 9), at(times_s[2] + 9)),
+        LabelEntry("cell", "ash_pct", 8.0, at(times_s[1] + 300)),
+        LabelEntry("cell", "condition", "wet", at(times_s[2] - 9), at(times_s[2] + 9)),
     ]
-    _labels.add(store, Evidence(plant), entries, "")
+    add_labels(store, Evidence(plant), entries, "")
     Retention(plant, store, threading.Event()).prune()
     left = [row[0] / 1000 for row in store.rows("SELECT time_ms FROM readings ORDER BY time_ms")]
     assert left == list(times_s[[1, 2, 4]])
@@ -111,7 +112,7 @@ def test_a_faulty_sheet_stores_nothing(store, make_plant, tmp_path, sheet, told)
     (tmp_path / "sheet.csv").write_text(sheet)
     with pytest.raises(InputError, match=told):
         import_labels(make_plant(), tmp_path / "sheet.csv")
-    assert not _labels.find(store, "cell")
+    assert not find_labels(store, "cell")
 
 
 def test_imported_labels_and_exported_history_train_models(store, tmp_path, fill, run, make_plant):
@@ -147,7 +148,7 @@ def test_imported_labels_and_exported_history_train_models(store, tmp_path, fill
             method="ridge",
         )
         assert model.record.label_count == 40
-    first = _labels.find(store, "cell", target="ash_pct")[0]
+    first = find_labels(store, "cell", target="ash_pct")[0]
     assert (first.start, first.value) == (at(times_s[0]), round(sizes[0] / 3, 2))
 
 
@@ -176,8 +177,8 @@ def test_evidence_near_an_assay_outlasts_the_rest(store, make_plant):
     names = [f"{now - timedelta(hours=hours):%Y%m%dT%H%M%SZ}.mkv" for hours in range(8)]
     for name in names:
         (folder / "recent" / name).write_bytes(bytes(1000))
-    assay = _labels.Entry("cell", "ash_pct", 8.0, now - timedelta(hours=6, minutes=4))
-    _labels.add(store, Evidence(plant), [assay], "")
+    assay = LabelEntry("cell", "ash_pct", 8.0, now - timedelta(hours=6, minutes=4))
+    add_labels(store, Evidence(plant), [assay], "")
     Evidence(plant).prune()
     assert [path.name for path in (folder / "kept").iterdir()] == [names[6]]
     assert {path.name for path in (folder / "recent").iterdir()} == set(names[:3])

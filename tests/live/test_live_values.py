@@ -12,15 +12,17 @@ import pytest
 import frothscope
 from frothscope.analysis import Reading
 from frothscope.core import Flag
-from frothscope.live import _alarms, _cell, _labels, _worker, export
-from frothscope.live._choices import Choices
-from frothscope.live._evidence import Evidence
-from frothscope.live._readings import Recorder
-from frothscope.live._size import forget_size
-from frothscope.live._station import arrange, plan_of
-from frothscope.live._store import Store
-from frothscope.live._worker import Job, Outcome
-from frothscope.live.cameras import Take, simulated_take
+from frothscope.live import _alarms, _camera_state, export
+from frothscope.live._camera_setup import arrange, clip_timing
+from frothscope.live.cameras import RawClip, simulated_raw_clip
+from frothscope.live.history import LabelEntry, add_labels, remove_label
+from frothscope.live.history._choices import Choices
+from frothscope.live.history._evidence import Evidence
+from frothscope.live.history._readings import Recorder
+from frothscope.live.history._size import forget_size
+from frothscope.live.history._store import Store
+from frothscope.live.processes import _worker
+from frothscope.live.processes._worker import MeasureJob, MeasureResult
 
 START_S = time.time() // 60 * 60 - 4 * 86400
 
@@ -30,26 +32,28 @@ class Rig:
 
     def __init__(self, plant, store, clock):
         self.plant, self.store, self.clock, self.evidence = plant, store, clock, Evidence(plant)
-        self.station = arrange(plant, plant.camera[0], Choices())
-        self.cell = _cell.Cell(self.station, store, Recorder(store), self.evidence)
+        self.camera_setup = arrange(plant, plant.camera[0], Choices())
+        self.cell = _camera_state.CameraState(
+            self.camera_setup, store, Recorder(store), self.evidence
+        )
         self.alarms = _alarms.Alarms(plant, store, self.evidence)
 
     def read(self, time_s, values, flags=()):
         self.clock.now_s = time_s
-        numbers = np.array([values.get(name, 1.0) for name in self.station.layout.columns])
+        numbers = np.array([values.get(name, 1.0) for name in self.camera_setup.layout.columns])
         moment = datetime.fromtimestamp(START_S + time_s, UTC)
-        job = Job(Take((), 0, 0, time_s), self.station.way, moment, False, None)
+        job = MeasureJob(RawClip((), 0, 0, time_s), self.camera_setup.spec, moment, False, None)
         reading = Reading(numbers, np.empty(0, np.float32), frozenset(flags))
-        self.cell.accept(self.station, job, Outcome(reading))
+        self.cell.accept(self.camera_setup, job, MeasureResult(reading))
         return self.wait(time_s)
 
     def film(self, time_s, *, step=1):
         """Measure simulated froth, of which every `step`th pixel is kept."""
         self.clock.now_s = time_s
-        take = simulated_take(8, 0, plan_of(self.station.setup))
-        pictures = tuple(rgb[::step, ::step].copy() for rgb in take.pictures)
-        station, job = self.cell.job(replace(take, taken_s=time_s, pictures=pictures))
-        self.cell.accept(station, job, _worker.outcome_of(replace(job, evidence=None)))
+        raw_clip = simulated_raw_clip(8, 0, clip_timing(self.camera_setup.setup))
+        pictures = tuple(rgb[::step, ::step].copy() for rgb in raw_clip.pictures)
+        camera_setup, job = self.cell.job(replace(raw_clip, taken_s=time_s, pictures=pictures))
+        self.cell.accept(camera_setup, job, _worker.result_of(replace(job, evidence=None)))
         return self.wait(time_s)
 
     def wait(self, time_s):
@@ -58,10 +62,8 @@ class Rig:
         return self.cell.latest()
 
     def assay(self, time_s, value):
-        entry = _labels.Entry(
-            "cell", "ash_pct", value, datetime.fromtimestamp(START_S + time_s, UTC)
-        )
-        [label] = _labels.add(self.store, self.evidence, [entry], "")
+        entry = LabelEntry("cell", "ash_pct", value, datetime.fromtimestamp(START_S + time_s, UTC))
+        [label] = add_labels(self.store, self.evidence, [entry], "")
         self.cell.follow_assays()
         return label
 
@@ -72,7 +74,7 @@ class Rig:
 @pytest.fixture
 def make_rig(make_plant, tmp_path, monkeypatch):
     clock = SimpleNamespace(now_s=0.0, time=time.time, monotonic=lambda: clock.now_s)
-    monkeypatch.setattr(_cell, "time", clock)
+    monkeypatch.setattr(_camera_state, "time", clock)
     monkeypatch.setattr(_alarms, "time", clock)
     with Store(tmp_path / "history.db") as store:
         yield lambda **camera: Rig(make_plant(**camera), store, clock)
@@ -113,13 +115,13 @@ def test_a_camera_whose_resolution_changes_is_bad_until_its_view_is_set_again(ma
     assert "now 200x150, not 400x300" in restarted.film(6, step=2).reason
     assert restarted.cell.photo().size_px == (200, 150)
     forget_size(restarted.store, "cell")
-    restarted.cell.rearrange(restarted.station)
+    restarted.cell.rearrange(restarted.camera_setup)
     assert restarted.film(8, step=2).values["d32_mm"]
     assert make_rig(**camera | {"view": {"mm_per_px": 0.4}}).film(10).values["d32_mm"]
 
 
 def test_a_clip_that_breaks_the_measuring_spares_its_process(make_rig, monkeypatch):
-    monkeypatch.setattr(_worker, "cut_take", lambda *_: 1 / 0)
+    monkeypatch.setattr(_worker, "cut_raw_clip", lambda *_: 1 / 0)
     assert "ZeroDivisionError" in make_rig().film(0).reason
 
 
@@ -158,8 +160,8 @@ def test_a_condition_raises_an_alarm(make_rig, lab_models, lab):
 
 def test_assays_correct_later_estimates_by_a_damped_bounded_bias(make_rig, lab_models, tmp_path):
     rig = make_rig(models=[lab_models["ash"]])
-    rmse = rig.station.models["ash_pct"].sensor.record.validation["rmse"]
-    values = dict.fromkeys(rig.station.layout.columns, 0.5)
+    rmse = rig.camera_setup.models["ash_pct"].sensor.record.validation["rmse"]
+    values = dict.fromkeys(rig.camera_setup.layout.columns, 0.5)
     own = rig.read(0, values).estimates["ash_pct"].estimate
     # The estimate for such made-up values is far out, so the stored one is set to a plain number.
     with rig.store.writing() as db:
@@ -172,7 +174,7 @@ def test_assays_correct_later_estimates_by_a_damped_bounded_bias(make_rig, lab_m
     assert (corrected.bias, corrected.estimate) == pytest.approx((0.3 * rmse, own + 0.3 * rmse))
     slip = rig.assay(10, 80)
     assert rig.read(3000, values).estimates["ash_pct"].bias == pytest.approx(1.11 * rmse)
-    _labels.remove(rig.store, slip.id)
+    remove_label(rig.store, slip.id)
     rig.cell.follow_assays()
     assert rig.read(4000, values).estimates["ash_pct"].bias == pytest.approx(0.3 * rmse)
     export(rig.plant, tmp_path / "estimates.csv", what="estimates")

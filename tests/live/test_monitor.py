@@ -17,7 +17,7 @@ import pytest
 import frothscope
 from frothscope import InputError, View
 from frothscope.live import Monitor, Plant, check_plant, export
-from frothscope.live._store import Store
+from frothscope.live.history._store import Store
 from frothscope.simulate import write_video
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses signals and process limits")

@@ -11,13 +11,14 @@ import pytest
 
 from frothscope import View
 from frothscope.core import Setup
-from frothscope.live import Alarm, _labels, export
+from frothscope.live import Alarm, export
 from frothscope.live._alarms import Alarms
-from frothscope.live._choices import Choices
-from frothscope.live._evidence import Evidence
-from frothscope.live._size import known_size
-from frothscope.live._store import Store
-from frothscope.live._trend import trend
+from frothscope.live.history import find_labels
+from frothscope.live.history._choices import Choices
+from frothscope.live.history._evidence import Evidence
+from frothscope.live.history._size import known_size
+from frothscope.live.history._store import Store
+from frothscope.live.history._trend import trend
 
 VIEW = View(mm_per_px=0.5, lip_deg=90.0, region=(8, 8, 176, 128))
 
@@ -86,7 +87,7 @@ def test_its_estimates_and_trends(plant, store):
 
 
 def test_its_assays_and_labels(store):
-    assert [tuple(dict(label).values()) for label in _labels.find(store, "cell")] == [
+    assert [tuple(dict(label).values()) for label in find_labels(store, "cell")] == [
         (1, "cell", "ash_pct", 8.5, at(0), None, at(120), "lab"),
         (2, "cell", "condition", "wet", at(1), at(10), at(120), "shift"),
     ]

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 from frothscope.core import PRESETS, Clip, Flag, Frame, Picture, Recipe, View
+from frothscope.imaging.segmentation import bubble_sizes
 from frothscope.measure import _bubbles as bubbles
-from frothscope.segmentation import bubble_sizes
 from frothscope.simulate import Foam, Scene, write_conditions
 
 WHOLE = View()

@@ -5,7 +5,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 from sklearn.linear_model import Ridge
 
 from frothscope.models import Assays, Calibration, History
-from frothscope.models._candidates import CANDIDATES, Problem
+from frothscope.models._candidates import CANDIDATES, LeastSquares
 
 rng = np.random.default_rng(0)
 X, NEW = rng.normal(size=(60, 9)), rng.normal(size=(20, 9))
@@ -13,7 +13,7 @@ Y = X[:, :2] ** 2 + X[:, 2:4] + rng.normal(0, 0.1, (60, 2))
 
 
 def fitted(name):
-    problem = Problem(X, Y, trees=10, seed=0)
+    problem = LeastSquares(X, Y, trees=10, seed=0)
     return problem, list(CANDIDATES[name](problem))
 
 

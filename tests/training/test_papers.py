@@ -11,7 +11,7 @@ from safetensors.numpy import save_file
 
 import frothscope
 from frothscope.core import PRESETS
-from frothscope.networks import NRBO_BUDGETS
+from frothscope.estimators import NRBO_BUDGETS
 from frothscope.training._band_training import _ITERATIONS
 
 SMALL = PRESETS["condition-paper"].replace(

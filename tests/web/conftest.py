@@ -46,7 +46,7 @@ def staffed_plant(tmp_path_factory):
     (folder / "broken.mp4").write_bytes(b"no video")
     alarm = live.AlarmRule(name="High <b>ash</b>", value="ash_pct", above=0, delay_s=0)
     working = plant.camera[0].model_copy(update={"alarm": (alarm,), "every_s": 2})
-    broken = live.Camera(
+    broken = live.CameraSettings(
         name="cleaner-1",
         source=str(folder / "broken.mp4"),
         view=working.view,

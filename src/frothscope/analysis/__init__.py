@@ -9,8 +9,6 @@ from frothscope.analysis._analyze import (
     readings_table,
     write_readings,
 )
-from frothscope.analysis._clips import ClipNeed, Cut, cut_clips
-from frothscope.analysis._cluster import Cluster
 from frothscope.analysis._meter import (
     Meter,
     Reading,
@@ -24,9 +22,6 @@ from frothscope.analysis._segment import segment
 from frothscope.analysis._snapshots import Snapshot, snapshot, take_snapshots
 
 __all__ = [
-    "ClipNeed",
-    "Cluster",
-    "Cut",
     "Meter",
     "Reading",
     "Snapshot",
@@ -34,7 +29,6 @@ __all__ = [
     "Sources",
     "analyze",
     "band_network",
-    "cut_clips",
     "descriptor_columns",
     "encoded",
     "measure_recordings",

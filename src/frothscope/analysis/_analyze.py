@@ -10,12 +10,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from frothscope.analysis._cluster import worker_name
 from frothscope.analysis._layout import laid_out, packed
 from frothscope.analysis._meter import Meter, Reading, band_network
-from frothscope.analysis._parts import Parts
-from frothscope.analysis._pieces import Outcome, Visit
-from frothscope.analysis._walk import Walk
+from frothscope.batch import Checkpoints, ChunkResult, Schedule, Visit, worker_name
 from frothscope.core import Clip, InputError, PathLike, Recipe, Setup, View, load_recipe
 from frothscope.descriptors import BandNetwork
 from frothscope.sources import Recording, find_recordings
@@ -43,8 +40,8 @@ class SourceOptions:
             paths, separate_stills=separate_stills, start=self.start, name_time=self.name_time
         )
 
-    def walk(self, recordings: Sequence[Recording], setup: Setup) -> Walk:
-        return Walk(recordings, setup, self.fps, self.jobs, self.progress, self.scheduler)
+    def schedule(self, recordings: Sequence[Recording], setup: Setup) -> Schedule:
+        return Schedule(recordings, setup, self.fps, self.jobs, self.progress, self.scheduler)
 
 
 @dataclass(frozen=True)
@@ -132,8 +129,10 @@ def measure_recordings(
 ) -> pd.DataFrame:
     """Return the readings of recordings that are already found."""
     meter = Meter(setup.recipe, setup.view, network)
-    walk = options.walk(recordings, setup)
-    return readings_table(walk.visit(_Measuring(meter), "Measuring", is_pure=True), meter, walk)
+    schedule = options.schedule(recordings, setup)
+    return readings_table(
+        schedule.visit(_Measuring(meter), "Measuring", is_pure=True), meter, schedule
+    )
 
 
 def write_readings(
@@ -150,38 +149,46 @@ def write_readings(
     """
     check_table_path(output)
     meter = Meter(setup.recipe, setup.view, network)
-    walk = options.walk(recordings, setup)
-    parts = Parts(Path(f"{Path(output)}.unfinished"), (meter.label, setup.to_cell(), options.fps))
+    schedule = options.schedule(recordings, setup)
+    checkpoints = Checkpoints(
+        Path(f"{Path(output)}.unfinished"), (meter.label, setup.to_cell(), options.fps), packed
+    )
     flags: Counter[str] = Counter()
 
-    def blocks(outcomes: list[Outcome]) -> Iterator[pd.DataFrame]:
-        for rows in parts.blocks(outcomes):
+    def blocks(outcomes: list[ChunkResult]) -> Iterator[pd.DataFrame]:
+        for rows in checkpoints.blocks(outcomes):
             flags.update(" ".join(rows["flags"].to_pylist()).split())
             yield laid_out(rows, meter, setup)
 
     try:
-        outcomes = walk.outcomes(_Measuring(meter), "Measuring", is_pure=True, parts=parts)
+        outcomes = schedule.outcomes(
+            _Measuring(meter), "Measuring", is_pure=True, checkpoints=checkpoints
+        )
         write_table(blocks(outcomes), output)
     except BaseException as error:
         if isinstance(error, KeyboardInterrupt):
-            parts.save()
-        if parts.folder.is_dir():
-            _log.warning("Finished work is kept in %s. The same command resumes.", parts.folder)
+            checkpoints.save()
+        if checkpoints.folder.is_dir():
+            _log.warning(
+                "Finished work is kept in %s. The same command resumes.", checkpoints.folder
+            )
         raise
-    parts.remove()
-    return Written(sum(len(outcome.visits) for outcome in outcomes), flags, walk.failures)
+    checkpoints.remove()
+    return Written(sum(len(outcome.visits) for outcome in outcomes), flags, schedule.failures)
 
 
-def readings_table(visits: Iterable[Visit[Reading]], meter: Meter, walk: Walk) -> pd.DataFrame:
+def readings_table(
+    visits: Iterable[Visit[Reading]], meter: Meter, schedule: Schedule
+) -> pd.DataFrame:
     """Lay readings out as the table that users see."""
-    table = laid_out(packed(list(visits)), meter, walk.setup)
-    table.attrs["failures"] = dict(walk.failures)
+    table = laid_out(packed(list(visits)), meter, schedule.setup)
+    table.attrs["failures"] = dict(schedule.failures)
     return table
 
 
 @dataclass(frozen=True)
 class _Measuring:
-    """A meter as the work of a walk. A worker builds its own, which must measure the same way."""
+    """A meter as scheduled work. A worker builds its own, which must measure the same way."""
 
     meter: Meter
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from frothscope.analysis._meter import Meter, Reading
-from frothscope.analysis._pieces import Visit
+from frothscope.batch import Visit
 from frothscope.core import Setup
 
 # A column for each of 6,000 descriptors would make small files slow.

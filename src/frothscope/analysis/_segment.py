@@ -26,7 +26,7 @@ from frothscope.core import (
     check_writable,
     load_recipe,
 )
-from frothscope.segmentation import bubble_sizes
+from frothscope.imaging.segmentation import bubble_sizes
 from frothscope.sources import Recording
 from frothscope.tables import write_table
 
@@ -106,15 +106,15 @@ def segment(
             "bubbles"
         ].VOIDED_BY
 
-    walk = options.walk(recordings, setup)
-    visits = list(walk.visit(work, "Outlining"))
+    schedule = options.schedule(recordings, setup)
+    visits = list(schedule.visit(work, "Outlining"))
     for (source, flag), count in Counter(
         (v.source, flag) for v in visits for flag in v.result[1]
     ).items():
         _log.warning("%s: no bubbles in %d frames, flagged %s.", source, count, flag)
     bubbles = pd.concat([visit.result[0] for visit in visits], ignore_index=True)
     write_table(bubbles, folder / "bubbles.csv")
-    bubbles.attrs["failures"] = dict(walk.failures)
+    bubbles.attrs["failures"] = dict(schedule.failures)
     return bubbles
 
 

@@ -8,11 +8,10 @@ from numpy.typing import NDArray
 
 from frothscope import measure
 from frothscope.analysis._analyze import SourceOptions
-from frothscope.analysis._clips import cut_clips
 from frothscope.analysis._meter import judge_picture
 from frothscope.analysis._overlay import encoded, frame_labels, overlay
 from frothscope.core import Clip, Flag, Setup, SourceError, parallel_map
-from frothscope.sources import Recording
+from frothscope.sources import Recording, cut_clips
 
 _WIDTH_PX = 800
 _SIZE_BINS = 20

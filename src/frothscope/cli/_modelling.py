@@ -26,7 +26,7 @@ from frothscope.cli._options import (
 )
 
 if TYPE_CHECKING:
-    from frothscope.training import Model
+    from frothscope.prediction import Model
 
 
 def _text(metavar: str, help: str) -> Any:
@@ -105,10 +105,10 @@ def train(
     scheduler: Scheduler = None,
 ) -> None:
     """Train and validate a model of a number (ash, grade) or a class (condition)."""
-    from frothscope import training
+    from frothscope import prediction, training
 
     guard_outputs([output, metrics], data, labels, view.view_file, recipe)
-    training.check_model_path(output)
+    prediction.check_model_path(output)
     _check_suffixes(metrics)
     model = training.train(
         data,
@@ -159,11 +159,11 @@ def predict(
     reading: ReadingOptions,
 ) -> None:
     """Estimate with a model. Recordings are measured as its training data was."""
-    from frothscope import tables, training
+    from frothscope import prediction, tables
 
     tables.check_table_path(output)
     guard_outputs([output], data, model_file, labels, view.view_file)
-    model = training.load_model(model_file)
+    model = prediction.load_model(model_file)
     estimates = model.predict(
         data,
         labels=labels,
@@ -194,11 +194,11 @@ def validate(
     reading: ReadingOptions,
 ) -> None:
     """Score a saved model against newer labels."""
-    from frothscope import reports, training
+    from frothscope import prediction, reports
 
     guard_outputs([output, metrics], data, model_file, labels, view.view_file)
     _check_suffixes(metrics, output)
-    model = training.load_model(model_file)
+    model = prediction.load_model(model_file)
     model = model.validate(
         data,
         labels=labels,

@@ -1,14 +1,11 @@
 from ._config import AlarmRule as AlarmRule
-from ._config import Camera as Camera
+from ._config import CameraSettings as CameraSettings
 from ._config import Plant as Plant
 from ._config import Web as Web
 from ._config import WebUser as WebUser
 from ._demo import demo_plant as demo_plant
-from ._export import export as export
 from ._monitor import Monitor as Monitor
 from ._monitor import check_plant as check_plant
-from ._sheets import import_labels as import_labels
-from ._store import StoreError as StoreError
 from ._values import Alarm as Alarm
 from ._values import CameraInfo as CameraInfo
 from ._values import Counters as Counters
@@ -21,3 +18,6 @@ from ._values import Retraining as Retraining
 from ._values import Series as Series
 from ._values import Target as Target
 from ._values import Trend as Trend
+from .history import StoreError as StoreError
+from .history import export as export
+from .history import import_labels as import_labels

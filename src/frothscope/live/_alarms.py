@@ -9,9 +9,16 @@ from datetime import UTC, datetime
 
 from frothscope.core import InputError
 from frothscope.live._config import AlarmRule, Plant
-from frothscope.live._evidence import Evidence
-from frothscope.live._store import Store, StoreError
 from frothscope.live._values import Alarm, Latest, unit_of
+from frothscope.live.history import (
+    Evidence,
+    Store,
+    StoreError,
+    last_alarm_id,
+    past_alarms,
+    save_alarms,
+    standing_alarms,
+)
 
 _log = logging.getLogger(__name__)
 
@@ -33,10 +40,8 @@ class Alarms:
         self._retry_s = 0.0
         #: Since when an alarm's cause has differed from its state.
         self._pending_s: dict[_Key, float] = {}
-        rows = store.rows("SELECT content FROM alarms WHERE is_standing ORDER BY id")
-        alarms = [Alarm.model_validate_json(text) for [text] in rows]
-        self._standing: dict[_Key, Alarm] = {(a.camera, a.name): a for a in alarms}
-        self._last_id = store.rows("SELECT coalesce(max(id), 0) FROM alarms")[0][0]
+        self._standing: dict[_Key, Alarm] = {(a.camera, a.name): a for a in standing_alarms(store)}
+        self._last_id = last_alarm_id(store)
         defined = {
             (camera.name, name)
             for camera in plant.camera
@@ -69,12 +74,7 @@ class Alarms:
     def past(self, camera: str | None, most: int) -> list[Alarm]:
         with self._lock:
             unsaved = {a.id: a for a in self._unsaved.values() if camera in (None, a.camera)}
-        rows = self._store.rows(
-            "SELECT id, content FROM alarms WHERE ?1 IS NULL OR camera = ?1 "
-            "ORDER BY id DESC LIMIT ?2",
-            (camera, max(most, 0)),
-        )
-        alarms = {number: Alarm.model_validate_json(text) for number, text in rows} | unsaved
+        alarms = {alarm.id: alarm for alarm in past_alarms(self._store, camera, most)} | unsaved
         return [alarms[number] for number in sorted(alarms, reverse=True)[:most]]
 
     def acknowledge(self, alarm_id: int, by: str) -> Alarm:
@@ -127,11 +127,7 @@ class Alarms:
                 alarms = list(self._unsaved.values())
                 standing = {alarm.id for alarm in self._standing.values()}
             self._retry_s = time.monotonic() + _RETRY_S
-            with self._store.writing() as db:
-                db.executemany(
-                    "REPLACE INTO alarms VALUES (?, ?, ?, ?)",
-                    [(a.id, a.camera, a.id in standing, a.model_dump_json()) for a in alarms],
-                )
+            save_alarms(self._store, alarms, standing)
             self._retry_s = 0.0
             with self._lock:
                 self._unsaved = {

@@ -52,7 +52,7 @@ def _once(what: str, values: list[Any]) -> None:
 
 
 def _placed(path: PathLike) -> Path:
-    """Take a path from the plant file's folder. A file written on Windows works anywhere."""
+    """RawClip a path from the plant file's folder. A file written on Windows works anywhere."""
     if re.search(r"[\x00-\x1f]", str(path)):  # as from "data\new.db"
         raise ValueError(_BACKSLASHES)
     return _folder.get(Path.cwd()) / str(path).replace("\\", "/")
@@ -206,7 +206,7 @@ class AlarmRule(Section):
         return self
 
 
-class Camera(Section):
+class CameraSettings(Section):
     """A `[[camera]]`."""
 
     name: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$")]
@@ -266,7 +266,7 @@ class Camera(Section):
         return self
 
 
-class History(Section):
+class HistoryLimits(Section):
     """`[history]`. Readings with an assay or a label outlive these limits."""
 
     keep_days: Annotated[float, Field(gt=0, le=36500)] = 90.0
@@ -290,8 +290,8 @@ class Plant(Settings):
     jobs: Annotated[int, Field(ge=1, le=256)] | None = None
     #: Holds VGG16's model.safetensors, for a recipe that needs it and has no model.
     weights: _Existing | None = None
-    history: History = History()
-    camera: Annotated[tuple[Camera, ...], Field(min_length=1)]
+    history: HistoryLimits = HistoryLimits()
+    camera: Annotated[tuple[CameraSettings, ...], Field(min_length=1)]
     web: Web = Web()
     opcua: OpcUa | None = None
     mqtt: Mqtt | None = None
@@ -322,7 +322,7 @@ class Plant(Settings):
         """Return the folder beside the store that holds `evidence` or `models`."""
         return self.store.with_name(f"{self.store.stem}-{purpose}")
 
-    def named(self, name: str) -> Camera:
+    def named(self, name: str) -> CameraSettings:
         """Return the camera of that name."""
         for camera in self.camera:
             if camera.name == name:

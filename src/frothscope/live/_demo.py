@@ -9,17 +9,23 @@ import pandas as pd
 
 from frothscope.analysis import Meter
 from frothscope.core import PathLike, Setup, View, parallel_map
-from frothscope.live import _labels
-from frothscope.live._choices import Choices
+from frothscope.live._camera_setup import CameraSetup, arrange, clip_timing
 from frothscope.live._config import Plant
-from frothscope.live._evidence import Evidence
-from frothscope.live._frames import cut_take
-from frothscope.live._readings import Batch, Layout, insert
-from frothscope.live._station import Station, arrange, plan_of
-from frothscope.live._store import Store
 from frothscope.live._values import from_ms
-from frothscope.live.cameras import STATE_COUNT, simulated_take
-from frothscope.training import Model, train
+from frothscope.live.cameras import STATE_COUNT, simulated_raw_clip
+from frothscope.live.history import (
+    Batch,
+    Choices,
+    Evidence,
+    LabelEntry,
+    Layout,
+    Store,
+    add_labels,
+    insert,
+)
+from frothscope.live.processes import cut_raw_clip
+from frothscope.prediction import Model
+from frothscope.training import train
 
 _log = logging.getLogger(__name__)
 
@@ -69,9 +75,9 @@ def demo_plant(folder: PathLike, *, cells: int = 4, history_days: float = 2) -> 
     if is_new:
         with Store(plant.store) as store:
             for seed, camera in enumerate(plant.camera):
-                station = arrange(plant, camera, Choices())
-                numbers = _numbers(station.layout, readings, trained)
-                _invent_history(plant, store, station, numbers, history_days * _DAY_S, seed)
+                camera_setup = arrange(plant, camera, Choices())
+                numbers = _numbers(camera_setup.layout, readings, trained)
+                _invent_history(plant, store, camera_setup, numbers, history_days * _DAY_S, seed)
     return plant
 
 
@@ -87,8 +93,10 @@ def _measure_states() -> pd.DataFrame:
     meter = Meter(_SETUP.recipe, _SETUP.view)
 
     def measure(state: int) -> list[np.ndarray]:
-        takes = (simulated_take(state, i * 7, plan_of(_SETUP)) for i in range(_CLIPS_PER_STATE))
-        return [meter.measure(cut_take(take, _SETUP).clip).values for take in takes]
+        raw_clips = (
+            simulated_raw_clip(state, i * 7, clip_timing(_SETUP)) for i in range(_CLIPS_PER_STATE)
+        )
+        return [meter.measure(cut_raw_clip(raw_clip, _SETUP).clip).values for raw_clip in raw_clips]
 
     values = np.concatenate(list(parallel_map(measure, range(STATE_COUNT))))
     names = np.repeat([f"state{state:02d}" for state in range(STATE_COUNT)], _CLIPS_PER_STATE)
@@ -104,9 +112,14 @@ def _numbers(layout: Layout, readings: pd.DataFrame, models: list[Model]) -> np.
 
 
 def _invent_history(
-    plant: Plant, store: Store, station: Station, numbers: np.ndarray, span_s: float, seed: int
+    plant: Plant,
+    store: Store,
+    camera_setup: CameraSetup,
+    numbers: np.ndarray,
+    span_s: float,
+    seed: int,
 ) -> None:
-    rng, now_s, name = np.random.default_rng(seed), time.time() - _EVERY_S, station.camera.name
+    rng, now_s, name = np.random.default_rng(seed), time.time() - _EVERY_S, camera_setup.camera.name
 
     def states(ages_s: np.ndarray) -> np.ndarray:
         waves = [(0.25, 0.37), (0.14, 1.7), (0.1, 43)]
@@ -120,14 +133,14 @@ def _invent_history(
     rows = states(ages_s) * _CLIPS_PER_STATE + rng.integers(_CLIPS_PER_STATE, size=len(ages_s))
     times_ms = ((now_s - ages_s) * 1000).astype(np.int64)
     with store.writing() as db:
-        insert(db, Batch(station.layout, times_ms, numbers[rows]))
+        insert(db, Batch(camera_setup.layout, times_ms, numbers[rows]))
 
     entries = []
     for age_s in np.arange(_ASSAY_EVERY_S, span_s, _ASSAY_EVERY_S):
         state = states(np.array([age_s]))
         start, end = (from_ms(round(now_s - age_s + after_s) * 1000) for after_s in (0, 600))
         ash_pct = round(float(_ash_pct(state)[0] + rng.normal(0, _ASSAY_NOISE_PCT)), 2)
-        entries.append(_labels.Entry(name, "ash_pct", ash_pct, start))
+        entries.append(LabelEntry(name, "ash_pct", ash_pct, start))
         if age_s < 7 * _DAY_S:
-            entries.append(_labels.Entry(name, "condition", str(_condition(state)[0]), start, end))
-    _labels.add(store, Evidence(plant), entries, "simulator")
+            entries.append(LabelEntry(name, "condition", str(_condition(state)[0]), start, end))
+    add_labels(store, Evidence(plant), entries, "simulator")

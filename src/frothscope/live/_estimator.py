@@ -1,6 +1,5 @@
 """Live estimates: a camera's models, given the history and the assays that they need."""
 
-import json
 import threading
 import time
 from collections import deque
@@ -10,11 +9,18 @@ from numpy.typing import NDArray
 
 from frothscope.analysis import Reading
 from frothscope.labels import JoinRule
-from frothscope.live import _labels
-from frothscope.live._readings import layouts
-from frothscope.live._station import Running, Station
-from frothscope.live._store import Store, StoreError
+from frothscope.live._camera_setup import CameraSetup, Running
 from frothscope.live._values import Estimate, Label, finite, to_ms
+from frothscope.live.history import (
+    REACH_MS,
+    Store,
+    StoreError,
+    find_labels,
+    labels_revision,
+    layouts,
+    reading_before,
+    stored_estimates,
+)
 from frothscope.models import Assays, Observations
 
 #: `History.steps` measures a change from the last row that is this many assay periods old.
@@ -31,13 +37,13 @@ _Row = tuple[int, NDArray[np.float64], str]
 
 
 class Estimator:
-    """Estimates the targets of one station, one reading after another."""
+    """Estimates the targets of one camera, one reading after another."""
 
-    def __init__(self, station: Station, store: Store) -> None:
-        self.station, self._store = station, store
-        layout = station.layout
+    def __init__(self, camera_setup: CameraSetup, store: Store) -> None:
+        self.camera_setup, self._store = camera_setup, store
+        layout = camera_setup.layout
         place = {name: i for i, name in enumerate([*layout.columns, *layout.descriptors])}
-        sensors = {target: running.sensor for target, running in station.models.items()}
+        sensors = {target: running.sensor for target, running in camera_setup.models.items()}
         self._inputs = {t: [place[name] for name in s.inputs.names] for t, s in sensors.items()}
         window = max((sensor.inputs.window for sensor in sensors.values()), default=1)
         self._recent: deque[_Row] = deque(maxlen=window)
@@ -47,22 +53,24 @@ class Estimator:
         self._followed: tuple[object, ...] = ()
 
     def estimate(self, time_ms: int, reading: Reading, fault: str) -> dict[str, Estimate]:
-        every_ms = self.station.camera.every_s * 1000
+        every_ms = self.camera_setup.camera.every_s * 1000
         if self._recent and not 0 < time_ms - self._recent[-1][0] < 3 * every_ms:
             self._recent.clear()
         self._recent.append((time_ms, np.r_[reading.values, reading.descriptors], fault))
-        return {target: self._estimate(running) for target, running in self.station.models.items()}
+        return {
+            target: self._estimate(running) for target, running in self.camera_setup.models.items()
+        }
 
     def follow_assays(self) -> None:
-        """Take up assays that were entered or removed since the last call."""
-        camera = self.station.camera
+        """RawClip up assays that were entered or removed since the last call."""
+        camera = self.camera_setup.camera
         with self._lock:
-            revision = (*_labels.revision(self._store, camera.name), time.time() // _REFRESH_S)
+            revision = (*labels_revision(self._store, camera.name), time.time() // _REFRESH_S)
             if revision == self._followed:
                 return
-            for target, running in self.station.models.items():
+            for target, running in self.camera_setup.models.items():
                 if not running.sensor.classes:
-                    found = _labels.find(self._store, camera.name, target=target, most=_PAST_ASSAYS)
+                    found = find_labels(self._store, camera.name, target=target, most=_PAST_ASSAYS)
                     assays = [label for label in found if label.end is None]
                     if running.sensor.inputs.uses_assays:
                         pairs = [(to_ms(assay.start) / 1000, assay.value) for assay in assays]
@@ -97,7 +105,7 @@ class Estimator:
 
     def _earlier(self, running: Running, rows: list[_Row]) -> list[_Row]:
         """Return the stored readings from which a time-series model takes its changes."""
-        history, layout = running.sensor.inputs.history, self.station.layout
+        history, layout = running.sensor.inputs.history, self.camera_setup.layout
         if history is None:
             return []
         times_s = np.array([row[0] for row in rows]) / 1000
@@ -110,11 +118,7 @@ class Estimator:
             with self._store.reading() as db:
                 known = layouts(db)
                 for moment_s in set(since_s[np.isfinite(since_s)].tolist()):
-                    row = db.execute(
-                        "SELECT time_ms, layout, is_usable, numbers FROM readings "
-                        "WHERE camera = ? AND time_ms <= ? ORDER BY time_ms DESC LIMIT 1",
-                        (layout.camera, round(moment_s * 1000, 1)),
-                    ).fetchone()
+                    row = reading_before(db, layout.camera, round(moment_s * 1000, 1))
                     if row and row[0] < rows[0][0] and known[row[1]].recipe == layout.recipe:
                         numbers = np.frombuffer(row[3], "<f8")
                         stored = dict(zip(known[row[1]].columns, numbers, strict=False))
@@ -131,7 +135,7 @@ class Estimator:
     def _bias(self, running: Running, assays: list[Label]) -> float:
         """Return the damped mean of the errors that this model made at the assays' times."""
         bound = _BIAS_BOUND_RMSE * (running.sensor.record.validation.get("rmse") or 0)
-        bias, gain = 0.0, self.station.camera.bias_gain
+        bias, gain = 0.0, self.camera_setup.camera.bias_gain
         for assay in assays:
             is_recent = to_ms(assay.start) > time.time() * 1000 - _BIAS_MEMORY_MS
             if is_recent and (own := self._uncorrected(running, assay)):
@@ -142,11 +146,10 @@ class Estimator:
     def _uncorrected(self, running: Running, assay: Label) -> list[float]:
         """Return the model's own estimates for an assay's froth, as far as known on its entry."""
         start_ms, end_ms = sampled_span_ms(to_ms(assay.start), running.model.rule)
-        rows = self._store.rows(
-            "SELECT estimates FROM readings WHERE camera = ? AND time_ms BETWEEN ? AND ?",
-            (assay.camera, start_ms, min(end_ms, to_ms(assay.entered))),
+        stored = stored_estimates(
+            self._store, assay.camera, start_ms, min(end_ms, to_ms(assay.entered))
         )
-        told = (json.loads(text).get(assay.target, {}) for [text] in rows)
+        told = (estimates.get(assay.target, {}) for estimates in stored)
         return [
             one["estimate"] - one.get("bias", 0)
             for one in told
@@ -159,4 +162,4 @@ def sampled_span_ms(sampled_ms: int, rule: JoinRule) -> tuple[int, int]:
     froth_ms = sampled_ms - round(rule.lag_s * 1000)
     if rule.sample_window_s:
         return froth_ms - round(rule.sample_window_s * 1000), froth_ms
-    return froth_ms - _labels.REACH_MS, froth_ms + _labels.REACH_MS
+    return froth_ms - REACH_MS, froth_ms + REACH_MS

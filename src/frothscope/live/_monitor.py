@@ -12,21 +12,11 @@ from typing import Self
 import pandas as pd
 
 from frothscope.core import InputError, PathLike, View, require
-from frothscope.live import _labels
 from frothscope.live._alarms import Alarms
-from frothscope.live._cell import Cell
-from frothscope.live._choices import Choices
+from frothscope.live._camera_setup import CameraSetup, arrange
+from frothscope.live._camera_state import CameraState
 from frothscope.live._config import Plant, Web
-from frothscope.live._evidence import Evidence
-from frothscope.live._readings import Recorder
-from frothscope.live._retention import Retention
 from frothscope.live._retrain import Retrainer
-from frothscope.live._sheets import read_labels
-from frothscope.live._size import forget_size
-from frothscope.live._station import Station, arrange
-from frothscope.live._store import Store, StoreError
-from frothscope.live._supervisor import Supervisor
-from frothscope.live._trend import trend
 from frothscope.live._values import (
     Alarm,
     CameraInfo,
@@ -37,7 +27,23 @@ from frothscope.live._values import (
     Retraining,
     Trend,
 )
+from frothscope.live.history import (
+    Choices,
+    Evidence,
+    LabelEntry,
+    Recorder,
+    Retention,
+    Store,
+    StoreError,
+    add_labels,
+    find_labels,
+    forget_size,
+    read_labels,
+    remove_label,
+    trend,
+)
 from frothscope.live.outputs import Output, configured_outputs
+from frothscope.live.processes import Supervisor
 from frothscope.models import Record
 
 _log = logging.getLogger(__name__)
@@ -50,7 +56,7 @@ def check_plant(plant: Plant) -> list[CameraInfo]:
     """
     with ExitStack() as stack:
         store = stack.enter_context(Store(plant.store)) if plant.store.exists() else None
-        cameras = [station.info for station in _stations(plant, store)]
+        cameras = [camera_setup.info for camera_setup in _camera_setups(plant, store)]
     configured_outputs(plant, cameras)
     _check_web(plant.web)
     return cameras
@@ -70,7 +76,7 @@ def _check_web(web: Web) -> None:
             raise InputError(f"[web] cannot use its certificate and key: {error}.") from None
 
 
-def _stations(plant: Plant, store: Store | None) -> list[Station]:
+def _camera_setups(plant: Plant, store: Store | None) -> list[CameraSetup]:
     if any(camera.kind == "genicam" for camera in plant.camera):
         require("harvesters", extra="genicam", purpose="A GenICam camera")
     return [arrange(plant, camera, Choices.load(store, camera)) for camera in plant.camera]
@@ -99,20 +105,22 @@ class Monitor:
             self._recorder = Recorder(self._store)
             stack.callback(self._recorder.flush)
             self._evidence = Evidence(plant)
-            self._cells = {
-                station.camera.name: Cell(station, self._store, self._recorder, self._evidence)
-                for station in _stations(plant, self._store)
+            self._states = {
+                camera_setup.camera.name: CameraState(
+                    camera_setup, self._store, self._recorder, self._evidence
+                )
+                for camera_setup in _camera_setups(plant, self._store)
             }
             with suppress(StoreError):  # what the plant file has overruled must not come back
-                for cell in self._cells.values():
-                    cell.station.choices.save(self._store, cell.station.camera)
+                for state in self._states.values():
+                    state.camera_setup.choices.save(self._store, state.camera_setup.camera)
             self._alarms = Alarms(plant, self._store, self._evidence)
             self._retention = Retention(plant, self._store, self._stopping)
             self._retrainer = stack.enter_context(Retrainer(plant))
             self._outputs = configured_outputs(plant, list(self.cameras().values()))
             for output in self._outputs:
                 stack.enter_context(output.running(self))
-            self._supervisor = stack.enter_context(Supervisor(plant, list(self._cells.values())))
+            self._supervisor = stack.enter_context(Supervisor(plant, list(self._states.values())))
             stack.callback(self._stop_chores)
             self._repeat(self._watch, every_s=0.25)
             self._repeat(self._follow_assays, every_s=5)
@@ -127,11 +135,11 @@ class Monitor:
 
     def cameras(self) -> dict[str, CameraInfo]:
         """Return each camera's view, quantities and targets, in the plant file's order."""
-        return {name: cell.station.info for name, cell in self._cells.items()}
+        return {name: state.camera_setup.info for name, state in self._states.items()}
 
     def latest(self, camera: str) -> Latest:
         """Return the present values and estimates. They turn bad by themselves when stale."""
-        return self._cell(camera).latest()
+        return self._state(camera).latest()
 
     def photo(self, camera: str) -> Photo | None:
         """Return the last outlined picture, or None before the first. It draws nothing.
@@ -139,7 +147,7 @@ class Monitor:
         Pictures are drawn with each reading for half a minute after this call, as far as there is
         time to spare, and otherwise once a minute. So show its `timestamp`.
         """
-        return self._cell(camera).photo()
+        return self._state(camera).photo()
 
     def health(self) -> Health:
         """Return the counters and the state of the monitor's own parts."""
@@ -149,7 +157,7 @@ class Monitor:
             ok=not problems,
             problems=tuple(problems),
             uptime_s=time.monotonic() - self._started_s,
-            cameras={name: cell.counters() for name, cell in self._cells.items()},
+            cameras={name: state.counters() for name, state in self._states.items()},
             active_alarms=sum(alarm.cleared is None for alarm in self.alarms()),
             store_bytes=self._store.size_bytes(),
             unsaved_readings=self._recorder.unsaved,
@@ -172,13 +180,13 @@ class Monitor:
         self, camera: str, target: str, value: float, sampled: datetime, *, by: str = ""
     ) -> Label:
         """Store a laboratory result. A second one for the same sample time replaces the first."""
-        return self._add([_labels.Entry(camera, target, value, sampled)], by)[0]
+        return self._add([LabelEntry(camera, target, value, sampled)], by)[0]
 
     def label_period(
         self, camera: str, target: str, value: str, start: datetime, end: datetime, *, by: str = ""
     ) -> Label:
         """Store that a target, such as `condition`, was `value` from `start` to `end`."""
-        return self._add([_labels.Entry(camera, target, value, start, end)], by)[0]
+        return self._add([LabelEntry(camera, target, value, start, end)], by)[0]
 
     def import_labels(
         self,
@@ -193,11 +201,11 @@ class Monitor:
 
     def labels(self, camera: str, *, most: int = 100) -> list[Label]:
         """Return the latest assays and labelled periods, newest first."""
-        return _labels.find(self._store, self.plant.named(camera).name, most=most)[::-1]
+        return find_labels(self._store, self.plant.named(camera).name, most=most)[::-1]
 
     def remove_label(self, label_id: int) -> None:
         """Remove a mistaken assay or labelled period."""
-        _labels.remove(self._store, label_id)
+        remove_label(self._store, label_id)
         self._follow_assays()
 
     # Alarms
@@ -222,20 +230,22 @@ class Monitor:
         It is refused if it does not fit the picture, or if a model or an alarm needs a quantity
         that it would not give. The next clip's size becomes the one that the camera must keep.
         """
-        if photo := self._cell(camera).photo():
+        if photo := self._state(camera).photo():
             view.box(photo.size_px)
-        self._rearrange(camera, lambda station: station.choices.with_view(view), is_view=True)
+        self._rearrange(
+            camera, lambda camera_setup: camera_setup.choices.with_view(view), is_view=True
+        )
 
     def record(self, camera: str, target: str) -> Record:
         """Return what validation found for the running model of a target."""
-        return self._cell(camera).station.model_of(target).sensor.record
+        return self._state(camera).camera_setup.model_of(target).sensor.record
 
     def retrain(self, camera: str, target: str) -> Retraining:
         """Start to train a model of `target` on the camera's history, in another process.
 
         One runs at a time. `retraining` tells how it goes; nothing changes until `switch_model`.
         """
-        return self._retrainer.start(self._cell(camera).station, target)
+        return self._retrainer.start(self._state(camera).camera_setup, target)
 
     def retraining(self, camera: str) -> Retraining | None:
         """Return the camera's last retraining since the monitor started."""
@@ -247,36 +257,36 @@ class Monitor:
         The choice outlasts a restart. A model that does not fit the camera is refused.
         """
         file = self._retrainer.result(camera, target) if path is None else path
-        self._rearrange(camera, lambda station: station.switched(target, file))
+        self._rearrange(camera, lambda camera_setup: camera_setup.switched(target, file))
         if path is None:
             self._retrainer.note_switch(camera)
 
     def switch_back(self, camera: str, target: str) -> None:
         """Go back to the model before the last switch. Doing so again undoes it."""
-        self._rearrange(camera, lambda station: station.switched_back(target))
+        self._rearrange(camera, lambda camera_setup: camera_setup.switched_back(target))
 
     def _rearrange(
-        self, camera: str, change: Callable[[Station], Choices], *, is_view: bool = False
+        self, camera: str, change: Callable[[CameraSetup], Choices], *, is_view: bool = False
     ) -> None:
-        cell = self._cell(camera)
+        state = self._state(camera)
         with self._changing:
-            old = cell.station
+            old = state.camera_setup
             new = arrange(self.plant, old.camera, change(old), recipe=old.setup.recipe)
             new.choices.save(self._store, old.camera)
             if is_view:
-                forget_size(self._store, cell.name)
-            cell.rearrange(new)
+                forget_size(self._store, state.name)
+            state.rearrange(new)
 
-    def _cell(self, camera: str) -> Cell:
-        return self._cells[self.plant.named(camera).name]
+    def _state(self, camera: str) -> CameraState:
+        return self._states[self.plant.named(camera).name]
 
-    def _add(self, entries: Sequence[_labels.Entry], by: str) -> list[Label]:
+    def _add(self, entries: Sequence[LabelEntry], by: str) -> list[Label]:
         for entry in entries:
-            known = self._cell(entry.camera).station.info.targets.get(entry.target)
+            known = self._state(entry.camera).camera_setup.info.targets.get(entry.target)
             if known and bool(known.classes) != (entry.end is not None):
                 held = "a class of a period" if known.classes else "a number"
                 raise InputError(f"{entry.target} is {held}.")
-        labels = _labels.add(self._store, self._evidence, entries, by)
+        labels = add_labels(self._store, self._evidence, entries, by)
         self._follow_assays()
         return labels
 
@@ -285,12 +295,12 @@ class Monitor:
     def _watch(self) -> None:
         self._recorder.retry()
         self._alarms.update(
-            {name: cell.latest() for name, cell in self._cells.items()}, self._recorder.fault
+            {name: state.latest() for name, state in self._states.items()}, self._recorder.fault
         )
 
     def _follow_assays(self) -> None:
-        for cell in self._cells.values():
-            cell.follow_assays()
+        for state in self._states.values():
+            state.follow_assays()
 
     def _tidy(self) -> None:
         self._evidence.prune()

@@ -18,17 +18,22 @@ from tqdm import tqdm
 
 from frothscope.core import FrothscopeError, InputError
 from frothscope.labels import JoinRule
-from frothscope.live import _labels
-from frothscope.live._child import Child, ChildLost
+from frothscope.live._camera_setup import CameraSetup
 from frothscope.live._config import Plant
 from frothscope.live._estimator import LOOK_BACK_PERIODS, sampled_span_ms
-from frothscope.live._export import label_sheet
-from frothscope.live._readings import Layout, reading_ids, readings_table
-from frothscope.live._station import Station
-from frothscope.live._store import Store
 from frothscope.live._values import Label, Retraining, to_ms
+from frothscope.live.history import (
+    Layout,
+    Store,
+    find_labels,
+    label_sheet,
+    reading_ids,
+    readings_table,
+)
+from frothscope.live.processes import Child, ChildLost
 from frothscope.models import Record
-from frothscope.training import load_model, train
+from frothscope.prediction import load_model
+from frothscope.training import train
 
 _log = logging.getLogger(__name__)
 
@@ -65,12 +70,16 @@ class Retrainer:
         if self._thread:
             self._thread.join()
 
-    def start(self, station: Station, target: str) -> Retraining:
-        camera, running, now = station.camera.name, station.models.get(target), datetime.now(UTC)
+    def start(self, camera_setup: CameraSetup, target: str) -> Retraining:
+        camera, running, now = (
+            camera_setup.camera.name,
+            camera_setup.models.get(target),
+            datetime.now(UTC),
+        )
         name = f"{camera}-{re.sub(r'[^A-Za-z0-9_]+', '-', target)[:40]}-{now:%Y%m%dT%H%M%S}.froth"
         order = _Order(
             self._plant.store,
-            station.layout,
+            camera_setup.layout,
             target,
             running.path if running else None,
             self._plant.weights,
@@ -141,7 +150,7 @@ def _records(order: _Order) -> tuple[Record, Record | None]:
     history = sensor.inputs.history if sensor else None
     rule = running.rule.replace(key=None, time_zone=None) if running else JoinRule()
     with Store(order.store) as store:
-        labels = _labels.find(store, order.layout.camera, target=target)
+        labels = find_labels(store, order.layout.camera, target=target)
         if not labels:
             raise InputError(f"{order.layout.camera} has no assays or labels of {target!r:.60}.")
         readings = _readings(store, order.layout, labels, rule)

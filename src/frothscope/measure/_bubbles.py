@@ -5,7 +5,13 @@ from numpy.typing import NDArray
 
 from frothscope.core import Clip, Flag, Image, Measured, Picture, Quantity, Recipe, View
 from frothscope.imaging import enhance, sobel_count, watershed_bubbles
-from frothscope.segmentation import BubbleSizes, Outlines, Survey, bubble_sizes, resized_mask
+from frothscope.imaging.segmentation import (
+    BubbleSizes,
+    Outlines,
+    Survey,
+    bubble_sizes,
+    resized_mask,
+)
 
 REVISION = 1
 VOIDED_BY = frozenset({Flag.DARK, Flag.BURNT_OUT, Flag.OBSCURED, Flag.NOT_FROTH, Flag.DAMAGED})

@@ -8,9 +8,9 @@ from typing import TypeVar
 import numpy as np
 
 from frothscope.core import Flag
+from frothscope.imaging.motion import Match, quantile
 from frothscope.measure._pairs import match_between
 from frothscope.measure._timeline import Moment
-from frothscope.motion import Match, quantile
 
 #: Frames are skipped while the fastest froth would move less than this between those that remain.
 #: Long steps cost less, and noise and compression weigh less on them.

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frothscope.core import Flag, Picture
-from frothscope.motion import Match, Reduced, local_mean, match, quantile, reduce_picture
+from frothscope.imaging.motion import Match, Reduced, local_mean, match, quantile, reduce_picture
 
 #: Grey levels. Any sensor's noise changes a picture by more.
 NOISELESS = 0.15

@@ -8,19 +8,19 @@ import cv2
 import numpy as np
 
 from frothscope.core import Clip, Flag, Measured, Picture, Quantity, Recipe, View
+from frothscope.imaging.motion import (
+    gradient_energy,
+    local_mean,
+    quantile,
+    shrink,
+    shrink_mask,
+)
 from frothscope.measure._pairs import (
     NOISELESS,
     STANDING_PX,
     distance_between,
     only_sharpens,
     step_changes,
-)
-from frothscope.motion import (
-    gradient_energy,
-    local_mean,
-    quantile,
-    shrink,
-    shrink_mask,
 )
 
 REVISION = 1

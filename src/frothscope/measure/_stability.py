@@ -8,10 +8,10 @@ from itertools import groupby, islice
 import numpy as np
 
 from frothscope.core import Clip, Flag, Measured, Quantity, Recipe, View
+from frothscope.imaging.motion import Match, Overlay, burst_share, likeness, overlay
 from frothscope.measure._following import Step, follow, spread_over
 from frothscope.measure._pairs import reduced
 from frothscope.measure._timeline import Moment, timeline
-from frothscope.motion import Match, Overlay, burst_share, likeness, overlay
 
 REVISION = 1
 VOIDED_BY = frozenset({Flag.DARK, Flag.BURNT_OUT, Flag.FROZEN, Flag.OBSCURED})

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frothscope.core import Clip, Flag, Image, Measured, Picture, Quantity, Recipe, View
+from frothscope.imaging.motion import shrink, shrink_mask
 from frothscope.measure._following import spread_over
-from frothscope.motion import shrink, shrink_mask
 
 REVISION = 1
 VOIDED_BY = frozenset({Flag.DARK, Flag.BURNT_OUT, Flag.OBSCURED})

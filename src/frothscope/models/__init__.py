@@ -13,7 +13,9 @@ from frothscope.models._methods import (
 )
 from frothscope.models._predictors import Floats, Predictor
 from frothscope.models._record import Record
+from frothscope.models._scores import Scores, class_scores, confusion, mean_by, number_scores
 from frothscope.models._sensor import Calibrated, Inputs, Observations, Sensor
+from frothscope.models._splits import Indices, Split, SplitRules, split
 from frothscope.models._stored import Graph, Stored, read_file, write_file
 from frothscope.models._trust import Calibration, KnownRange, quantity_of
 
@@ -32,15 +34,24 @@ __all__ = [
     "Floats",
     "Graph",
     "History",
+    "Indices",
     "Inputs",
     "KnownRange",
     "Method",
     "Observations",
     "Predictor",
     "Record",
+    "Scores",
     "Sensor",
+    "Split",
+    "SplitRules",
     "Stored",
+    "class_scores",
+    "confusion",
+    "mean_by",
+    "number_scores",
     "quantity_of",
     "read_file",
+    "split",
     "write_file",
 ]

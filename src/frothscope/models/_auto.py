@@ -6,10 +6,11 @@ from itertools import islice
 
 import numpy as np
 
-from frothscope.evaluation import Indices, mean_by, split
-from frothscope.models._candidates import CANDIDATES, WIDE, Problem
+from frothscope.models._candidates import CANDIDATES, WIDE, LeastSquares
 from frothscope.models._examples import Examples, Fit
 from frothscope.models._predictors import Blend, Floats, Predictor, Standardiser
+from frothscope.models._scores import mean_by
+from frothscope.models._splits import Indices, split
 
 _INNER_FOLDS = 4
 _MAX_CHOOSING_ROWS = 3_000
@@ -46,7 +47,7 @@ def fit_candidates(examples: Examples, names: Sequence[str], *, seed: int) -> Fi
         choice = _choose(choosing, everything, names, seed)
 
     standardiser = _standardiser(examples.inputs, choice.columns)
-    problem = Problem(standardiser(examples.inputs), examples.targets, trees=200, seed=seed)
+    problem = LeastSquares(standardiser(examples.inputs), examples.targets, trees=200, seed=seed)
     parts = {
         name: next(islice(CANDIDATES[name](problem), setting, None))
         for name, setting in choice.settings.items()
@@ -74,7 +75,7 @@ def _choose(examples: Examples, columns: Indices, names: Sequence[str], seed: in
     for train, test in splits:
         standardiser = _standardiser(examples.inputs[train], columns)
         inputs = standardiser(examples.inputs)
-        problem = Problem(inputs[train], examples.targets[train], trees=40, seed=seed)
+        problem = LeastSquares(inputs[train], examples.targets[train], trees=40, seed=seed)
         for name in names:
             held_out[name].append(np.stack([p(inputs[test]) for p in CANDIDATES[name](problem)]))
     truth = examples.targets[np.concatenate([test for _, test in splits])]

@@ -16,7 +16,7 @@ from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import enet_path
 
-from frothscope import networks
+from frothscope import estimators
 from frothscope.models._predictors import (
     Floats,
     Forest,
@@ -32,7 +32,7 @@ _MAX_KERNEL_ROWS = 800
 WIDE = 400
 
 
-class Problem:
+class LeastSquares:
     """Standardised inputs and targets, with the work that candidates share."""
 
     def __init__(self, inputs: Floats, targets: Floats, *, trees: int, seed: int) -> None:
@@ -59,12 +59,12 @@ class Problem:
         )
 
 
-def mean(problem: Problem) -> Iterator[Part]:
+def mean(problem: LeastSquares) -> Iterator[Part]:
     """The do-nothing candidate, toward which a blend shrinks when the inputs say little."""
     yield problem.linear(np.zeros((problem.inputs.shape[1], problem.targets.shape[1])))
 
 
-def ridge(problem: Problem) -> Iterator[Part]:
+def ridge(problem: LeastSquares) -> Iterator[Part]:
     left, singular, right = np.linalg.svd(problem.centred_inputs, full_matrices=False)
     projected = left.T @ problem.centred_targets
     # Not scaled by the rows: a setting chosen on a fold must suit the larger final fit too.
@@ -72,7 +72,7 @@ def ridge(problem: Problem) -> Iterator[Part]:
         yield problem.linear(right.T @ (projected * (singular / (singular**2 + penalty))[:, None]))
 
 
-def elastic_net(problem: Problem) -> Iterator[Part]:
+def elastic_net(problem: LeastSquares) -> Iterator[Part]:
     """Sparse, for the common case of many quantities of which few matter."""
     spread = problem.centred_targets.std() or 1.0
     penalties = np.geomspace(5, 0.04, 8) / np.sqrt(len(problem.inputs))
@@ -92,7 +92,7 @@ def elastic_net(problem: Problem) -> Iterator[Part]:
         yield problem.linear(weights * spread)
 
 
-def pls(problem: Problem) -> Iterator[Part]:
+def pls(problem: LeastSquares) -> Iterator[Part]:
     grid = (1, 2, 3, 5, 8)
     most = min(grid[-1], np.linalg.matrix_rank(problem.centred_inputs))
     if most == 0 or not problem.centred_targets.any():
@@ -104,7 +104,7 @@ def pls(problem: Problem) -> Iterator[Part]:
         yield problem.linear(fitted.x_rotations_[:, :count] @ fitted.y_loadings_[:, :count].T)
 
 
-def gaussian_process(problem: Problem) -> Iterator[Part]:
+def gaussian_process(problem: LeastSquares) -> Iterator[Part]:
     """Length scales follow the trees' importances, which is far cheaper than fitting each one."""
     relevance = problem.forest.feature_importances_**0.75 + 1e-12
     relevance /= np.linalg.norm(relevance)
@@ -126,7 +126,7 @@ def gaussian_process(problem: Problem) -> Iterator[Part]:
             )
 
 
-def trees(problem: Problem) -> Iterator[Part]:
+def trees(problem: LeastSquares) -> Iterator[Part]:
     grown = [estimator.tree_ for estimator in problem.forest.estimators_]
     roots = np.cumsum([0, *(tree.node_count for tree in grown[:-1])])
     children = np.concatenate(
@@ -147,18 +147,18 @@ def trees(problem: Problem) -> Iterator[Part]:
     )
 
 
-def rvfln(problem: Problem) -> Iterator[Part]:
+def rvfln(problem: LeastSquares) -> Iterator[Part]:
     outputs = problem.targets.shape[1]
     if outputs == 1:
-        fitted = networks.RVFLNRegressor(random_state=problem.seed)
+        fitted = estimators.RVFLNRegressor(random_state=problem.seed)
         yield Rvfln.of(fitted.fit(problem.inputs, problem.targets[:, 0]).layer_, np.eye(1))
     else:
-        classifier = networks.RVFLNClassifier(random_state=problem.seed)
+        classifier = estimators.RVFLNClassifier(random_state=problem.seed)
         classifier.fit(problem.inputs, problem.targets.argmax(axis=1))
         yield Rvfln.of(classifier.layer_, np.eye(outputs)[classifier.classes_])
 
 
-CANDIDATES: dict[str, Callable[[Problem], Iterator[Part]]] = {
+CANDIDATES: dict[str, Callable[[LeastSquares], Iterator[Part]]] = {
     "mean": mean,
     "ridge": ridge,
     "elastic-net": elastic_net,

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from frothscope.evaluation import Indices, Layout
 from frothscope.models._predictors import Floats, Predictor
+from frothscope.models._splits import Indices, SplitRules
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Examples:
     targets: Floats
     #: The label that each row shares with others: an assay, or a labelled clip.
     labels: Indices
-    layout: Layout
+    layout: SplitRules
     #: Per input, whether it changes with the lamp.
     follows_exposure: NDArray[np.bool_]
 

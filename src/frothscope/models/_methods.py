@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from frothscope import networks
+from frothscope import estimators
 from frothscope.models._examples import Examples, Fit
 from frothscope.models._predictors import CnnLstm, Predictor, Rvfln
 
@@ -51,15 +51,15 @@ class Method:
         shared: dict[str, Any] = {"ordered": times_s is not None, "random_state": self.seed}
         function: CnnLstm | Rvfln
         if self.name == NRBO_CNN_LSTM:
-            budget = networks.NRBO_BUDGETS[self.budget]
-            fitted = networks.NRBOCNNLSTMRegressor(window=self.window, **budget, **shared)
+            budget = estimators.NRBO_BUDGETS[self.budget]
+            fitted = estimators.NRBOCNNLSTMRegressor(window=self.window, **budget, **shared)
             windows = examples.inputs.reshape(len(examples.inputs), self.window, -1)
             fitted.fit(windows, examples.targets[:, 0], groups=examples.layout.groups)
             function = CnnLstm(graph=fitted.graph_, window=self.window)
             choices = {name: f"{value:.3g}" for name, value in fitted.best_params_.items()}
         else:
-            budget = networks.PSO_BUDGETS[self.budget]
-            fitted = networks.PSORVFLNClassifier(activation=self.activation, **budget, **shared)
+            budget = estimators.PSO_BUDGETS[self.budget]
+            fitted = estimators.PSORVFLNClassifier(activation=self.activation, **budget, **shared)
             fitted.fit(
                 examples.inputs, examples.targets.argmax(axis=1), groups=examples.layout.groups
             )

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from frothscope import networks
+from frothscope import estimators
 from frothscope.core import onnx_session
 from frothscope.models._stored import Array, Graph, Stored
 
@@ -79,7 +79,7 @@ class Rvfln(Stored):
     spread: Array
 
     @classmethod
-    def of(cls, layer: "networks.RandomLayer", spread: Floats) -> Self:
+    def of(cls, layer: "estimators.RandomLayer", spread: Floats) -> Self:
         fields = vars(layer)
         names = {key: value for key, value in fields.items() if isinstance(value, str)}
         arrays = {key: value for key, value in fields.items() if key not in names}
@@ -87,7 +87,7 @@ class Rvfln(Stored):
 
     def __call__(self, inputs: Floats) -> Floats:
         fields: dict[str, Any] = {**self.arrays, **self.names}
-        return networks.RandomLayer(**fields)(inputs) @ self.spread
+        return estimators.RandomLayer(**fields)(inputs) @ self.spread
 
 
 class CnnLstm(Stored):

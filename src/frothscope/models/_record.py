@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import model_validator
 
-from frothscope.evaluation import Scores
+from frothscope.models._scores import Scores
 from frothscope.models._stored import Array, Stored
 
 

@@ -8,11 +8,12 @@ import pandas as pd
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from frothscope import networks
-from frothscope.evaluation import Indices, mean_by
+from frothscope import estimators
 from frothscope.models._history import PAST_ASSAY_INPUTS, Assays, History, PastAssays
 from frothscope.models._predictors import Floats, Predictor
 from frothscope.models._record import Record
+from frothscope.models._scores import mean_by
+from frothscope.models._splits import Indices
 from frothscope.models._stored import Stored
 from frothscope.models._trust import Calibration, KnownRange, quantity_of
 
@@ -72,7 +73,7 @@ class Inputs(Stored):
         breaks[1:] |= ~seen.usable[order][:-1]
         if self.history:
             breaks[1:] |= np.diff(seen.times_s[order]) > 2 * self.history.period_s
-        rows = networks.causal_windows(order[:, None], np.cumsum(breaks), self.window).astype(
+        rows = estimators.causal_windows(order[:, None], np.cumsum(breaks), self.window).astype(
             np.intp
         )
         return inputs[rows[np.argsort(order), :, 0]].reshape(len(inputs), -1), past

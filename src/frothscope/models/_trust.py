@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from frothscope.evaluation import Indices, Layout, mean_by, split
 from frothscope.models._predictors import Floats
+from frothscope.models._scores import mean_by
+from frothscope.models._splits import Indices, SplitRules, split
 from frothscope.models._stored import Array, Stored
 
 COVERAGE = 0.9
@@ -88,7 +89,7 @@ class KnownRange(Stored):
 
         held_out = [
             extent(inputs[train], {})._excesses(inputs[test], names)[0]
-            for train, test in split(Layout(groups), folds=25, seed=0)
+            for train, test in split(SplitRules(groups), folds=25, seed=0)
         ]
         margins = {
             family: max(

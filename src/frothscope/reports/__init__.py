@@ -1,11 +1,11 @@
 """Results as text and as self-contained pages."""
 
-from frothscope.reports._pages import Section, model_sections, page, report
-from frothscope.reports._readings_plates import headline_values, side_by_side, snapshot_plates
+from frothscope.reports._pages import PageSection, model_sections, page, report
+from frothscope.reports._readings_figures import headline_values, side_by_side, snapshot_figures
 from frothscope.reports._summary import basis, score_table, summary, verdict
 
 __all__ = [
-    "Section",
+    "PageSection",
     "basis",
     "headline_values",
     "model_sections",
@@ -13,7 +13,7 @@ __all__ = [
     "report",
     "score_table",
     "side_by_side",
-    "snapshot_plates",
+    "snapshot_figures",
     "summary",
     "verdict",
 ]

@@ -28,7 +28,7 @@ _STYLE: dict[Any, Any] = {
 
 
 @dataclass(frozen=True)
-class Plate:
+class Illustration:
     """A picture for a page."""
 
     caption: str
@@ -42,7 +42,7 @@ def data_uri(content: bytes, media_type: str) -> str:
 
 def plot(
     caption: str, draw: Callable[["Axes"], object], *, is_wide: bool = False, height_in: float = 3.3
-) -> Plate:
+) -> Illustration:
     """Return what `draw` puts on fresh axes."""
     import matplotlib
     from matplotlib.figure import Figure
@@ -53,7 +53,7 @@ def plot(
         draw(figure.add_subplot())
         svg = io.BytesIO()
         figure.savefig(svg, format="svg", dpi=160, metadata={"Date": None, "Creator": None})
-    return Plate(caption, data_uri(svg.getvalue(), "image/svg+xml"), is_wide)
+    return Illustration(caption, data_uri(svg.getvalue(), "image/svg+xml"), is_wide)
 
 
 def shortened(name: str, most: int = 28) -> str:

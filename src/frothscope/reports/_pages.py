@@ -21,17 +21,17 @@ from frothscope.core import (
     write_text,
 )
 from frothscope.labels import listed
-from frothscope.reports import _readings_plates as drawn
-from frothscope.reports._canvas import Plate
-from frothscope.reports._model_plates import model_plates
+from frothscope.prediction import Data, Model, Opened, Reader, ReadOptions, Rows, load_model
+from frothscope.reports import _readings_figures as drawn
+from frothscope.reports._canvas import Illustration
+from frothscope.reports._model_figures import model_figures
 from frothscope.reports._summary import ScoreRow, basis, choices, score_table, verdict
 from frothscope.sources import Recording, expand_patterns
 from frothscope.tables import is_table
-from frothscope.training import Data, Model, Opened, Reader, ReadOptions, Rows, load_model
 
 
 @dataclass(frozen=True)
-class Section:
+class PageSection:
     """One part of a page, shown in the order of these fields."""
 
     title: str
@@ -40,12 +40,12 @@ class Section:
     verdict: tuple[str, bool] | None = None
     scores: tuple[list[str], list[ScoreRow]] | None = None
     grid: list[list[str]] = field(default_factory=list)
-    photos: Sequence[Plate] = ()
-    plates: Sequence[Plate] = ()
+    photos: Sequence[Illustration] = ()
+    illustrations: Sequence[Illustration] = ()
     notes: Sequence[str] = ()
 
 
-def page(title: str, sections: Sequence[Section], *, lead: str = "") -> str:
+def page(title: str, sections: Sequence[PageSection], *, lead: str = "") -> str:
     """Return the HTML of a page."""
     templates = Environment(
         loader=PackageLoader("frothscope.reports"), autoescape=True, undefined=StrictUndefined
@@ -53,7 +53,7 @@ def page(title: str, sections: Sequence[Section], *, lead: str = "") -> str:
     return templates.get_template("page.html").render(title=title, lead=lead, sections=sections)
 
 
-def model_sections(model: Model) -> list[Section]:
+def model_sections(model: Model) -> list[PageSection]:
     sections = []
     for sensor in model.sensors:
         record = sensor.record
@@ -69,19 +69,19 @@ def model_sections(model: Model) -> list[Section]:
             notes.append(f"Recipe {model.measuring.recipe_label}. Inputs: {inputs}.")
         notes += [f"{name}: {reason}" for name, reason in model.failures.items()]
         sections.append(
-            Section(
+            PageSection(
                 f"{sensor.target}, by {record.method}",
                 [basis(record)],
                 (verdict(record), record.beats_baseline),
                 score_table(record),
-                plates=model_plates(sensor, model.rule.time_zone),
+                illustrations=model_figures(sensor, model.rule.time_zone),
                 notes=notes,
             )
         )
     return sections
 
 
-def readings_sections(rows: Rows, snapshots: Sequence[Snapshot]) -> list[Section]:
+def readings_sections(rows: Rows, snapshots: Sequence[Snapshot]) -> list[PageSection]:
     table = rows.table
     if rows.recipe_label is None:
         raise InputError(f"{table.name} is not a table of readings from `frothscope analyze`.")
@@ -90,26 +90,28 @@ def readings_sections(rows: Rows, snapshots: Sequence[Snapshot]) -> list[Section
     if not snapshots:
         notes.append("To see outlines on frames, give the recordings to `report` as well.")
     sections = [
-        Section(
+        PageSection(
             "Recordings",
             [f"Medians of {len(table)} readings, by the recipe {rows.recipe_label}."],
             grid=drawn.side_by_side(table, values),
             notes=notes,
         ),
-        Section(
+        PageSection(
             "Outlines",
             ["The first frame of each recording shown."],
-            photos=drawn.snapshot_plates(snapshots),
+            photos=drawn.snapshot_figures(snapshots),
         ),
-        Section("Size distributions", plates=drawn.size_plates(table, snapshots)),
-        Section(
+        PageSection("Size distributions", illustrations=drawn.size_figures(table, snapshots)),
+        PageSection(
             "Side by side",
             ["Each recording's median, and the range of the middle 80 % of its readings."],
-            plates=drawn.comparison_plates(values),
+            illustrations=drawn.comparison_figures(values),
         ),
-        Section("Trends", plates=drawn.trend_plates(table, values)),
+        PageSection("Trends", illustrations=drawn.trend_figures(table, values)),
     ]
-    return [section for section in sections if section.grid or section.photos or section.plates]
+    return [
+        section for section in sections if section.grid or section.photos or section.illustrations
+    ]
 
 
 def report(

@@ -3,9 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from frothscope.evaluation import Scores
-from frothscope.models import Record
-from frothscope.training import LEAST_SCORED, Model
+from frothscope.models import Record, Scores
+from frothscope.prediction import LEAST_SCORED, Model
 
 _HEADINGS = {
     "r2": "R2", "r": "R", "rmse": "RMSE", "mse": "MSE", "mae": "MAE", "mape": "MAPE",

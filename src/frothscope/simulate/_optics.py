@@ -5,8 +5,8 @@ import numpy as np
 
 from frothscope.core import Image
 from frothscope.simulate import _kernels
+from frothscope.simulate._backgrounds import fixture_cover, plant_surface
 from frothscope.simulate._fields import Field, Shape, clouds, coordinates, noise, ramp
-from frothscope.simulate._plant import fixture_cover, plant_surface
 from frothscope.simulate._settings import Camera
 
 _SPARE_GRAIN = 100_000

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frothscope.core import Image, InputError
+from frothscope.simulate._backgrounds import FIXTURES, plant_surface
 from frothscope.simulate._fields import Shape, noise, ramp, smooth
 from frothscope.simulate._optics import Optics
-from frothscope.simulate._plant import FIXTURES, plant_surface
 from frothscope.simulate._settings import Camera, Foam, Lamp, Look
 from frothscope.simulate._shading import shade
 from frothscope.simulate._surface import grow_surface, unwrapped

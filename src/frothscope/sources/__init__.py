@@ -1,5 +1,6 @@
 """Videos and stills, as upright frames with true colours and times."""
 
+from frothscope.sources._clips import ClipNeed, Cut, cut_clips
 from frothscope.sources._clock import Clock, Pace, find_pace
 from frothscope.sources._decode import Decoder, fraction
 from frothscope.sources._entries import Entry
@@ -10,7 +11,9 @@ from frothscope.sources._probe import Probe
 from frothscope.sources._recording import Recording
 
 __all__ = [
+    "ClipNeed",
     "Clock",
+    "Cut",
     "Decoder",
     "Display",
     "Entry",
@@ -19,6 +22,7 @@ __all__ = [
     "Recording",
     "as_frame",
     "check_size",
+    "cut_clips",
     "expand_patterns",
     "find_pace",
     "find_recordings",

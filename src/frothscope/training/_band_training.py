@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from frothscope import networks
+from frothscope import estimators
 from frothscope.analysis import Meter, Reading, SourceOptions, readings_table
 from frothscope.core import Clip, InputError, PathLike, Setup
 from frothscope.descriptors import NSST_CNN_LENGTH, BandNetwork, nsst_bands, vgg16_weights
-from frothscope.evaluation import Indices
-from frothscope.models import Budget, Examples, Floats
+from frothscope.models import Budget, Examples, Floats, Indices
 from frothscope.sources import Recording
 from frothscope.training._validation import Relearn
 
@@ -48,8 +47,8 @@ class BandTraining:
             )
             return reading
 
-        walk = self.options.walk(recordings, setup)
-        readings = readings_table(walk.visit(work, "Measuring"), meter, walk)
+        schedule = self.options.schedule(recordings, setup)
+        readings = readings_table(schedule.visit(work, "Measuring"), meter, schedule)
         self._bands = [
             bands[place] for place in zip(readings["source"], readings["frame"], strict=True)
         ]
@@ -61,7 +60,7 @@ class BandTraining:
         start = vgg16_weights(self.weights)
 
         def relearn(examples: Examples, train: Indices) -> tuple[Floats, bytes]:
-            graph = networks.train_band_network(
+            graph = estimators.train_band_network(
                 bands[train],
                 examples.targets[train].argmax(axis=1),
                 weights=start,

@@ -28,25 +28,24 @@ from frothscope.models import (
     Method,
     Sensor,
 )
+from frothscope.prediction import Measuring, Model, Opened, Reader, Rows, read_truth
 from frothscope.sources import Recording
 from frothscope.tables import Table, fold
 from frothscope.training._band_training import BandTraining
 from frothscope.training._cautions import cautions
 from frothscope.training._columns import froth_inputs, own_inputs
-from frothscope.training._dataset import build_dataset, read_truth
-from frothscope.training._model import Measuring, Model
-from frothscope.training._plan import Plan, is_class_target
-from frothscope.training._rows import Opened, Reader, Rows
+from frothscope.training._dataset import build_dataset
+from frothscope.training._plan import TrainingPlan, is_class_target
 from frothscope.training._sensor import Folds, Trained, plan_folds, train_sensor
 
 _log = logging.getLogger(__name__)
 
 
 @dataclass
-class Job:
+class TrainingRun:
     """One call of `train`. Recordings are measured once for each recipe that a method needs."""
 
-    plan: Plan
+    plan: TrainingPlan
     rule: JoinRule
     reader: Reader
     sheet: Table | None

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
-from frothscope import networks
+from frothscope import estimators
 from frothscope.core import (
     InputError,
     Settings,
@@ -20,11 +20,11 @@ from frothscope.models import (
     PSO_RVFLN,
     Budget,
 )
+from frothscope.prediction import Opened
 from frothscope.tables import Table, fold
-from frothscope.training._rows import Opened
 
 
-class Plan(Settings):
+class TrainingPlan(Settings):
     """What to learn, and how."""
 
     targets: Annotated[tuple[str, ...], Field(min_length=1)]
@@ -45,14 +45,16 @@ class Plan(Settings):
     @classmethod
     def _check_known(cls, value: tuple[str, ...] | str) -> tuple[str, ...] | str:
         names, known = (
-            ([value], networks.ACTIVATIONS) if isinstance(value, str) else (value, METHODS)
+            ([value], estimators.ACTIVATIONS) if isinstance(value, str) else (value, METHODS)
         )
         if not set(names) <= set(known):
             raise ValueError(f"choose from {', '.join(known)}")
         return value
 
 
-def check_before_measuring(plan: Plan, rule: JoinRule, sheet: Table | None, opened: Opened) -> None:
+def check_before_measuring(
+    plan: TrainingPlan, rule: JoinRule, sheet: Table | None, opened: Opened
+) -> None:
     """Find the mistakes that would otherwise show only after minutes of work."""
     if sheet is None:
         opened.require_labels(plan.targets)
@@ -71,7 +73,7 @@ def check_before_measuring(plan: Plan, rule: JoinRule, sheet: Table | None, open
         require("torch", extra="train", purpose="Training a paper's network")
 
 
-def is_class_target(plan: Plan, sheet: Table, target: str) -> bool:
+def is_class_target(plan: TrainingPlan, sheet: Table, target: str) -> bool:
     """Whether `target` holds classes. Raises if it cannot be read as the methods need it."""
     found = sheet.kind(sheet.find(target))
     if found == "empty":

@@ -6,10 +6,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from frothscope.core import InputError
-from frothscope.evaluation import Layout, Scores, Split, class_scores, number_scores, split
-from frothscope.models import Calibrated, Calibration, Floats, KnownRange, Method, Sensor
+from frothscope.models import (
+    Calibrated,
+    Calibration,
+    Floats,
+    KnownRange,
+    Method,
+    Scores,
+    Sensor,
+    Split,
+    SplitRules,
+    class_scores,
+    number_scores,
+    split,
+)
+from frothscope.prediction import Scorer, usual_name
 from frothscope.training._dataset import Dataset
-from frothscope.training._scoring import Scorer, usual_name
 from frothscope.training._validation import Fold, Relearn, Trial
 
 #: Per fold, the names of its training groups and of its test groups.
@@ -145,7 +157,7 @@ def _by_frame(trial: Trial, dataset: Dataset) -> Scores:
     """Score the papers' random split of frames, in which test frames share their labels' videos."""
     examples = trial.examples
     rows = np.arange(len(dataset.rows))
-    apart = replace(examples, labels=rows, layout=Layout(rows, examples.layout.classes))
+    apart = replace(examples, labels=rows, layout=SplitRules(rows, examples.layout.classes))
     shuffled = np.random.default_rng(trial.method.seed).permutation(rows)
     test, train = np.split(shuffled, [max(1, round(len(rows) * _PAPER_TEST_SHARE))])
     outputs = replace(trial, examples=apart).fold(train, test).outputs

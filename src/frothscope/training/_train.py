@@ -21,11 +21,10 @@ from frothscope.models import (
     AUTO,
     Budget,
 )
+from frothscope.prediction import Data, Model, Reader, ReadOptions, Sheet
 from frothscope.tables import Table, fold
-from frothscope.training._job import Job
-from frothscope.training._model import Model
-from frothscope.training._plan import Plan, check_before_measuring
-from frothscope.training._rows import Data, Reader, ReadOptions, Sheet
+from frothscope.training._job import TrainingRun
+from frothscope.training._plan import TrainingPlan, check_before_measuring
 
 
 def train(
@@ -101,7 +100,7 @@ def train(
     **options
         See `ReadOptions`.
     """
-    plan = Plan(
+    plan = TrainingPlan(
         targets=_names(target),
         methods=_names(method),
         inputs=(),
@@ -133,7 +132,7 @@ def train(
     plan = plan.replace(inputs=_split(_names(inputs), tables))
     check_before_measuring(plan, rule, sheet, opened)
     setup = Setup(view=view or View(), every_s=period_s(every_s, per_frame))
-    job = Job(
+    job = TrainingRun(
         plan, rule, reader, sheet, opened, setup, load_recipe(recipe) if recipe else None, weights
     )
     model = job.model()

@@ -9,10 +9,9 @@ import numpy as np
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
-from frothscope.analysis import Cluster
+from frothscope.batch import Cluster
 from frothscope.core import progress_bar, worker_count
-from frothscope.evaluation import Indices, Split
-from frothscope.models import PAPER_RECIPES, Examples, Fit, Floats, Method
+from frothscope.models import PAPER_RECIPES, Examples, Fit, Floats, Indices, Method, Split
 
 #: Given training rows, returns inputs for all rows from a network that saw only those, and it.
 Relearn = Callable[[Examples, Indices], tuple[Floats, bytes]]

@@ -1,7 +1,7 @@
-"""Cameras as a run of takes. A camera's process imports little else, so that it stays small."""
+"""Cameras as a run of raw clips. A camera's process imports little else, so that it stays small."""
 
 from frothscope.live.cameras._capture import Source, capture
-from frothscope.live.cameras._simulated import STATE_COUNT, simulated_take
-from frothscope.live.cameras._take import Plan, Take
+from frothscope.live.cameras._raw_clip import ClipTiming, RawClip
+from frothscope.live.cameras._simulated import STATE_COUNT, simulated_raw_clip
 
-__all__ = ["STATE_COUNT", "Plan", "Source", "Take", "capture", "simulated_take"]
+__all__ = ["STATE_COUNT", "ClipTiming", "RawClip", "Source", "capture", "simulated_raw_clip"]

@@ -1,14 +1,14 @@
-"""A camera's process: it opens its source again for ever, and sends takes and faults."""
+"""A camera's process: it opens its source again for ever, and sends raw clips and faults."""
 
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 
-from frothscope.live.cameras._genicam import genicam_takes
-from frothscope.live.cameras._simulated import simulated_takes
-from frothscope.live.cameras._stream import file_takes, rtsp_takes, usb_takes
-from frothscope.live.cameras._take import CameraFault, Plan, Take
+from frothscope.live.cameras._genicam import genicam_raw_clips
+from frothscope.live.cameras._raw_clip import CameraFault, ClipTiming, RawClip
+from frothscope.live.cameras._simulated import simulated_raw_clips
+from frothscope.live.cameras._stream import file_raw_clips, rtsp_raw_clips, usb_raw_clips
 
 _FIRST_WAIT_S, _LONGEST_WAIT_S = 0.5, 10.0
 
@@ -22,29 +22,29 @@ class Source:
     options: Mapping[str, str | bool | int | float] = field(repr=False)
     driver: str = ""
 
-    def takes(self, plan: Plan) -> Iterator[Take]:
-        """Yield a take each period, until `CameraFault`."""
+    def raw_clips(self, timing: ClipTiming) -> Iterator[RawClip]:
+        """Yield a raw clip each period, until `CameraFault`."""
         name = self.address.partition(":")[2]
         texts = {key: str(value) for key, value in self.options.items()}
         match self.kind:
             case "rtsp":
-                return rtsp_takes(self.address, texts, plan)
+                return rtsp_raw_clips(self.address, texts, timing)
             case "usb":
-                return usb_takes(name, texts, plan)
+                return usb_raw_clips(name, texts, timing)
             case "genicam":
-                return genicam_takes(name, self.driver, self.options, plan)
+                return genicam_raw_clips(name, self.driver, self.options, timing)
             case "simulator":
-                return simulated_takes(int(name), plan)
-        return file_takes(self.address, plan)
+                return simulated_raw_clips(int(name), timing)
+        return file_raw_clips(self.address, timing)
 
 
-def capture(pipe: Connection, source: Source, plan: Plan) -> None:
-    """Send each `Take`, and as text the reason whenever the source is lost."""
+def capture(pipe: Connection, source: Source, timing: ClipTiming) -> None:
+    """Send each `RawClip`, and as text the reason whenever the source is lost."""
     wait_s = _FIRST_WAIT_S
     while True:
         try:
-            for take in source.takes(plan):
-                pipe.send(take)
+            for raw_clip in source.raw_clips(timing):
+                pipe.send(raw_clip)
                 wait_s = _FIRST_WAIT_S
         except CameraFault as fault:
             pipe.send(str(fault))

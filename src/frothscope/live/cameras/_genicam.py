@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from frothscope.live.cameras._take import CameraFault, Item, Plan, Take, runs
+from frothscope.live.cameras._raw_clip import CameraFault, ClipTiming, Item, RawClip, runs
 
 if TYPE_CHECKING:
     from frothscope.core import Image
@@ -24,10 +24,10 @@ _TO_RGB = {
 }
 
 
-def genicam_takes(
-    serial: str, driver: str, features: Mapping[str, Any], plan: Plan
-) -> Iterator[Take]:
-    """Yield the takes of the camera with that serial number, after setting its features."""
+def genicam_raw_clips(
+    serial: str, driver: str, features: Mapping[str, Any], timing: ClipTiming
+) -> Iterator[RawClip]:
+    """Yield the raw clips of the camera with that serial number, after setting its features."""
     from genicam import genapi, gentl
     from harvesters.core import Harvester
 
@@ -43,9 +43,9 @@ def genicam_takes(
                     _set(camera.remote_device.node_map, name, value)
                 camera.num_buffers = _BUFFERS
                 camera.start()
-                for run in runs(_items(camera), plan, is_live=True):
+                for run in runs(_items(camera), timing, is_live=True):
                     pictures = tuple(_rgb(*item.content) for item in run.items)
-                    yield Take(*run.place, pictures=pictures)
+                    yield RawClip(*run.place, pictures=pictures)
     except gentl.TimeoutException:
         raise CameraFault("it has stopped answering") from None
     except (gentl.GenericException, genapi.GenericException) as error:

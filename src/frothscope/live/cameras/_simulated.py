@@ -8,7 +8,7 @@ from functools import cache
 from itertools import count
 from typing import TYPE_CHECKING
 
-from frothscope.live.cameras._take import Plan, Take
+from frothscope.live.cameras._raw_clip import ClipTiming, RawClip
 
 if TYPE_CHECKING:
     from frothscope.simulate import Scene
@@ -20,26 +20,26 @@ _FPS = 12.5
 _CYCLE_S = 300.0
 
 
-def simulated_takes(seed: int, plan: Plan) -> Iterator[Take]:
-    """Yield a take each period. Seed 0 swings through all states; others through fewer."""
+def simulated_raw_clips(seed: int, timing: ClipTiming) -> Iterator[RawClip]:
+    """Yield a raw clip each period. Seed 0 swings through all states; others through fewer."""
     start_s = time.monotonic()
     swing = 0.49 / (1 + seed % 4)
     for period in count():
-        time_s = period * plan.every_s
+        time_s = period * timing.every_s
         late_s = time.monotonic() - start_s - time_s
-        if late_s < plan.every_s:
+        if late_s < timing.every_s:
             time.sleep(max(-late_s, 0))
             turn = 2 * math.pi * time_s / (_CYCLE_S * (1 + seed % 5 / 4)) + 0.6 + 2 * seed
             state = int((0.5 + swing * math.sin(turn)) * STATE_COUNT)
-            yield simulated_take(state, time_s, plan)
+            yield simulated_raw_clip(state, time_s, timing)
 
 
-def simulated_take(state: int, time_s: float, plan: Plan) -> Take:
+def simulated_raw_clip(state: int, time_s: float, timing: ClipTiming) -> RawClip:
     """Film the froth of one state. Only the frames that a reading needs are drawn."""
-    frames = max(math.ceil(plan.span_s * _FPS), plan.frames)
+    frames = max(math.ceil(timing.span_s * _FPS), timing.frames)
     stamps_s = tuple(time_s + i / _FPS for i in range(frames))
     pictures = tuple(map(_scene(state).rgb, stamps_s))
-    return Take(stamps_s, time_s, round(time_s * _FPS), time.monotonic(), pictures=pictures)
+    return RawClip(stamps_s, time_s, round(time_s * _FPS), time.monotonic(), pictures=pictures)
 
 
 @cache

@@ -10,7 +10,7 @@ from itertools import accumulate
 
 import av
 
-from frothscope.live.cameras._take import CameraFault, Item, Plan, Run, Take, runs
+from frothscope.live.cameras._raw_clip import CameraFault, ClipTiming, Item, RawClip, Run, runs
 
 _OPEN_TIMEOUT_S, _READ_TIMEOUT_S = 10.0, 5.0
 _MILLISECOND = Fraction(1, 1000)
@@ -18,33 +18,39 @@ _RTSP_OPTIONS = {"rtsp_transport": "tcp", "allowed_media_types": "video"}
 _USB_FORMATS = {"win32": "dshow", "darwin": "avfoundation"}
 
 
-def rtsp_takes(url: str, options: Mapping[str, str], plan: Plan) -> Iterator[Take]:
-    yield from _takes(url, None, {**_RTSP_OPTIONS, **options}, plan)
+def rtsp_raw_clips(url: str, options: Mapping[str, str], timing: ClipTiming) -> Iterator[RawClip]:
+    yield from _takes(url, None, {**_RTSP_OPTIONS, **options}, timing)
     raise CameraFault("the stream has ended")
 
 
-def usb_takes(device: str, options: Mapping[str, str], plan: Plan) -> Iterator[Take]:
-    yield from _takes(device, _USB_FORMATS.get(sys.platform, "v4l2"), dict(options), plan)
+def usb_raw_clips(device: str, options: Mapping[str, str], timing: ClipTiming) -> Iterator[RawClip]:
+    yield from _takes(device, _USB_FORMATS.get(sys.platform, "v4l2"), dict(options), timing)
     raise CameraFault("the stream has ended")
 
 
-def file_takes(path: str, plan: Plan) -> Iterator[Take]:
+def file_raw_clips(path: str, timing: ClipTiming) -> Iterator[RawClip]:
     """Play a file again and again. Each pass starts on a period, and gives `analyze`'s clips."""
     start_s = time.monotonic()
     while True:
         first_s = None
-        for take in _takes(f"file:{path}", None, {"protocol_whitelist": "file"}, plan, start_s):
-            first_s = take.first_s
-            yield take
+        for raw_clip in _takes(
+            f"file:{path}", None, {"protocol_whitelist": "file"}, timing, start_s
+        ):
+            first_s = raw_clip.first_s
+            yield raw_clip
         if first_s is None:
             raise CameraFault("the file holds no timed frames")
-        start_s += (math.floor(first_s / plan.every_s + 1e-6) + 1) * plan.every_s
+        start_s += (math.floor(first_s / timing.every_s + 1e-6) + 1) * timing.every_s
         start_s = max(start_s, time.monotonic())
 
 
 def _takes(
-    address: str, form: str | None, options: dict[str, str], plan: Plan, play_s: float | None = None
-) -> Iterator[Take]:
+    address: str,
+    form: str | None,
+    options: dict[str, str],
+    timing: ClipTiming,
+    play_s: float | None = None,
+) -> Iterator[RawClip]:
     """`play_s` is when a file's first frame is due; a live source has its own pace."""
     timeouts_s = (_OPEN_TIMEOUT_S, _READ_TIMEOUT_S) if play_s is None else None
     give_up_s = time.monotonic() + _OPEN_TIMEOUT_S
@@ -56,7 +62,7 @@ def _takes(
                 raise CameraFault("it sends no video that can be decoded")
             stream = max(streams, key=lambda stream: stream.cctx.width * stream.cctx.height)
             items = _items(container, stream, play_s)
-            for run in runs(items, plan, is_live=play_s is None):
+            for run in runs(items, timing, is_live=play_s is None):
                 yield _remuxed(run, stream)
         return
     except av.ExitError:
@@ -93,7 +99,7 @@ def _items(
         yield Item(packet, stamp_s, whole_to_s, packet.is_keyframe)
 
 
-def _remuxed(run: Run[av.Packet], stream: av.VideoStream) -> Take:
+def _remuxed(run: Run[av.Packet], stream: av.VideoStream) -> RawClip:
     stamps_s = run.place[0]
     least_s = min(stamps_s)
     shown = [round((stamp_s - least_s) * 1000) for stamp_s in stamps_s]
@@ -104,7 +110,7 @@ def _remuxed(run: Run[av.Packet], stream: av.VideoStream) -> Take:
         if is_compressed:
             copy = container.add_stream_from_template(stream, opaque=True)
             copy.time_base = _MILLISECOND
-            # Copies, as the next take may need the originals too.
+            # Copies, as the next raw clip may need the originals too.
             packets = [av.Packet(bytes(item.content)) for item in run.items]
         else:
             copy, packets = _raw_copy(container, stream, run)
@@ -113,7 +119,7 @@ def _remuxed(run: Run[av.Packet], stream: av.VideoStream) -> Take:
             packet.pts, packet.dts, packet.is_keyframe = pts, dts, item.is_key
             container.mux(packet)
     corrupt = frozenset(n for n, item in enumerate(run.items) if item.content.is_corrupt)
-    return Take(*run.place, file.getvalue(), is_compressed, corrupt)
+    return RawClip(*run.place, file.getvalue(), is_compressed, corrupt)
 
 
 def _raw_copy(

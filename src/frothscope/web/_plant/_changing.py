@@ -13,7 +13,7 @@ from frothscope.core import InputError, Section, View
 from frothscope.live import Alarm, CameraInfo, Label
 from frothscope.tables import is_table
 from frothscope.web._app import receive_file
-from frothscope.web._plant._sessions import Camera, Operator, Running
+from frothscope.web._plant._sessions import CameraSettings, Operator, Running
 from frothscope.web._plant._watching import Moment
 
 MAX_SHEET_BYTES = 20_000_000
@@ -38,13 +38,13 @@ class Period(Section):
 
 
 @routes.post("/cameras/{name}/assays")
-def add_assay(by: Operator, monitor: Running, camera: Camera, assay: Assay) -> Label:
+def add_assay(by: Operator, monitor: Running, camera: CameraSettings, assay: Assay) -> Label:
     """Store a laboratory result. A second one for the same sample time replaces the first."""
     return monitor.add_assay(camera, assay.target, assay.value, assay.sampled, by=by)
 
 
 @routes.post("/cameras/{name}/periods")
-def label_period(by: Operator, monitor: Running, camera: Camera, period: Period) -> Label:
+def label_period(by: Operator, monitor: Running, camera: CameraSettings, period: Period) -> Label:
     """Store which condition held during a period."""
     return monitor.label_period(camera, **period.model_dump(), by=by)
 
@@ -86,7 +86,7 @@ def acknowledge(by: Operator, monitor: Running, alarm_id: _Id) -> Alarm:
 
 @routes.put("/cameras/{name}/view")
 def set_view(
-    _: Operator, monitor: Running, camera: Camera, view: Annotated[dict[str, Any], Body()]
+    _: Operator, monitor: Running, camera: CameraSettings, view: Annotated[dict[str, Any], Body()]
 ) -> CameraInfo:
     """Measure in another view from the next clip on. The body has the keys of a view file."""
     monitor.set_view(camera, View(**view))

@@ -11,7 +11,7 @@ from frothscope import reports
 from frothscope.core import Section
 from frothscope.live import Retraining, Target
 from frothscope.models import Record
-from frothscope.web._plant._sessions import Camera, Operator, Running
+from frothscope.web._plant._sessions import CameraSettings, Operator, Running
 
 routes = APIRouter(tags=["models"])
 
@@ -52,7 +52,7 @@ class Models(BaseModel):
 
 
 @routes.get("/cameras/{name}/models")
-def models(monitor: Running, camera: Camera) -> Models:
+def models(monitor: Running, camera: CameraSettings) -> Models:
     """How the running models were validated, and how the last retraining went."""
     targets, last = monitor.cameras()[camera].targets, monitor.retraining(camera)
     running = {target: _validation(monitor.record(camera, target)) for target in targets}
@@ -60,19 +60,19 @@ def models(monitor: Running, camera: Camera) -> Models:
 
 
 @routes.post("/cameras/{name}/models/retrain")
-def retrain(_: Operator, monitor: Running, camera: Camera, choice: Choice) -> Retrained:
+def retrain(_: Operator, monitor: Running, camera: CameraSettings, choice: Choice) -> Retrained:
     """Start to train on the camera's history. Nothing changes until the switch."""
     return _retrained(monitor.retrain(camera, choice.target))
 
 
 @routes.post("/cameras/{name}/models/switch")
-def switch(_: Operator, monitor: Running, camera: Camera, choice: Choice) -> None:
+def switch(_: Operator, monitor: Running, camera: CameraSettings, choice: Choice) -> None:
     """Estimate with the retrained model from the next clip on."""
     monitor.switch_model(camera, choice.target)
 
 
 @routes.post("/cameras/{name}/models/switch-back")
-def switch_back(_: Operator, monitor: Running, camera: Camera, choice: Choice) -> None:
+def switch_back(_: Operator, monitor: Running, camera: CameraSettings, choice: Choice) -> None:
     """Go back to the model before the last switch."""
     monitor.switch_back(camera, choice.target)
 

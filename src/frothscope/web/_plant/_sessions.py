@@ -101,4 +101,4 @@ async def _camera(name: str, monitor: Annotated[Monitor, Depends(_monitor)]) -> 
 #: The operator's name, for the record.
 Operator = Annotated[str, Depends(operator)]
 Running = Annotated[Monitor, Depends(_monitor)]
-Camera = Annotated[str, Depends(_camera)]
+CameraSettings = Annotated[str, Depends(_camera)]

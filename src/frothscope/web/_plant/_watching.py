@@ -7,7 +7,7 @@ from fastapi import APIRouter, HTTPException, Query, Response
 from pydantic import AwareDatetime, BaseModel, Field
 
 from frothscope.live import Alarm, CameraInfo, Health, Label, Latest, Monitor, Trend
-from frothscope.web._plant._sessions import Camera, Running
+from frothscope.web._plant._sessions import CameraSettings, Running
 
 routes = APIRouter(tags=["reading"])
 
@@ -65,13 +65,13 @@ def cameras(monitor: Running) -> list[CameraInfo]:
 
 
 @routes.get("/cameras/{name}/latest")
-def latest(monitor: Running, camera: Camera) -> Latest:
+def latest(monitor: Running, camera: CameraSettings) -> Latest:
     """The present values and estimates. While the status is bad, every value is null."""
     return monitor.latest(camera)
 
 
 @routes.get("/cameras/{name}/photo", response_class=Response)
-def photo(monitor: Running, camera: Camera) -> Response:
+def photo(monitor: Running, camera: CameraSettings) -> Response:
     """The last outlined picture, as a JPEG. The header X-Timestamp says when it was taken."""
     if not (taken := monitor.photo(camera)):
         raise HTTPException(404, f"{camera} has given no picture yet.")
@@ -82,7 +82,7 @@ def photo(monitor: Running, camera: Camera) -> Response:
 @routes.get("/cameras/{name}/trend")
 def trend(
     monitor: Running,
-    camera: Camera,
+    camera: CameraSettings,
     series: Annotated[list[str], Query(max_length=200)],
     start: Moment | None = None,
     end: Moment | None = None,
@@ -94,7 +94,7 @@ def trend(
 
 
 @routes.get("/cameras/{name}/labels")
-def labels(monitor: Running, camera: Camera, most: _Most = 100) -> list[Label]:
+def labels(monitor: Running, camera: CameraSettings, most: _Most = 100) -> list[Label]:
     """The latest assays and labelled periods."""
     return monitor.labels(camera, most=most)
 

@@ -10,9 +10,9 @@ from fastapi import APIRouter, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from frothscope.core import InputError, SourceError, View, write_text
+from frothscope.prediction import load_model
 from frothscope.sources import find_recordings
 from frothscope.tables import is_table, read_table, write_table
-from frothscope.training import load_model
 from frothscope.web._app import download, receive_file
 from frothscope.web._workbench._bench import Bench, Saving
 from frothscope.web._workbench._jobs import Job

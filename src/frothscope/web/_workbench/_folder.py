@@ -12,9 +12,9 @@ from fastapi import HTTPException
 from natsort import natsorted, ns
 
 from frothscope.core import InputError, PathLike, View, check_writable, refuse_overwrite
+from frothscope.prediction import Rows
 from frothscope.sources import Recording, find_recordings
 from frothscope.tables import is_table, read_table
-from frothscope.training import Rows
 
 # Besides what some system forbids: hidden files, and Excel's lock files.
 _PLAIN_NAME = re.compile(r'(?![.~ ])[^\x00-\x1f\ud800-\udfff/\\:*?"<>|]{1,120}(?<![. ])')

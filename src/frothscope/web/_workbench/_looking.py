@@ -12,8 +12,9 @@ from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse
 from pydantic import Field
 
-from frothscope.analysis import Meter, cut_clips, encoded, snapshot
+from frothscope.analysis import Meter, encoded, snapshot
 from frothscope.core import Clip, Frame, InputError, Recipe, Section, Setup, SourceError, View
+from frothscope.sources import cut_clips
 from frothscope.web._app import STATIC
 from frothscope.web._workbench._bench import Bench
 
@@ -24,7 +25,7 @@ _MOTION_ALONE = Recipe(bubbles="none", stability=False, colour="none", texture=F
 _LEAST_TILE_PX, _MOST_TILES_ACROSS = 160, 3
 
 
-class Look(Section):
+class FrameRequest(Section):
     recording: str
     frame: Annotated[int, Field(ge=0)] = 0
     view: dict[str, Any] = {}
@@ -40,7 +41,7 @@ def thumbnail(bench: Bench, recording: str) -> Response:
 
 
 @routes.post("/frame")
-def frame(bench: Bench, look: Look) -> dict[str, Any]:
+def frame(bench: Bench, look: FrameRequest) -> dict[str, Any]:
     """The bare picture, quickly."""
     recording = bench.folder.recording(look.recording)
     with _named(look.recording):
@@ -55,7 +56,7 @@ def frame(bench: Bench, look: Look) -> dict[str, Any]:
 
 
 @routes.post("/reading")
-def reading(bench: Bench, look: Look) -> dict[str, Any]:
+def reading(bench: Bench, look: FrameRequest) -> dict[str, Any]:
     """The reading that starts at a frame, with its outlines and arrows."""
     setup = Setup(view=View(**look.view))
     with _named(look.recording):

@@ -12,8 +12,8 @@ from pydantic import Field
 from frothscope import reports
 from frothscope.analysis import SourceOptions, band_network, measure_recordings
 from frothscope.core import PRESETS, InputError, Setup, View
+from frothscope.prediction import Rows
 from frothscope.tables import is_table, read_table, write_table
-from frothscope.training import Rows
 from frothscope.web._app import download
 from frothscope.web._workbench._bench import PLOTTING, Bench, Saving
 from frothscope.web._workbench._jobs import Job

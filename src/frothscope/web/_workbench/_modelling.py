@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter
 from pydantic import Field
 
-from frothscope import reports, training
+from frothscope import prediction, reports, training
 from frothscope.models import AUTO, Budget
 from frothscope.tables import write_table
 from frothscope.web._workbench._bench import PLOTTING, Bench, Saving
@@ -53,7 +53,7 @@ def train(bench: Bench, asked: Train) -> Job:
 
 @routes.get("/model")
 def model(bench: Bench, name: str) -> list[dict[str, Any]]:
-    model = training.load_model(bench.folder.file(name))
+    model = prediction.load_model(bench.folder.file(name))
     with PLOTTING:
         sections = reports.model_sections(model)
     return [
@@ -65,7 +65,7 @@ def model(bench: Bench, name: str) -> list[dict[str, Any]]:
 @routes.post("/predict")
 def predict(bench: Bench, asked: Predict) -> Job:
     folder = bench.folder
-    model = training.load_model(folder.file(asked.model))
+    model = prediction.load_model(folder.file(asked.model))
     sources, view = folder.sources(asked.recordings), folder.view(asked.view)
     sheet = folder.file(asked.labels.name) if asked.labels else None
     options = asked.labels.read_options() if asked.labels else {}

@@ -15,15 +15,15 @@ export function scoreTable(target, headings, rows) {
   });
 }
 
-const plate = ({ uri, caption, is_wide }) =>
+const illustration = ({ uri, caption, is_wide }) =>
   h("figure", { class: is_wide && "wide" }, h("img", { src: uri, alt: caption }), h("figcaption", null, caption));
 
 export const modelReport = (sections) =>
-  sections.map(({ target, title, text, verdict: [verdict, isGood], scores, plates, notes: lines }) =>
+  sections.map(({ target, title, text, verdict: [verdict, isGood], scores, illustrations, notes: lines }) =>
     stack(
       h("h3", null, title),
       notice(verdict, isGood ? null : "bad"),
       text.map((paragraph) => h("p.muted", null, paragraph)),
       scoreTable(target, ...scores),
-      h("div.plates", null, plates.map(plate)),
+      h("div.illustrations", null, illustrations.map(illustration)),
       notes(lines)));

@@ -1,0 +1,187 @@
+"""The task that a core or a worker is given: to visit the clips of one chunk of a recording.
+
+Neighbouring chunks overlap by one clip, their join. The earlier chunk measures it, and both take
+its mark: a digest of its frames' numbers, times, flags and pixels. Equal marks show that the later
+chunk found the recording in the state in which one pass from the start would have.
+"""
+
+import hashlib
+import math
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from frothscope.batch._dask import worker_name
+from frothscope.batch._pool import Pool
+from frothscope.core import Clip, Flag, Pause, Setup, SourceError
+from frothscope.sources import Cut, Entry, Probe, Recording, cut_clips
+
+_T = TypeVar("_T")
+
+#: A join costs the decoding of about one period. Long chunks lose more when a run is stopped.
+_FEWEST_PERIODS, _MOST_PERIODS = 8, 30
+_SHORTEST_PERIOD_S = 0.25
+#: The head of a chunk that was never read, and so contradicts no other.
+UNREAD = "unread"
+
+
+@dataclass(frozen=True)
+class Visit(Generic[_T]):
+    """What came of one clip, and where it was."""
+
+    source: str
+    start: datetime | None
+    frame: int
+    time_us: int | None
+    file_flags: frozenset[Flag]
+    result: _T
+
+
+@dataclass(frozen=True)
+class ChunkPlan:
+    """Where a long recording is cut."""
+
+    facts: Probe
+    entries: tuple[Entry, ...]
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """The clips after the join that follows `entry`, up to the join that follows frame `stop`."""
+
+    recording: Recording
+    #: The cores that the recording may count on; None keeps it whole.
+    cores: int | None
+    #: None until the recording is opened, which may bring a `ChunkPlan` in place of visits.
+    facts: Probe | None = None
+    entry: Entry | None = None
+    stop: int | None = None
+    #: Size of its first file, by which a worker knows that it sees the same one.
+    size_bytes: int | None = None
+
+    @property
+    def first(self) -> int:
+        return self.entry.index if self.entry else 0
+
+    def unread(self, reason: str) -> "ChunkResult":
+        """Return the outcome if it cannot even be begun."""
+        return ChunkResult(self.first, self.stop, self.cores, UNREAD, None, reason, 0.0, [])
+
+
+@dataclass(frozen=True, slots=True)
+class ChunkResult:
+    """What came of a chunk."""
+
+    first: int
+    stop: int | None
+    cores: int | None
+    #: The marks of its two joins. Without a tail, the recording ended within the chunk.
+    head: str | None
+    tail: str | None
+    failure: str | None
+    #: How much of the recording it covers.
+    share: float
+    #: A list of visits, or the place where they are stored.
+    visits: Any
+
+
+@dataclass(frozen=True)
+class Task:
+    """The part that all chunks of a run have in common. Without a pool, it uses one core."""
+
+    work: Callable[[Recording, Clip], object]
+    setup: Setup
+    fps: float | None
+    pool: Pool | None
+
+    def __call__(self, chunk: Chunk) -> ChunkResult | ChunkPlan:
+        pool, recording = self.pool or Pool(1), chunk.recording
+        if chunk.size_bytes not in (None, first_size_bytes(recording)):
+            return chunk.unread(
+                f"the {worker_name()} cannot see {recording.files[0]}, or has another file there. "
+                "Workers need the recordings under the same paths."
+            )
+        try:
+            with pool.core(0):
+                facts = chunk.facts or recording.probe()
+                if not chunk.facts and (spacing := self._spacing_frames(facts, chunk.cores)):
+                    last = (facts.frame_count or 0) - spacing // 4
+                    found = pool.until_stopped(recording.entries(spacing, fps=self.fps))
+                    if entries := tuple(entry for entry in found if entry.index < last):
+                        return ChunkPlan(facts, entries)
+        except SourceError as error:
+            return chunk.unread(str(error))
+        with pool.core(facts.frame_pixels):
+            return self._visit(chunk, facts, pool)
+
+    def _spacing_frames(self, facts: Probe, cores: int | None) -> int | None:
+        """Return the length of a recording's chunks, if it is worth cutting."""
+        if not (cores and facts.frame_count and facts.duration_s):
+            return None
+        duration_s = facts.frame_count / self.fps if self.fps else facts.duration_s
+        periods = duration_s / max(self.setup.every_s or 0, _SHORTEST_PERIOD_S)
+        count = max(min(cores, int(periods / _FEWEST_PERIODS)), round(periods / _MOST_PERIODS))
+        return math.ceil(facts.frame_count / count) if count > 1 else None
+
+    def _visit(self, chunk: Chunk, facts: Probe, pool: Pool) -> ChunkResult:
+        recording = chunk.recording
+        outcome = replace(chunk.unread(""), head=None, failure=None)
+        faults: list[tuple[int, str]] = []
+
+        def own_cuts() -> Iterator[Cut]:
+            nonlocal outcome
+            try:
+                pause = Pause(round(facts.duration_s * 1e6)) if facts.duration_s else None
+                frames = recording.frames(fps=self.fps, entry=chunk.entry, pause=pause)
+                with closing(frames):  # type: ignore[type-var]
+                    for cut in cut_clips(pool.until_stopped(frames), self.setup, pause):
+                        earliest, latest = (cut.clip.span[i].frame.index for i in (0, -1))
+                        if not chunk.entry or outcome.head:
+                            yield cut
+                        elif earliest > chunk.first:
+                            outcome = replace(outcome, head=_mark(cut.clip))
+                        if chunk.stop is not None and earliest > chunk.stop:
+                            outcome = replace(outcome, tail=_mark(cut.clip))
+                            return
+                        share = min((latest - chunk.first) / (facts.frame_count or math.inf), 1)
+                        pool.covered[threading.get_ident()] = share
+            except SourceError as error:
+                outcome = replace(outcome, failure=str(error))
+
+        def visit(cut: Cut) -> Visit[object] | None:
+            frame = cut.clip.still.frame
+            try:
+                result = self.work(recording, cut.clip)
+            except SourceError as error:  # a still is decoded only now
+                faults.append((frame.index, str(error)))
+                return None
+            place = (recording.name, facts.start, frame.index, frame.time_us)
+            return Visit(*place, cut.file_flags, result)
+
+        visits = list(filter(None, pool.spread(visit, own_cuts(), facts.frame_pixels)))
+        return replace(
+            outcome,
+            failure=outcome.failure or min(faults, default=(0, None))[1],
+            share=pool.covered.get(threading.get_ident(), 0.0),
+            visits=visits,
+        )
+
+
+def first_size_bytes(recording: Recording) -> int:
+    """Return the size of a recording's first file, or -1 if it cannot be seen."""
+    with suppress(OSError):
+        return recording.files[0].stat().st_size
+    return -1
+
+
+def _mark(clip: Clip) -> str:
+    digest = hashlib.sha256()
+    for frame in (picture.frame for picture in clip.span):
+        digest.update(repr((frame.index, frame.time_us, sorted(frame.flags))).encode())
+        digest.update(np.ascontiguousarray(frame.to_luma()[::8]).data)
+    return digest.hexdigest()[:16]

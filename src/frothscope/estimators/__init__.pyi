@@ -1,0 +1,11 @@
+from ._budgets import NRBO_BUDGETS as NRBO_BUDGETS
+from ._budgets import PSO_BUDGETS as PSO_BUDGETS
+from ._windows import causal_windows as causal_windows
+from .bands._network import train_band_network as train_band_network
+from .cnn_lstm._regressor import CNNLSTMRegressor as CNNLSTMRegressor
+from .cnn_lstm._search import NRBOCNNLSTMRegressor as NRBOCNNLSTMRegressor
+from .rvfln._estimators import RVFLNClassifier as RVFLNClassifier
+from .rvfln._estimators import RVFLNRegressor as RVFLNRegressor
+from .rvfln._random_layer import ACTIVATIONS as ACTIVATIONS
+from .rvfln._random_layer import RandomLayer as RandomLayer
+from .rvfln._search import PSORVFLNClassifier as PSORVFLNClassifier

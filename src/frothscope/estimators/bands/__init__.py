@@ -1,0 +1,1 @@
+"""The condition paper's fine-tuned VGG16."""

@@ -1,0 +1,1 @@
+"""The ash paper's CNN-LSTM, and its search by NRBO."""

@@ -1,0 +1,1 @@
+"""The condition paper's RVFLN, and its search by PSO."""

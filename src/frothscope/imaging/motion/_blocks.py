@@ -1,0 +1,68 @@
+"""The displacement of each block of a picture."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from frothscope.imaging.motion._kernels import PITCH, WINDOW, refine_blocks, search_blocks
+from frothscope.imaging.motion._reduce import Floats, Mask, Reduced, Vectors, pixel_grid
+
+_SEEDS = 12
+
+
+def search(
+    before: Reduced, after: Reduced, usable: Mask
+) -> tuple[NDArray[np.int64], Vectors, Floats]:
+    """Return the blocks' (x, y) centres and rough shifts in working pixels, and how well they fit.
+
+    Correlating the whole pictures suggests a few shifts, from which each block finds its own.
+    """
+    step = before.coarse_step
+    first, second = (picture.coarse * usable[::step, ::step] for picture in (before, after))
+    grid = tuple((side + PITCH // 2 - 1) // PITCH for side in first.shape)
+    shifts, scores = np.zeros((*grid, 2), np.int64), np.zeros(grid, np.float32)
+    search_blocks(_strips(first), _strips(second), _seeds(first, second), shifts, scores)
+    centres = pixel_grid(grid).astype(np.int64) * PITCH + PITCH // 2
+    return centres * step, shifts * float(step), scores
+
+
+def refine(
+    before: Reduced, after: Reduced, usable: Mask, centres: NDArray[np.int64], shifts: Vectors
+) -> tuple[Vectors, Vectors]:
+    """Return the blocks' exact shifts, and their correlations with and without them.
+
+    Each centre must lie in the picture, before and after its rough shift.
+    """
+    pad = 2 * WINDOW
+    images = before.detail, after.detail, usable.astype(np.float32)
+    first, second, weights = (
+        np.asarray(cv2.copyMakeBorder(image, pad, pad, pad, pad, cv2.BORDER_CONSTANT), np.float32)
+        for image in images
+    )
+    shifts, fits = shifts.round(), np.zeros((len(shifts), 2))
+    refine_blocks(first, second, weights, centres + (pad - WINDOW // 2), shifts, fits)
+    return shifts, fits
+
+
+def _seeds(before: Floats, after: Floats) -> NDArray[np.int64]:
+    """Return the (x, y) shifts at the highest peaks of the pictures' cross-correlation."""
+    rows, columns = before.shape
+    size = np.array([cv2.getOptimalDFTSize(side * 3 // 2) for side in (columns, rows)])
+    moved, still = [
+        cv2.dft(cv2.copyMakeBorder(image, 0, size[1] - rows, 0, size[0] - columns, 0))
+        for image in (after, before)
+    ]
+    surface = cv2.idft(cv2.mulSpectrums(moved, still, 0, conjB=True), flags=cv2.DFT_REAL_OUTPUT)
+    peaks = np.flatnonzero(surface == cv2.dilate(surface, np.ones((5, 5), np.uint8)))
+    highest = peaks[np.argsort(-surface.ravel()[peaks], kind="stable")[:_SEEDS]]
+    seeds = np.column_stack(np.divmod(highest, size[0])[::-1])
+    return (seeds + size // 2) % size - size // 2
+
+
+def _strips(coarse: Floats) -> NDArray[np.int8]:
+    near = (WINDOW - PITCH) // 2
+    levels = (np.clip(coarse, -3, 3) * 40).astype(np.int8)
+    padded = cv2.copyMakeBorder(levels, near, PITCH, near, PITCH, cv2.BORDER_CONSTANT)
+    # Each window's row is copied as one item, which is several times faster than byte by byte.
+    windows = np.lib.stride_tricks.sliding_window_view(padded, WINDOW, axis=1).view(f"V{WINDOW}")
+    return np.ascontiguousarray(windows[..., 0].T).view(np.int8)

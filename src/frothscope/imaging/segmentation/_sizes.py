@@ -1,0 +1,149 @@
+"""Sizes and shapes of the bubbles in any label image, corrected for those that the border cuts."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from frothscope.core import InputError
+from frothscope.imaging.segmentation import _kernels
+from frothscope.imaging.segmentation._kernels import _regions as column
+
+Values = NDArray[np.float64]
+
+#: A disc cut at a random place is this much wider than its visible part, averaged by area.
+_WHOLE_TO_CUT = 1.18
+
+
+@dataclass(frozen=True)
+class BubbleSizes:
+    """One entry for each bubble in view, in the order of their labels."""
+
+    labels: NDArray[np.int64]
+    #: Visible area, and its centre.
+    areas_px2: Values
+    x_px: Values
+    y_px: Values
+    #: False where the border or the mask cuts the bubble.
+    whole: NDArray[np.bool_]
+    #: Equal-area diameter. For a cut bubble it is an estimate of the whole one's.
+    diameters_px: Values
+    #: Diameter of the least circle round the centres of its pixels.
+    enclosing_diameters_px: Values
+    #: Ratio of the axes of the ellipse with the same second moments.
+    elongations: Values
+    #: How many bubbles this one stands for: 0 if it is cut, and more the less room it has to lie
+    #: wholly in view (Miles and Lantuéjoul).
+    number_weights: Values
+    #: Share of the measured area that bubbles cover.
+    cover: float
+
+    @property
+    def d32_px(self) -> float:
+        """Sauter diameter, which is the mean diameter by area."""
+        return float(np.average(self.diameters_px, weights=self.areas_px2))
+
+    @property
+    def circularities(self) -> Values:
+        """Equal-area diameter over enclosing diameter: 1 for a disc, 0.8 for a square."""
+        return self.diameters_px / np.maximum(self.enclosing_diameters_px, self.diameters_px)
+
+    def by_number_px(self, shares: ArrayLike) -> Values:
+        """Return the diameters below which these shares of the bubbles lie."""
+        return _quantiles(self.diameters_px[self.whole], self.number_weights[self.whole], shares)
+
+    def by_area_px(self, shares: ArrayLike) -> Values:
+        """Return the diameters below which these shares of the bubbles' area lie."""
+        return _quantiles(self.diameters_px, self.areas_px2, shares)
+
+
+def bubble_sizes(
+    labels: NDArray[np.integer], *, mask: NDArray[np.bool_] | None = None, pixel_px: float = 1.0
+) -> BubbleSizes:
+    """Measure every region of a label image.
+
+    Parameters
+    ----------
+    labels : ndarray of shape (rows, columns)
+        One positive integer for each bubble, and 0 elsewhere.
+    mask : ndarray of the same shape, optional
+        The pixels to measure. Its edge cuts bubbles as the border does.
+    pixel_px : float
+        Width of one pixel of `labels` in the picture, if they were found on a smaller copy.
+    """
+    if labels.ndim != 2 or labels.dtype.kind not in "iu" or not labels.size:
+        raise InputError(
+            f"Labels must be a 2-D array of integers, not {labels.dtype} {labels.shape}."
+        )
+    if mask is not None and mask.shape != labels.shape:
+        raise InputError(f"The mask is {mask.shape}, but the labels are {labels.shape}.")
+    grid = np.ascontiguousarray(labels, np.int32)
+    if mask is not None:
+        grid = np.where(mask, grid, np.int32(column.OUTSIDE))
+    regions, runs = _kernels.trace_regions(grid, max(int(grid.max()), 0), mask is not None)
+    present = np.flatnonzero(regions[:, column.AREA])
+    table = regions[present].T
+    areas, whole = table[column.AREA].astype(float), table[column.CUT] == 0
+    x, y, xx, xy, yy = table[column.X : column.YY + 1] / areas
+    # 1 / 12 is the variance of a pixel itself.
+    xx, xy, yy = xx - x * x + 1 / 12, xy - x * y, yy - y * y + 1 / 12
+    mean, difference = (xx + yy) / 2, np.hypot((xx - yy) / 2, xy)
+
+    widths = table[column.RIGHT] - table[column.LEFT] + 1
+    heights = table[column.BOTTOM] - table[column.TOP] + 1
+    measured_area = grid.size if mask is None else max(int(mask.sum()), 1)
+    weights = np.zeros(len(areas))
+    weights[whole] = measured_area / _room(widths[whole], heights[whole], grid.shape, mask)
+    enclosing = _kernels.enclosing_diameters(np.ascontiguousarray(table[column.LAST_RUN]), runs)
+    return BubbleSizes(
+        labels=present,
+        areas_px2=areas * pixel_px**2,
+        x_px=(x + 0.5) * pixel_px - 0.5,
+        y_px=(y + 0.5) * pixel_px - 0.5,
+        whole=whole,
+        diameters_px=_completed(2 * np.sqrt(areas / np.pi), whole, weights) * pixel_px,
+        enclosing_diameters_px=enclosing * pixel_px,
+        elongations=np.sqrt((mean + difference) / (mean - difference)),
+        number_weights=weights,
+        cover=float(areas.sum() / measured_area),
+    )
+
+
+def _room(
+    widths: NDArray, heights: NDArray, shape: tuple[int, ...], mask: NDArray[np.bool_] | None
+) -> Values:
+    """Return the number of places in which each bubble would lie wholly in view."""
+    if mask is None:
+        return (shape[1] - widths - 1.0) * (shape[0] - heights - 1.0)
+    # Within a mask a bubble is taken for a disc, which fits wherever the edge is a radius away.
+    step = max(1, round(min(shape) / 256))
+    coarse = np.pad(mask[::step, ::step], 1).view(np.uint8)
+    distances = cv2.distanceTransform(coarse, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    clearances = np.sort(distances[coarse > 0] - 0.5) * step
+    radii = (widths + heights) / 4 + 0.5
+    places = (len(clearances) - np.searchsorted(clearances, radii)) * step**2
+    return np.maximum(places, 0.05 * np.count_nonzero(mask))
+
+
+def _completed(visible: Values, whole: NDArray[np.bool_], weights: Values) -> Values:
+    """Give each cut bubble the mean diameter of the whole bubbles that it could be a part of.
+
+    Leaving cut bubbles out would lose the largest, which decide d32 and are seldom whole. A bubble
+    of diameter d is cut with a chance proportional to d, and then shows any given area with a
+    density near 1 / d², so it is weighted by 1 / d.
+    """
+    order = np.argsort(visible[whole])
+    sizes, counts = visible[whole][order], weights[whole][order]
+    means = np.cumsum(counts[::-1])[::-1] / np.cumsum((counts / sizes)[::-1])[::-1]
+    parts = visible[~whole]
+    first = np.searchsorted(sizes, parts)
+    diameters = visible.copy()
+    diameters[~whole] = np.where(first < len(sizes), np.r_[means, 0][first], _WHOLE_TO_CUT * parts)
+    return diameters
+
+
+def _quantiles(values: Values, weights: Values, shares: ArrayLike) -> Values:
+    order = np.argsort(values)
+    below = np.cumsum(weights[order]) - weights[order] / 2
+    return np.interp(np.asarray(shares) * weights.sum(), below, values[order])

@@ -1,0 +1,181 @@
+"""One camera's present state."""
+
+import logging
+import math
+import threading
+import time
+from collections import Counter
+
+import numpy as np
+
+from frothscope.analysis import Reading
+from frothscope.core import UNUSABLE, Flag
+from frothscope.live._camera_setup import CameraSetup
+from frothscope.live._estimator import Estimator
+from frothscope.live._values import Counters, Latest, Photo, finite, from_ms, to_ms
+from frothscope.live.cameras import RawClip
+from frothscope.live.history import Batch, Evidence, Recorder, Store, keep_size, known_size
+from frothscope.live.processes import MeasureJob, MeasureResult
+
+_log = logging.getLogger(__name__)
+
+#: A reading stands for this many periods, which leaves the outputs time to follow within three.
+_FRESH_PERIODS = 2.6
+_WATCHED_S, _UNWATCHED_DRAW_S = 30.0, 60.0
+
+
+class CameraState:
+    """Turns a camera's readings into stored rows and the values that are served."""
+
+    def __init__(
+        self, camera_setup: CameraSetup, store: Store, recorder: Recorder, evidence: Evidence
+    ) -> None:
+        self.name = camera_setup.camera.name
+        self.camera_setup = camera_setup
+        self._store, self._recorder, self._evidence = store, recorder, evidence
+        self._estimator = Estimator(camera_setup, store)
+        # A file or the simulator changes its size only when the user names another.
+        self._is_camera = camera_setup.camera.kind not in ("file", "simulator")
+        self._size_px = self._known_size(camera_setup)
+        self._lock = threading.Lock()
+        self._counts: Counter[str] = Counter()
+        self._measuring_s = 0.0
+        self._latest: Latest | None = None
+        self._photo: Photo | None = None
+        self._fault = "no reading yet"
+        # Moments by `time.monotonic`, which a change of the computer's clock leaves alone.
+        self._taken_s = self._fault_s = self._asked_s = self._drawn_s = self._dropped_s = -math.inf
+
+    def latest(self) -> Latest:
+        with self._lock:
+            last, age_s = self._latest, time.monotonic() - self._taken_s
+            fresh_s = _FRESH_PERIODS * self.camera_setup.camera.every_s
+            if last is None or self._fault_s >= self._taken_s:
+                reason = self._fault
+            elif age_s <= fresh_s:
+                return last
+            elif time.monotonic() - self._dropped_s < fresh_s:
+                reason = "no recent reading: the computer is too busy"
+            else:
+                reason = "no recent reading"
+        return self.camera_setup.bad(reason, last.timestamp if last else None)
+
+    def photo(self) -> Photo | None:
+        self._asked_s = time.monotonic()
+        return self._photo
+
+    def counters(self) -> Counters:
+        names = ("clips", "readings", "dropped", "failed", "reconnections")
+        return Counters(
+            status=self.latest().status,
+            age_s=finite(time.monotonic() - self._taken_s),
+            measuring_s=self._measuring_s,
+            **{name: self._counts[name] for name in names},
+        )
+
+    def rearrange(self, camera_setup: CameraSetup) -> None:
+        estimator = Estimator(camera_setup, self._store)
+        estimator.follow_assays()
+        size_px = self._known_size(camera_setup)
+        with self._lock:
+            self.camera_setup, self._estimator, self._size_px = camera_setup, estimator, size_px
+            self._drawn_s = -math.inf
+
+    def follow_assays(self) -> None:
+        self._estimator.follow_assays()
+
+    def count_clip(self, *, dropped: bool) -> None:
+        with self._lock:
+            self._counts.update(clips=1, dropped=dropped)
+            if dropped:
+                self._dropped_s = time.monotonic()
+
+    def lose(self, reason: str) -> None:
+        """Note that the source is lost. Takes from before this moment make nothing good again."""
+        self._fail(reason, time.monotonic(), "reconnections")
+
+    def job(self, raw_clip: RawClip) -> tuple[CameraSetup, MeasureJob]:
+        """Say how a raw clip is to be measured, and what is to be done with it besides."""
+        with self._lock:
+            camera_setup, size_px = self.camera_setup, self._size_px
+        now_s, every_s = time.monotonic(), camera_setup.camera.every_s
+        timestamp = from_ms(round((time.time() - (now_s - raw_clip.taken_s)) * 1000))
+        has_time = now_s - raw_clip.taken_s < camera_setup.setup.recipe.clip_s + 0.6 * every_s
+        is_watched = now_s - self._asked_s < _WATCHED_S
+        draw = (is_watched and has_time) or now_s - self._drawn_s > _UNWATCHED_DRAW_S
+        evidence = self._evidence.due(self.name, timestamp)
+        return camera_setup, MeasureJob(
+            raw_clip, camera_setup.spec, timestamp, draw, evidence, size_px
+        )
+
+    def accept(self, camera_setup: CameraSetup, job: MeasureJob, outcome: MeasureResult) -> None:
+        """Estimate, store and only then serve."""
+        reading = outcome.reading
+        with self._lock:
+            if outcome.photo:
+                self._photo, self._drawn_s = outcome.photo, time.monotonic()
+            is_first = self._is_camera and camera_setup is self.camera_setup and not self._size_px
+            new_px = outcome.size_px if is_first else None
+            if new_px:
+                self._size_px = new_px
+        if new_px:
+            keep_size(self._store, self.name, camera_setup.setup.view, new_px)
+        if isinstance(reading, str):
+            self._fail(reading, job.raw_clip.taken_s, "failed")
+            return
+        estimator = self._estimator
+        if (
+            estimator.camera_setup is not camera_setup
+        ):  # it was rearranged while this clip was measured
+            estimator = Estimator(camera_setup, self._store)
+            estimator.follow_assays()
+        latest = _latest(estimator, job, reading)
+        told = {name: number for name, (number, _) in latest.numbers().items()}
+        estimated = np.array([told.get(name) for name in camera_setup.layout.estimated], float)
+        batch = Batch(
+            camera_setup.layout,
+            np.array([to_ms(job.timestamp)]),
+            np.r_[reading.values, estimated][None],
+            reading.flags,
+            outcome.frame,
+            outcome.time_s,
+            latest.estimates,
+            reading.descriptors,
+        )
+        self._recorder.add(batch)
+        with self._lock:
+            if self._fault_s >= self._taken_s and self._fault_s < job.raw_clip.taken_s:
+                _log.info("%s gives readings.", self.name)
+            self._latest, self._taken_s = latest, job.raw_clip.taken_s
+            self._counts["readings"] += 1
+            self._measuring_s += outcome.measuring_s
+
+    def _known_size(self, camera_setup: CameraSetup) -> tuple[int, int] | None:
+        return (
+            known_size(self._store, self.name, camera_setup.setup.view) if self._is_camera else None
+        )
+
+    def _fail(self, reason: str, at_s: float, counter: str) -> None:
+        with self._lock:
+            if reason != self._fault or self._fault_s < self._taken_s:
+                _log.warning("%s: %s.", self.name, reason)
+            self._fault, self._fault_s = reason, max(at_s, self._fault_s)
+            self._counts[counter] += 1
+
+
+def _latest(estimator: Estimator, job: MeasureJob, reading: Reading) -> Latest:
+    camera_setup = estimator.camera_setup
+    unusable = ", ".join(sorted(reading.flags & UNUSABLE))
+    fault = unusable and f"unusable picture: {unusable}"
+    estimates = estimator.estimate(to_ms(job.timestamp), reading, fault)
+    if fault:
+        return camera_setup.bad(fault, job.timestamp)
+    # Repeats are left out of the measurement, so they leave no doubt.
+    doubts = ", ".join(sorted(reading.flags - {Flag.REPEATED_FRAMES}))
+    return Latest(
+        timestamp=job.timestamp,
+        status="uncertain" if doubts else "good",
+        reason=doubts,
+        values=dict(zip(camera_setup.layout.columns, map(finite, reading.values), strict=True)),
+        estimates=estimates,
+    )

@@ -1,0 +1,271 @@
+"""Readings in the store: writing them with their roll-ups, and finding them again."""
+
+import json
+import logging
+import math
+import sqlite3
+import threading
+import time
+from collections import deque
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import astuple, dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from frothscope.analysis import descriptor_columns
+from frothscope.core import UNUSABLE, Flag, Setup
+from frothscope.live._values import Estimate, from_ms
+from frothscope.live.history._store import Store, StoreError
+
+_log = logging.getLogger(__name__)
+
+#: Roll-ups hold, for each number, its count, mean, least and greatest in steps of these lengths.
+ROLLUP_STEPS_S = (60, 600, 3600, 21600)
+#: These wrap at 360, so the mean of 359 and 1 is 0.
+_ANGLES = ("direction_deg", "circular_hue_deg")
+_MOST_UNSAVED_BYTES = 100_000_000
+_RETRY_S = 2.0
+_ROWS_PER_WRITE = 50
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the numbers of some readings mean."""
+
+    camera: str
+    recipe: str
+    setup: str
+    columns: Sequence[str]
+    #: The numbers of the estimates, which follow those of the columns.
+    estimated: Sequence[str]
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return (*self.columns, *self.estimated)
+
+    @cached_property
+    def content(self) -> str:
+        return json.dumps(astuple(self))
+
+    @cached_property
+    def descriptors(self) -> list[str]:
+        return descriptor_columns(Setup.from_cell(self.setup).recipe)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Readings in order of time, alike but for their times and numbers."""
+
+    layout: Layout
+    times_ms: NDArray[np.int64]
+    numbers: NDArray[np.float64]
+    flags: frozenset[Flag] = frozenset()
+    frame: int = 0
+    time_s: float = 0.0
+    estimates: Mapping[str, Estimate] = field(default_factory=dict)
+    descriptors: NDArray[np.float32] = field(default_factory=lambda: np.empty(0, np.float32))
+
+    @property
+    def size_bytes(self) -> int:
+        return self.numbers.nbytes + self.descriptors.nbytes + 3000  # with Python's own objects
+
+
+def layouts(db: sqlite3.Connection) -> dict[int, Layout]:
+    return {
+        number: Layout(*json.loads(text)) for number, text in db.execute("SELECT * FROM layouts")
+    }
+
+
+def insert(db: sqlite3.Connection, batch: Batch) -> None:
+    """Add readings, and fold the usable ones into the roll-ups."""
+    camera, names, is_usable = batch.layout.camera, batch.layout.names, not batch.flags & UNUSABLE
+    db.execute("INSERT OR IGNORE INTO layouts (content) VALUES (?)", [batch.layout.content])
+    [layout] = db.execute(
+        "SELECT id FROM layouts WHERE content = ?", [batch.layout.content]
+    ).fetchone()
+    estimates = {name: e.model_dump(exclude_defaults=True) for name, e in batch.estimates.items()}
+    flags = " ".join(sorted(batch.flags))
+    shared = (layout, is_usable, flags, batch.frame, batch.time_s, json.dumps(estimates))
+    times_ms = batch.times_ms.tolist()
+    db.executemany(
+        "INSERT OR IGNORE INTO readings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (
+            (camera, time_ms, *shared, numbers.tobytes())
+            for time_ms, numbers in zip(times_ms, batch.numbers.astype("<f8"), strict=True)
+        ),
+    )
+    if np.isfinite(batch.descriptors).any():
+        db.executemany(
+            "INSERT OR IGNORE INTO descriptors VALUES (NULL, ?, ?, ?)",
+            ((camera, time_ms, batch.descriptors.astype("<f4").tobytes()) for time_ms in times_ms),
+        )
+    for step_s in ROLLUP_STEPS_S if is_usable else ():
+        steps, folded = merged(batch.times_ms // (step_s * 1000), summaries(batch.numbers), names)
+        for step, summary in zip(steps.tolist(), folded, strict=True):
+            key = (camera, step_s, step * step_s * 1000, layout)
+            where = "camera = ? AND step_s = ? AND time_ms = ? AND layout = ?"
+            if old := db.execute(f"SELECT numbers FROM rollups WHERE {where}", key).fetchone():
+                both = np.stack([np.frombuffer(old[0], "<f4").reshape(4, -1), summary])
+                summary = merged(np.zeros(2, np.int64), both, names)[1][0]
+            db.execute(
+                "INSERT INTO rollups VALUES (NULL, ?, ?, ?, ?, ?) "
+                "ON CONFLICT (camera, step_s, time_ms, layout) DO UPDATE SET numbers = ?5",
+                (*key, summary.astype("<f4").tobytes()),
+            )
+
+
+def summaries(numbers: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Return single readings as (rows, 4, numbers): count, mean, least and greatest."""
+    return np.stack([np.isfinite(numbers), numbers, numbers, numbers], axis=1)
+
+
+def merged(
+    steps: NDArray[np.int64], parts: NDArray[Any], names: Sequence[str]
+) -> tuple[NDArray[np.int64], NDArray[Any]]:
+    """Merge the summaries of each step. `steps` must be sorted."""
+    distinct, firsts = np.unique(steps, return_index=True)
+    counts, means, lows, highs = parts.astype(float).transpose(1, 0, 2)
+    total = np.add.reduceat(counts, firsts)
+    with np.errstate(invalid="ignore"):
+        mean = np.add.reduceat(np.nan_to_num(means) * counts, firsts) / total
+    angles = [i for i, name in enumerate(names) if name in _ANGLES]
+    arrows = np.exp(1j * np.radians(np.nan_to_num(means[:, angles]))) * counts[:, angles]
+    turned = np.angle(np.add.reduceat(arrows, firsts), deg=True) % 360
+    mean[:, angles] = np.where(total[:, angles] > 0, turned, np.nan)
+    extremes = np.fmin.reduceat(lows, firsts), np.fmax.reduceat(highs, firsts)
+    return distinct, np.stack([total, mean, *extremes], axis=1)
+
+
+class Recorder:
+    """Stores readings. While the store cannot be written they wait in memory, up to a limit."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._lock = threading.Lock()
+        self._unsaved: deque[Batch] = deque()
+        self._unsaved_bytes = 0
+        self._tried_s = -math.inf
+        self.lost = 0
+        #: Why readings are not being stored.
+        self.fault = ""
+
+    @property
+    def unsaved(self) -> int:
+        return len(self._unsaved)
+
+    def add(self, batch: Batch) -> None:
+        with self._lock:
+            self._unsaved.append(batch)
+            self._unsaved_bytes += batch.size_bytes
+            while self._unsaved_bytes > _MOST_UNSAVED_BYTES:
+                self._unsaved_bytes -= self._unsaved.popleft().size_bytes
+                self.lost += 1
+            if not self.fault:
+                self._write_some()
+
+    def retry(self) -> None:
+        if self.fault and time.monotonic() - self._tried_s > _RETRY_S:
+            self.flush()
+
+    def flush(self) -> None:
+        is_working = True
+        while is_working and self._unsaved:
+            with self._lock:  # taken afresh, so that new readings pass meanwhile
+                is_working = self._write_some()
+
+    def _write_some(self) -> bool:
+        batches = [self._unsaved[i] for i in range(min(len(self._unsaved), _ROWS_PER_WRITE))]
+        try:
+            with self._store.writing() as db:
+                for batch in batches:
+                    insert(db, batch)
+        except StoreError as error:
+            if not self.fault:
+                _log.error("%s Readings wait in memory.", error)
+            self.fault, self._tried_s = str(error), time.monotonic()
+            return False
+        for _ in batches:
+            self._unsaved_bytes -= self._unsaved.popleft().size_bytes
+        if not self._unsaved:
+            self.fault = ""
+        return True
+
+
+def reading_ids(
+    db: sqlite3.Connection, camera: str, start_ms: int, end_ms: int, every_ms: int, most: int
+) -> list[int]:
+    """Return up to `most` readings from `start_ms` up to `end_ms`: the first in each `every_ms`."""
+    rows = db.execute(
+        "SELECT id, min(time_ms) FROM readings WHERE camera = ? AND time_ms >= ? AND time_ms < ? "
+        "GROUP BY time_ms / ? LIMIT ?",
+        (camera, start_ms, end_ms, max(every_ms, 1), most),
+    )
+    return [row[0] for row in rows]
+
+
+def readings_table(db: sqlite3.Connection, ids: Iterable[int]) -> pd.DataFrame:
+    """Return readings as `analyze` lays them out, with `camera` first and as their `source`."""
+    rows = db.execute(
+        "SELECT layout, time_ms, frame, time_s, flags, r.numbers, d.numbers FROM readings AS r "
+        "LEFT JOIN descriptors AS d USING (camera, time_ms) "
+        "WHERE r.id IN (SELECT value FROM json_each(?))",
+        [json.dumps(list(ids))],
+    )
+    groups: dict[int, list[Any]] = {}
+    for row in rows:
+        groups.setdefault(row[0], []).append(row[1:])
+    known = layouts(db)
+    parts = [_table(known[number], members) for number, members in groups.items()]
+    table = pd.concat(parts).sort_values(["camera", "timestamp"], ignore_index=True)
+    return table[[*table.columns.drop("setup"), "setup"]]
+
+
+def _table(layout: Layout, rows: list[Any]) -> pd.DataFrame:
+    times_ms, frames, times_s, flags, numbers, descriptors = zip(*rows, strict=True)
+    places = {
+        "camera": layout.camera,
+        "source": layout.camera,
+        "recipe": layout.recipe,
+        "frame": frames,
+        "time_s": times_s,
+        "timestamp": [timestamp_text(time_ms) for time_ms in times_ms],
+        "flags": flags,
+        "setup": layout.setup,
+    }
+    values = np.frombuffer(b"".join(numbers), "<f8").reshape(len(rows), -1)
+    absent = np.full(len(layout.descriptors), np.nan, "<f4").tobytes()
+    vectors = np.frombuffer(b"".join(blob or absent for blob in descriptors), "<f4")
+    parts = [
+        pd.DataFrame(places),
+        pd.DataFrame(values[:, : len(layout.columns)], columns=layout.columns),
+        pd.DataFrame(vectors.reshape(len(rows), len(absent) // 4), columns=layout.descriptors),
+    ]
+    return pd.concat(parts, axis=1)
+
+
+def timestamp_text(time_ms: int) -> str:
+    return from_ms(time_ms).isoformat(timespec="milliseconds")
+
+
+def reading_before(
+    db: sqlite3.Connection, camera: str, time_ms: float
+) -> tuple[int, int, bool, bytes] | None:
+    """Return the time, layout, usability and numbers of the last reading up to a time."""
+    return db.execute(
+        "SELECT time_ms, layout, is_usable, numbers FROM readings "
+        "WHERE camera = ? AND time_ms <= ? ORDER BY time_ms DESC LIMIT 1",
+        (camera, time_ms),
+    ).fetchone()
+
+
+def stored_estimates(store: Store, camera: str, start_ms: int, end_ms: int) -> list[dict]:
+    """Return each reading's estimates, by target."""
+    rows = store.rows(
+        "SELECT estimates FROM readings WHERE camera = ? AND time_ms BETWEEN ? AND ?",
+        (camera, start_ms, end_ms),
+    )
+    return [json.loads(text) for [text] in rows]

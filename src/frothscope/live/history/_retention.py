@@ -1,0 +1,60 @@
+"""Forgetting old readings, except those that a label makes worth training on."""
+
+import threading
+import time
+
+from frothscope.live._config import Plant
+from frothscope.live.history._labels import REACH_MS, label_spans_ms
+from frothscope.live.history._readings import ROLLUP_STEPS_S
+from frothscope.live.history._store import Store
+
+_DAY_MS = 86_400_000
+#: An assay keeps the readings of this long before it, which allows for a lag or a composite.
+_BEFORE_ASSAY_MS = 3 * REACH_MS
+_ROWS_PER_DELETE = 1000
+
+
+class Retention:
+    """Deletes in small steps, so that new readings never wait long."""
+
+    def __init__(self, plant: Plant, store: Store, stopping: threading.Event) -> None:
+        self._plant, self._store, self._stopping = plant, store, stopping
+        self._done_to_ms: dict[tuple[str, str], int] = {}
+
+    def prune(self) -> None:
+        history, now_ms = self._plant.history, round(time.time() * 1000)
+        days = {
+            "readings": history.keep_days,
+            "descriptors": min(history.descriptor_days, history.keep_days),
+        }
+        # By the layouts, so that a camera that has left the plant file is forgotten too.
+        query = "SELECT DISTINCT json_extract(content, '$[0]') FROM layouts"
+        for [camera] in self._store.rows(query):
+            for table, kept_days in days.items():
+                self._prune(table, camera, now_ms - round(kept_days * _DAY_MS))
+            finest = f"step_s = {ROLLUP_STEPS_S[0]} AND"
+            self._delete("rollups", camera, 0, now_ms - round(history.keep_days * _DAY_MS), finest)
+
+    def _prune(self, table: str, camera: str, before_ms: int) -> None:
+        start_ms = self._done_to_ms.get((table, camera), 0)
+        spans = label_spans_ms(self._store, camera, start_ms - REACH_MS)
+        kept = sorted(
+            (first, last) if last else (first - _BEFORE_ASSAY_MS, first + REACH_MS + 1)
+            for first, last in spans
+        )
+        for first_ms, last_ms in [*kept, (before_ms, before_ms)]:
+            self._delete(table, camera, start_ms, min(first_ms, before_ms))
+            start_ms = max(start_ms, last_ms)
+        self._done_to_ms[table, camera] = before_ms
+
+    def _delete(self, table: str, camera: str, start_ms: int, end_ms: int, also: str = "") -> None:
+        statement = (
+            f"DELETE FROM {table} WHERE id IN (SELECT id FROM {table} "
+            f"WHERE camera = ? AND {also} time_ms >= ? AND time_ms < ? LIMIT {_ROWS_PER_DELETE})"
+        )
+        while start_ms < end_ms and not self._stopping.is_set():
+            with self._store.writing() as db:
+                count = db.execute(statement, (camera, start_ms, end_ms)).rowcount
+            if count < _ROWS_PER_DELETE:
+                return
+            self._stopping.wait(0.02)

@@ -1,0 +1,246 @@
+"""A model as users hold it: sensors, and how to measure and join their inputs."""
+
+import zipfile
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Unpack
+
+import pandas as pd
+from pydantic import Field
+
+from frothscope.analysis import measure_recordings, period_s, recipe_label
+from frothscope.core import InputError, PathLike, Setup, View
+from frothscope.descriptors import BandNetwork
+from frothscope.labels import JoinRule, Samples, join, row_times, without_partner
+from frothscope.models import Graph, Observations, Record, Sensor, Stored, read_file, write_file
+from frothscope.prediction._places import places, with_empty_rows
+from frothscope.prediction._recheck import recheck
+from frothscope.prediction._rows import Data, Reader, ReadOptions, Rows, Sheet
+from frothscope.sources import Recording
+from frothscope.tables import is_table
+
+
+class Measuring(Stored):
+    """How a model's readings were measured."""
+
+    setup: Setup
+    recipe_label: str
+    #: The band network's graph, so that predicting needs no download.
+    network: Graph | None = None
+
+
+class Model(Stored):
+    """A validated model of one or more targets. `train` makes one and `load_model` reads one."""
+
+    sensors: Annotated[tuple[Sensor, ...], Field(min_length=1)]
+    #: None for a model of a user's own table.
+    measuring: Measuring | None
+    rule: JoinRule
+    #: Inputs that came from the label sheet.
+    process_inputs: tuple[str, ...] = ()
+    #: Recordings that failed or were cut short in training.
+    failures: dict[str, str] = {}
+
+    @property
+    def record(self) -> Record:
+        """What validation found for the first target."""
+        return self.sensors[0].record
+
+    @property
+    def records(self) -> dict[str, Record]:
+        """What validation found, by target."""
+        return {sensor.target: sensor.record for sensor in self.sensors}
+
+    @property
+    def view(self) -> View | None:
+        """The view that the training data was measured in."""
+        return self.measuring.setup.view if self.measuring else None
+
+    def metrics(self) -> dict[str, object]:
+        """Return the first target's scores and, if there are several, all under `targets`."""
+        each = {target: record.metrics() for target, record in self.records.items()}
+        return self.record.metrics() | ({"targets": each} if len(each) > 1 else {})
+
+    def __repr__(self) -> str:
+        return f"Model({', '.join(f'{t!r} by {r.method}' for t, r in self.records.items())})"
+
+    def save(self, path: PathLike) -> None:
+        """Write the model as one file, atomically."""
+        check_model_path(path)
+        write_file(self, path)
+
+    def predict(
+        self,
+        data: Data,
+        *,
+        labels: Sheet | None = None,
+        per_source: bool = False,
+        view: View | None = None,
+        every_s: float | None = None,
+        per_frame: bool = False,
+        **options: Unpack[ReadOptions],
+    ) -> pd.DataFrame:
+        """Estimate the targets for recordings, readings or a table.
+
+        Parameters
+        ----------
+        data : DataFrame, path or sequence of paths
+            Recordings are measured as the training data was, unless `view`, `every_s` or
+            `per_frame` say otherwise.
+        labels : path or DataFrame, optional
+            A sheet with the model's process inputs, or with the assays so far.
+        per_source : bool
+            One row per recording, in place of one per reading.
+        **options
+            See `ReadOptions`.
+
+        Returns
+        -------
+        DataFrame
+            `estimate`, `lower` and `upper` (90 %) or `p_<class>`, `status` and `reason`. With
+            several targets, each of these begins with the target's name. A DataFrame's index is
+            kept, so the estimates can be assigned to it.
+        """
+        rows, samples = self._rows(data, labels, view, every_s, per_frame, Reader(**options), [])
+        if per_source and rows.sources is None:
+            raise InputError(
+                f"--per-source needs a column 'source', which {rows.table.name} lacks."
+            )
+        tables = [places(rows, self.rule.time, per_source=per_source)]
+        for sensor in self.sensors:
+            table = sensor.estimate(self._observe(sensor, rows, samples), per_recording=per_source)
+            tables.append(table.add_prefix(f"{sensor.target}_") if self.sensors[1:] else table)
+        estimates = pd.concat(tables, axis=1)
+        if not per_source and isinstance(data, pd.DataFrame):
+            estimates.index = data.index
+        elif not (per_source or self.measuring):
+            estimates = with_empty_rows(estimates, rows.table)
+        estimates.attrs["failures"] = dict(rows.failures)
+        return estimates
+
+    def validate(  # type: ignore[override]
+        self,
+        data: Data,
+        *,
+        labels: Sheet | None = None,
+        view: View | None = None,
+        every_s: float | None = None,
+        per_frame: bool = False,
+        **options: Unpack[ReadOptions],
+    ) -> "Model":
+        """Score the model against newer labels. The arguments are those of `predict`.
+
+        Returns
+        -------
+        Model
+            The same model, whose `records` now hold these scores.
+        """
+        targets = list(self.records)
+        rows, samples = self._rows(
+            data, labels, view, every_s, per_frame, Reader(**options), targets
+        )
+        samples = samples or join(rows.table, None, self.rule)
+        notes = without_partner(rows.table, samples)
+        sensors = []
+        for sensor in self.sensors:
+            record = recheck(sensor, rows, samples, self._observe(sensor, rows, samples), notes)
+            sensors.append(sensor.model_copy(update={"record": record}))
+        return self.model_copy(update={"sensors": tuple(sensors), "failures": rows.failures})
+
+    @cached_property
+    def _network(self) -> BandNetwork | None:
+        return (
+            BandNetwork(self.measuring.network)
+            if self.measuring and self.measuring.network
+            else None
+        )
+
+    def _rows(
+        self,
+        data: Data,
+        labels: Sheet | None,
+        view: View | None,
+        every_s: float | None,
+        per_frame: bool,
+        reader: Reader,
+        targets: Sequence[str],
+    ) -> tuple[Rows, Samples | None]:
+        sheet = None if labels is None else reader.table(labels, [*targets, *self.process_inputs])
+        wanted = [] if self.measuring else [*targets, *self.sensors[0].inputs.names]
+        opened = reader.open(data, wanted, is_labelled=sheet is None)
+        if opened.recordings and self.measuring is None:
+            raise InputError("This model was trained on a table, so it cannot read recordings.")
+        if sheet is None:
+            opened.require_labels([*targets, *self.process_inputs])
+
+        def measure(recordings: list[Recording]) -> pd.DataFrame:
+            setup = self.measuring.setup if self.measuring else Setup()
+            self._check_label(recipe_label(setup.recipe, self._network), "This frothscope measures")
+            period = period_s(every_s, per_frame, default=setup.every_s)
+            setup = setup.replace(view=view or setup.view, every_s=period)
+            self._check_setup(setup)
+            return measure_recordings(recordings, setup, self._network, reader)
+
+        rows = opened.rows(measure)
+        if self.measuring:
+            self._check_label(rows.recipe_label, "These readings were measured")
+            for setup in rows.setups:
+                self._check_setup(setup)
+        rows.note_unused(None if view == self.view else view, every_s, per_frame)
+        for name in (name for sensor in self.sensors for name in sensor.inputs.names):
+            if name not in self.process_inputs:
+                rows.table.find(name)
+        if sheet is not None:
+            return rows, join(rows.table, sheet, self.rule, skip=list(self.records))
+        if lacking := [name for name in self.process_inputs if not rows.table.has(name)]:
+            raise InputError(f"Give --labels with a sheet that has {', '.join(lacking)}.")
+        time = self.rule.time
+        # `time` may be the label sheet's column, while the inputs' own has another name.
+        has_own = self.measuring or (
+            row_times(rows.table, self.rule) and not any(map(rows.table.has, self.records))
+        )
+        in_time = time and (rows.table.has(time) or not has_own)
+        return rows, join(rows.table, None, self.rule) if in_time else None
+
+    def _check_label(self, label: str | None, subject: str) -> None:
+        own = self.measuring.recipe_label if self.measuring else ""
+        if label is None:
+            raise InputError(
+                f"The model needs readings by the recipe {own}; this table names no recipe."
+            )
+        if label.rpartition(":")[2] != own.rpartition(":")[2]:
+            raise InputError(
+                f"{subject} by the recipe {label}, but the model was trained on {own}. "
+                "Measure the same way, or train again."
+            )
+
+    def _check_setup(self, setup: Setup) -> None:
+        own = self.measuring.setup if self.measuring else setup
+        if (own.view.mm_per_px is None) != (setup.view.mm_per_px is None):
+            unit, advice = (
+                ("millimetres", "Give") if own.view.mm_per_px else ("pixels", "Leave out")
+            )
+            raise InputError(f"The model was trained on lengths in {unit}. {advice} --mm-per-px.")
+        if own.every_s != setup.every_s and any(s.inputs.window > 1 for s in self.sensors):
+            period = f"every {own.every_s:g} s" if own.every_s else "per frame"
+            raise InputError(
+                f"The model's window counts readings taken {period}. Measure the same way."
+            )
+
+    def _observe(self, sensor: Sensor, rows: Rows, samples: Samples | None) -> Observations:
+        values = rows.values(sensor.inputs.names, samples)
+        return rows.observations(values, sensor.inputs, sensor.target, samples, self.rule)
+
+
+def check_model_path(path: PathLike) -> None:
+    """Raise if a model saved at `path` would pose as a table, or replace another kind of file."""
+    path = Path(path)
+    is_other = path.is_file() and path.stat().st_size and not zipfile.is_zipfile(path)
+    if path.suffix.lower() != ".froth" and (is_table(path) or is_other):
+        raise InputError(f"{path} is no name for a model. Choose one that ends in .froth.")
+
+
+def load_model(path: PathLike) -> Model:
+    """Read a model file. It holds no code, and none is run."""
+    return read_file(Model, path)

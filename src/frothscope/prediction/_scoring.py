@@ -1,0 +1,77 @@
+"""Scores per label, beside doing nothing."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from frothscope.models import Floats, Indices, Record, Scores, class_scores, mean_by, number_scores
+from frothscope.prediction._truth import Truth
+
+# A model must cut the baseline's error by this share, and by more than chance would.
+_LEAST_GAIN = 0.03
+#: Fewer scored labels show nothing, either way.
+LEAST_SCORED = 3
+
+
+class Scorer:
+    """Scores outputs for `rows`. The rows of one label are averaged, so that it counts once."""
+
+    def __init__(self, truth: Truth, rows: Indices) -> None:
+        self._truth, self._rows = truth, rows
+        self.labels, self._names = pd.factorize(truth.label_names[rows])
+        self._values = truth.values[rows][np.unique(self.labels, return_index=True)[1]]
+
+    def estimates(self, outputs: Floats) -> Floats:
+        means = mean_by(self.labels, outputs)
+        return means.argmax(axis=1).astype(float) if self._truth.classes else means[:, 0]
+
+    def scores(self, outputs: Floats) -> Scores:
+        score = class_scores if self._truth.classes else number_scores
+        return score(self._values, self.estimates(outputs))
+
+    def losses(self, outputs: Floats) -> Floats:
+        errors = self.estimates(outputs) - self._values
+        return (errors != 0) * 1.0 if self._truth.classes else errors**2
+
+    def constant_loss(self) -> float:
+        """Return the loss of the best single answer for these labels."""
+        if self._truth.classes:
+            return float(1 - np.bincount(self._values.astype(int)).max() / len(self._values))
+        return float(self._values.var())
+
+    def record(
+        self,
+        outputs: Floats,
+        baselines: Mapping[str, Floats],
+        times_s: Floats | None,
+        *,
+        most_loss: float = np.inf,
+        **facts: Any,
+    ) -> Record:
+        """Return the record of `outputs`; `facts` are its remaining fields.
+
+        A mean loss of `most_loss` or more beats no baseline.
+        """
+        ranked = sorted(baselines, key=lambda name: self.losses(baselines[name]).mean())
+        baseline_losses = self.losses(baselines[ranked[0]])
+        losses = self.losses(outputs)
+        gains = baseline_losses - losses
+        needed = max(gains.std() / np.sqrt(len(gains)), _LEAST_GAIN * baseline_losses.mean())
+        return Record(
+            validation=self.scores(outputs),
+            baselines={name: self.scores(baselines[name]) for name in ranked},
+            beats_baseline=bool(
+                len(gains) >= LEAST_SCORED and gains.mean() > needed and losses.mean() < most_loss
+            ),
+            names=tuple(self._names),
+            truth=self._values,
+            estimates=self.estimates(outputs),
+            times_s=None if times_s is None else mean_by(self.labels, times_s),
+            **facts,
+        )
+
+
+def usual_name(truth: Truth) -> str:
+    return "commonest class" if truth.classes else "training mean"
