@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from frothscope.core import InputError
-from frothscope.simulate import LOOKS, Camera, Foam, Scene, write_video
+from frothscope.simulate import LOOKS, Camera, Dirt, Foam, Scene, Scraper, write_video
 
 CLEAN = Camera(noise=0, vignette=0, uneven=0)
 
@@ -105,3 +105,20 @@ def test_a_video_that_cannot_be_made_leaves_no_file(tmp_path, frames):
     with pytest.raises(InputError):
         write_video(tmp_path / "bad.mp4", frames)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_scraper_crosses_once_in_each_period_and_hides_its_width():
+    scraper = Scraper(period_s=2, crossing_s=0.5, start_s=1, width=0.25, direction_deg=0)
+    bare, scraped = small_scene(), small_scene(intruders=[scraper])
+    assert np.array_equal(scraped.rgb(1.6), bare.rgb(1.6))
+    for time_s in (1.25, 3.25):
+        changed = np.flatnonzero((scraped.rgb(time_s) != bare.rgb(time_s)).any(axis=(0, 2)))
+        assert (changed[0], changed[-1]) == pytest.approx((60, 99), abs=2)
+        assert not scraped.labels(time_s)[:, 60:100].any()
+
+
+def test_dirt_stays_put_and_covers_its_share():
+    bare, dirty = small_scene(), small_scene(intruders=[Dirt(cover=0.3, blur_px=0)])
+    first, later = ((dirty.rgb(t) != bare.rgb(t)).any(axis=2) for t in (0, 1))
+    assert first.mean() == pytest.approx(0.3, abs=0.01)
+    assert (first != later).mean() < 0.01

@@ -13,7 +13,15 @@ class Flag(StrEnum):
     FROZEN = "frozen"
     OBSCURED = "obscured"
     NOT_FROTH = "not_froth"
+    LITTLE_FROTH = "little_froth"
+    # What else is in the picture
+    PASSING_OBJECT = "passing_object"
+    FIXED_OBJECT = "fixed_object"
+    DIRTY_WINDOW = "dirty_window"
     # One measurement
+    FINE_FROTH = "fine_froth"
+    NO_REFERENCE = "no_reference"
+    IMPOSSIBLE = "impossible"
     TOO_FAST = "too_fast"
     NO_MATCH = "no_match"
     FEW_BUBBLES = "few_bubbles"
@@ -29,4 +37,6 @@ class Flag(StrEnum):
 
 
 #: With any of these, the picture says nothing about the froth, and no estimate is given.
-UNUSABLE = frozenset({Flag.DARK, Flag.BURNT_OUT, Flag.FROZEN, Flag.OBSCURED, Flag.NOT_FROTH})
+UNUSABLE = frozenset(
+    {Flag.DARK, Flag.BURNT_OUT, Flag.FROZEN, Flag.OBSCURED, Flag.NOT_FROTH, Flag.LITTLE_FROTH}
+)

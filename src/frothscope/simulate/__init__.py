@@ -17,6 +17,7 @@ A moving scene, and the truth about it:
 papers' experiments as folders of videos with a label sheet.
 """
 
+from frothscope.simulate._intruders import Dirt, Scraper, behind
 from frothscope.simulate._scenarios import CONDITIONS, write_campaign, write_conditions
 from frothscope.simulate._scene import Scene
 from frothscope.simulate._settings import LOOKS, Camera, Foam, Lamp, Look
@@ -27,11 +28,14 @@ __all__ = [
     "CONDITIONS",
     "LOOKS",
     "Camera",
+    "Dirt",
     "Foam",
     "Lamp",
     "Look",
     "Scene",
+    "Scraper",
     "Still",
+    "behind",
     "random_still",
     "random_wall",
     "write_campaign",

@@ -1,6 +1,6 @@
 """Froth that drifts and bursts, with the truth about every frame."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import count as count_up
 
 import cv2
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from frothscope.core import Image, InputError
 from frothscope.simulate import _kernels
 from frothscope.simulate._fields import Field
+from frothscope.simulate._intruders import Intruder, behind, in_sight
 from frothscope.simulate._optics import Optics
 from frothscope.simulate._settings import LOOKS, Camera, Foam, Look
 from frothscope.simulate._shading import shade
@@ -38,6 +39,8 @@ class Scene:
         Expected share of the froth's area that bursts each second. `burst_share` is exact.
     shutter_s : float
         Exposure time, which gives motion blur.
+    intruders : sequence of Scraper or Dirt
+        What hides the froth. `labels` allows for them; `d32_px` and `burst_share` do not.
     seed : int
     """
 
@@ -51,6 +54,7 @@ class Scene:
         velocity_px_s: tuple[float, float] = (0.0, 40.0),
         burst_pct_s: float = 5.0,
         shutter_s: float = 0.0,
+        intruders: Sequence[Intruder] = (),
         seed: int = 0,
     ) -> None:
         foam = foam or Foam()
@@ -60,7 +64,7 @@ class Scene:
                 "and a burst rate that is not negative."
             )
         self.size_px, self.velocity_px_s = size_px, velocity_px_s
-        self._look, self._seed = named_look(look), seed
+        self._look, self._intruders, self._seed = named_look(look), tuple(intruders), seed
         self._smear_px = (velocity_px_s[0] * shutter_s, velocity_px_s[1] * shutter_s)
         width, height = size_px
         rng = np.random.default_rng(seed)
@@ -89,16 +93,17 @@ class Scene:
         light = cv2.sepFilter2D(light, -1, _lanczos(x - left), _lanczos(y - top), anchor=(2, 2))
         rng = np.random.default_rng([self._seed, abs(round(time_s * 1e6))])
         grey = self._optics.expose(rng, np.ascontiguousarray(light[2:-3, 2:-3]), self._smear_px)
-        return self._optics.colour(grey, self._look.tint)
+        return behind(self._optics.colour(grey, self._look.tint), self._intruders, time_s)
 
     def frames(self, *, fps: float = 25.0, count: int | None = None) -> Iterator[Image]:
         """Yield the pictures at times 0, 1 / fps, ...: `count` of them, or without end."""
         return (self.rgb(index / fps) for index in (count_up() if count is None else range(count)))
 
     def labels(self, time_s: float) -> NDArray[np.int32]:
-        """Return each pixel's bubble, to the nearest pixel; 0 is pulp or a fixture."""
+        """Return each pixel's bubble, to the nearest pixel; 0 is anything else."""
         top, left = self._corner(time_s)
         labels = self._window(self._labels, self._burst(time_s), top, left) * self._optics.open
+        labels *= in_sight(labels.shape, self._intruders, time_s)
         return unwrapped(labels, self._bubbles, self._cells.shape, top, left)
 
     def d32_px(self, time_s: float) -> float:
