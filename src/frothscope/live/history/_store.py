@@ -1,46 +1,17 @@
-"""The SQLite file: its schema, one writing connection, and short-lived reading ones."""
+"""The SQLite file: one writing connection, and short-lived reading ones."""
 
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, Self
 
 from frothscope.core import FrothscopeError, InputError
+from frothscope.live.history._schema import HISTORY_FORMAT, migrate
 
 _APPLICATION_ID = int.from_bytes(b"frth")
 _BUSY_S = 5.0
-
-#: Each script raises the store's format by one; a released one never changes. Times are
-#: milliseconds since 1970, and numbers are little-endian arrays in the order of their layout.
-_MIGRATIONS = (
-    """
-    CREATE TABLE layouts (id INTEGER PRIMARY KEY, content TEXT NOT NULL UNIQUE);
-    CREATE TABLE readings (
-        id INTEGER PRIMARY KEY, camera TEXT NOT NULL, time_ms INTEGER NOT NULL,
-        layout INTEGER NOT NULL, is_usable INTEGER NOT NULL, flags TEXT NOT NULL,
-        frame INTEGER NOT NULL, time_s REAL NOT NULL, estimates TEXT NOT NULL,
-        numbers BLOB NOT NULL, UNIQUE (camera, time_ms));
-    CREATE TABLE descriptors (
-        id INTEGER PRIMARY KEY, camera TEXT NOT NULL, time_ms INTEGER NOT NULL,
-        numbers BLOB NOT NULL, UNIQUE (camera, time_ms));
-    CREATE TABLE rollups (
-        id INTEGER PRIMARY KEY, camera TEXT NOT NULL, step_s INTEGER NOT NULL,
-        time_ms INTEGER NOT NULL, layout INTEGER NOT NULL, numbers BLOB NOT NULL,
-        UNIQUE (camera, step_s, time_ms, layout));
-    CREATE TABLE labels (
-        id INTEGER PRIMARY KEY AUTOINCREMENT, camera TEXT NOT NULL, target TEXT NOT NULL,
-        value NOT NULL, start_ms INTEGER NOT NULL, end_ms INTEGER, entered_ms INTEGER NOT NULL,
-        entered_by TEXT NOT NULL, UNIQUE (camera, target, start_ms));
-    CREATE TABLE alarms (
-        id INTEGER PRIMARY KEY, camera TEXT, is_standing INTEGER NOT NULL, content TEXT NOT NULL);
-    CREATE TABLE choices (camera TEXT PRIMARY KEY, content TEXT NOT NULL);
-    CREATE TABLE sizes (
-        camera TEXT PRIMARY KEY, view TEXT NOT NULL, width INTEGER NOT NULL,
-        height INTEGER NOT NULL)
-    """,
-)
 
 
 class StoreError(FrothscopeError):
@@ -115,17 +86,15 @@ class Store:
 
         if pragma("schema_version") and pragma("application_id") != _APPLICATION_ID:
             raise InputError(f"{self.path} is some other program's database. Name another store.")
-        if pragma("user_version") > len(_MIGRATIONS):
+        if pragma("user_version") > HISTORY_FORMAT:
             raise InputError(f"{self.path} comes from a newer frothscope. Upgrade to open it.")
         for setting in ("journal_mode = WAL", "synchronous = FULL", "journal_size_limit = 8000000"):
             self._db.execute(f"PRAGMA {setting}").close()
-        if pragma("user_version") < len(_MIGRATIONS):
-            with self.writing() as db:
-                for script in _MIGRATIONS[pragma("user_version") :]:
-                    for statement in script.split(";"):
-                        db.execute(statement)
+        if (found := pragma("user_version")) < HISTORY_FORMAT:
+            # A monitor of the earlier release could not go on with the new tables.
+            with self.claimed() if found else nullcontext(), self.writing() as db:
+                migrate(db)
                 db.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
-                db.execute(f"PRAGMA user_version = {len(_MIGRATIONS)}")
 
     @contextmanager
     def _explained(self, action: str) -> Iterator[None]:

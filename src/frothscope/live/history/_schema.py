@@ -1,0 +1,56 @@
+"""The history's tables, as the steps that lead from an empty file to each format.
+
+A new history takes the same steps as an old one, so there is one schema. The steps of a released
+format never change. Times are milliseconds since 1970, and numbers are little-endian arrays in the
+order of their layout.
+"""
+
+import sqlite3
+from collections.abc import Callable
+
+#: One SQL statement, or a function for what SQL cannot say.
+Step = str | Callable[[sqlite3.Connection], None]
+
+_FORMAT_1: tuple[Step, ...] = (
+    "CREATE TABLE layouts (id INTEGER PRIMARY KEY, content TEXT NOT NULL UNIQUE)",
+    """CREATE TABLE readings (
+        id INTEGER PRIMARY KEY, camera TEXT NOT NULL, time_ms INTEGER NOT NULL,
+        layout INTEGER NOT NULL, is_usable INTEGER NOT NULL, flags TEXT NOT NULL,
+        frame INTEGER NOT NULL, time_s REAL NOT NULL, estimates TEXT NOT NULL,
+        numbers BLOB NOT NULL, UNIQUE (camera, time_ms))""",
+    """CREATE TABLE descriptors (
+        id INTEGER PRIMARY KEY, camera TEXT NOT NULL, time_ms INTEGER NOT NULL,
+        numbers BLOB NOT NULL, UNIQUE (camera, time_ms))""",
+    """CREATE TABLE rollups (
+        id INTEGER PRIMARY KEY, camera TEXT NOT NULL, step_s INTEGER NOT NULL,
+        time_ms INTEGER NOT NULL, layout INTEGER NOT NULL, numbers BLOB NOT NULL,
+        UNIQUE (camera, step_s, time_ms, layout))""",
+    """CREATE TABLE labels (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, camera TEXT NOT NULL, target TEXT NOT NULL,
+        value NOT NULL, start_ms INTEGER NOT NULL, end_ms INTEGER, entered_ms INTEGER NOT NULL,
+        entered_by TEXT NOT NULL, UNIQUE (camera, target, start_ms))""",
+    """CREATE TABLE alarms (
+        id INTEGER PRIMARY KEY, camera TEXT, is_standing INTEGER NOT NULL,
+        content TEXT NOT NULL)""",
+    "CREATE TABLE choices (camera TEXT PRIMARY KEY, content TEXT NOT NULL)",
+    """CREATE TABLE sizes (
+        camera TEXT PRIMARY KEY, view TEXT NOT NULL, width INTEGER NOT NULL,
+        height INTEGER NOT NULL)""",
+)
+
+_FORMAT_2: tuple[Step, ...] = ()
+
+_FORMATS = (_FORMAT_1, _FORMAT_2)
+HISTORY_FORMAT = len(_FORMATS)
+
+
+def migrate(db: sqlite3.Connection) -> None:
+    """Bring a history to today's format, within the caller's transaction."""
+    [found] = db.execute("PRAGMA user_version").fetchone()
+    for steps in _FORMATS[found:]:
+        for step in steps:
+            if isinstance(step, str):
+                db.execute(step)
+            else:
+                step(db)
+    db.execute(f"PRAGMA user_version = {HISTORY_FORMAT}")
