@@ -5,7 +5,7 @@ from frothscope.descriptors._lbp_top import lbp_top_descriptor, lbp_top_length
 from frothscope.descriptors._network import NSST_CNN_LENGTH, BandNetwork
 from frothscope.descriptors._weights import vgg16_weights
 
-#: Raised whenever the values change, so that older models refuse the new descriptors.
+#: Raised whenever the values change, so that older models know.
 REVISION = 1
 
 __all__ = [

@@ -3,7 +3,7 @@
 Each module is one family of values, and offers the same four names:
 
 REVISION
-    Raised whenever the values change, so that older models refuse the new readings.
+    Raised whenever the values change, so that older models know.
 VOIDED_BY
     Picture flags under which the family is not measured at all.
 quantities(recipe, view)
@@ -14,9 +14,13 @@ measure(clip, recipe, view)
 
 from types import ModuleType
 
+from frothscope.imaging.segmentation import network_digest
 from frothscope.measure import _bubbles, _colour, _motion, _quality, _stability, _texture
 from frothscope.measure._bubbles import bubble_labels, diameters_px, is_froth
 from frothscope.measure._quality import judged_picture, picture_flags
+
+#: Raised whenever the same clip gets other flags. No model depends on it.
+FLAGS_REVISION = 1
 
 #: In the order of the readings' columns.
 FAMILIES: dict[str, ModuleType] = {
@@ -30,9 +34,11 @@ FAMILIES: dict[str, ModuleType] = {
 
 __all__ = [
     "FAMILIES",
+    "FLAGS_REVISION",
     "bubble_labels",
     "diameters_px",
     "is_froth",
     "judged_picture",
+    "network_digest",
     "picture_flags",
 ]

@@ -1,6 +1,6 @@
 """Finding the bubbles in a picture with the shipped network, and measuring any label image."""
 
-from frothscope.imaging.segmentation._network import network_input
+from frothscope.imaging.segmentation._network import network_digest, network_input
 from frothscope.imaging.segmentation._outlines import Outlines
 from frothscope.imaging.segmentation._sizes import BubbleSizes, bubble_sizes
 from frothscope.imaging.segmentation._survey import Survey, resized_mask, segment_bubbles
@@ -10,6 +10,7 @@ __all__ = [
     "Outlines",
     "Survey",
     "bubble_sizes",
+    "network_digest",
     "network_input",
     "resized_mask",
     "segment_bubbles",

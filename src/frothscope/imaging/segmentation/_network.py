@@ -1,5 +1,6 @@
 """The shipped network: what it is given, and what it answers."""
 
+import hashlib
 from functools import cache
 from importlib.resources import files
 from typing import TYPE_CHECKING
@@ -58,5 +59,15 @@ def _local_mean(plane: Maps) -> Maps:
 
 
 @cache
+def network_digest() -> str:
+    """Return the start of the weights' SHA-256, which readings record as their revision."""
+    return hashlib.sha256(_graph()).hexdigest()[:12]
+
+
+@cache
 def _session() -> "InferenceSession":
-    return onnx_session((files(__package__) / "bubbles.onnx").read_bytes())
+    return onnx_session(_graph())
+
+
+def _graph() -> bytes:
+    return (files(__package__) / "bubbles.onnx").read_bytes()
