@@ -17,7 +17,7 @@ _log = logging.getLogger(__name__)
 _LEAD = (
     "Everything here is simulated, so the scores show that the methods work, "
     "not how they will do at a plant. "
-    "The NRBO and PSO searches are smaller than the papers' (--budget quick)."
+    "The NRBO and PSO searches are smaller than the papers'."
 )
 
 

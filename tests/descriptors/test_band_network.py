@@ -117,7 +117,7 @@ def test_unusable_graphs_and_bands_are_refused(thin_network):
 )
 def test_a_wrong_folder_names_the_option(tmp_path, prepare):
     prepare(tmp_path)
-    with pytest.raises(InputError, match="--weights FOLDER"):
+    with pytest.raises(InputError, match="`weights`"):
         vgg16_weights(tmp_path)
 
 
@@ -126,7 +126,7 @@ def test_a_failed_download_names_the_option(monkeypatch):
         raise ConnectionError("no route")
 
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", offline)
-    with pytest.raises(InputError, match=r"Cannot download.*--weights FOLDER"):
+    with pytest.raises(InputError, match=r"Cannot download.*`weights`"):
         BandNetwork.imagenet()
 
 

@@ -45,14 +45,14 @@ def test_a_row_counter_does_not_pose_as_the_names():
     readings = {"source": ["1.mp4", "2.mp4", "3.mp4", "4.mp4"]}
     sheet = {"no": [1, 2, 3, 4], "video": ["4.mp4", "3.mp4", "2.mp4", "lost"], "ash": [4, 3, 2, 1]}
     assert joined(readings, sheet)[0] == [None, 2, 3, 4]
-    with pytest.raises(InputError, match="--key"):
+    with pytest.raises(InputError, match="`key`"):
         joined(readings, sheet | {"video": [4, 3, 2, 9]})
 
     readings["timestamp"] = [f"2026-03-01 1{hour}:00" for hour in range(4)]
     dated = {"no": [1, 2, 3, 4], "taken": readings["timestamp"], "ash": [4, 3, 2, 1]}
     assert "The numbers in 'no' are taken" in joined(readings, dated)[1][0]
     dated["taken"] = dated["taken"][::-1]
-    with pytest.raises(InputError, match="--key or --time"):
+    with pytest.raises(InputError, match="`key` or `time`"):
         joined(readings, dated)
     assert joined(readings, dated, time="taken")[0] == [1, 2, 3, 4]
 
@@ -81,7 +81,7 @@ def test_namesakes_are_told_apart_by_their_folders():
 
 def test_two_columns_that_could_be_the_names_need_a_key():
     readings, sheet = {"source": ["1.mp4", "2.mp4"]}, {"run": [1, 2], "test": [2, 1], "ash": [5, 6]}
-    with pytest.raises(InputError, match="--key"):
+    with pytest.raises(InputError, match="`key`"):
         joined(readings, sheet)
     assert joined(readings, sheet, key="test")[0] == [6, 5]
 
@@ -99,7 +99,7 @@ def test_a_zone_is_asked_for_and_never_guessed():
         at("00:00:00", "08:00:00", zone="Z"),
         {"taken": ["2026-03-01 08:00"], "ash": [1]},
     )
-    with pytest.raises(InputError, match="--time-zone"):
+    with pytest.raises(InputError, match="`time_zone`"):
         joined(readings, sheet)
     assert joined(readings, sheet, time_zone="Australia/Perth")[0] == [1, None]
 
@@ -131,10 +131,10 @@ def test_codes_are_classes_and_rounded_assays_are_not(values, expected):
 
 @pytest.mark.parametrize("text", ["1h 30min", "1,5h", "1.5 hours", "90 MIN", "1h30m", "5400s"])
 def test_durations(text):
-    assert labels.duration_s(text, "--lag") == 5400
+    assert labels.duration_s(text, "lag") == 5400
 
 
 @pytest.mark.parametrize("text", ["2", "", "1h30", "1:30h", "-1h", "1,500s", "2 months", "h"])
 def test_an_unclear_duration_is_refused(text):
-    with pytest.raises(InputError, match="--lag must be a duration"):
-        labels.duration_s(text, "--lag")
+    with pytest.raises(InputError, match=r"not a duration.*`lag`"):
+        labels.duration_s(text, "lag")

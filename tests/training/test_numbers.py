@@ -107,7 +107,7 @@ def test_sheet_columns_are_inputs_only_when_named(make_readings):
     estimates = dosed.predict(readings, labels=assays[["video", "dose"]], per_source=True)
     np.testing.assert_allclose(estimates["yield_pct_estimate"], assays["yield_pct"], atol=0.5)
     np.testing.assert_allclose(estimates["ash_pct_estimate"], assays["ash_pct"], atol=0.2)
-    with pytest.raises(InputError, match="--labels with a sheet that has Dose"):
+    with pytest.raises(InputError, match=r"a sheet that has Dose.*`labels`"):
         dosed.predict(readings)
 
 
@@ -129,7 +129,7 @@ def test_methods_are_compared_on_the_same_folds(make_readings):
         ({"method": "svm"}, "choose from auto"),
         ({"method": "pso-rvfln"}, "holds numbers"),
         ({"inputs": ["ash_pct"]}, "both a target and an input"),
-        ({"assay_delay": "2h"}, "needs --time"),
+        ({"assay_delay": "2h"}, "sample times.*`time`"),
         ({"target": "video"}, "No column of .* names a recording"),
     ],
 )
@@ -151,7 +151,7 @@ def test_options_that_readings_cannot_follow_are_not_dropped_in_silence(make_rea
     with pytest.raises(InputError, match="recipe ash-paper, not default"):
         frothscope.train(readings, recipe="default", **options)
     model = frothscope.train(readings, recipe="ash-paper", every_s=1, lag="5min", **options)
-    assert "--lag" in " ".join(model.record.notes)
+    assert "the lag" in " ".join(model.record.notes)
     assert not caplog.text
     model.predict(readings, view=frothscope.View(mm_per_px=0.2), every_s=5)
     assert "the view and the period are not used" in caplog.text

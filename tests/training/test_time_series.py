@@ -122,7 +122,7 @@ def test_tags_and_assays_may_name_their_times_differently(plant):
 def test_a_series_that_is_shuffled_or_doubled_gets_a_caution(plant):
     table = plant[0][:60]
     shuffled = frothscope.train(table, target="silica", method="ridge", jobs=1)
-    assert "give --time 'when'" in " ".join(shuffled.record.notes)
+    assert "name 'when' as the time" in " ".join(shuffled.record.notes)
     assert "when" in shuffled.predict(table)
     two_cells = pd.concat([table, table.assign(silica=table["silica"] + 1)])
     assert "several cells" in " ".join(frothscope.train(two_cells, **OPTIONS).record.notes)

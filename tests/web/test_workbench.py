@@ -120,8 +120,8 @@ def test_a_sheet_is_matched_and_its_doubts_name_fields(
     make_readings(recordings=3)[0].to_csv(bench_folder / "r.csv", index=False)
     (bench_folder / "lab.txt").write_text("video\tash\ntest01\t9,125\ntest00\t8,250\ngone\t7,125\n")
     pairing = {"readings": "r.csv", "target": "ash", "labels": {"name": "lab.txt"}}
-    doubt = bench.post("/api/match", json=pairing).json()["detail"]
-    assert "“Decimal sign”" in doubt and "--" not in doubt
+    doubt = bench.post("/api/match", json=pairing).json()
+    assert doubt["parameters"] == ["decimal"] and "`" not in doubt["detail"]
 
     pairing["labels"]["decimal"] = ","
     match = bench.post("/api/match", json=pairing).json()

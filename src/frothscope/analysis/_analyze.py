@@ -117,7 +117,9 @@ def period_s(
 ) -> float | None:
     """Return the period that two options name between them; None is per frame."""
     if per_frame and every_s is not None:
-        raise InputError("Give either --every or --per-frame, not both.")
+        raise InputError(
+            "Ask for a period or for every frame, not both.", parameter=("every_s", "per_frame")
+        )
     return None if per_frame else default if every_s is None else every_s
 
 

@@ -72,7 +72,8 @@ def segment(
         labels = frame_labels(picture, setup.recipe, flags)
         if labels.max() > np.iinfo(np.uint16).max:
             raise InputError(
-                f"{recording.name} has more bubbles than 16 bits can number. Give a --region."
+                f"{recording.name} has more bubbles than 16 bits can number. Measure less of it.",
+                parameter="region",
             )
         name = stems[recording.name] + ("" if recording.is_still else f"_{picture.frame.index:06d}")
         for path, image in (

@@ -5,7 +5,6 @@ import logging
 import pickle
 import platform
 import socket
-import threading
 import time
 import warnings
 from collections.abc import Callable
@@ -17,7 +16,7 @@ from typing import Any, TypeVar
 import cv2
 from threadpoolctl import threadpool_limits
 
-from frothscope.core import FrothscopeError, InputError, require
+from frothscope.core import FrothscopeError, InputError, hearing_warnings, require
 
 _T = TypeVar("_T")
 _log = logging.getLogger(__name__)
@@ -41,7 +40,7 @@ class Cluster(Executor):
     """
 
     def __init__(self, address: str) -> None:
-        require("distributed", extra="cluster", purpose="--scheduler")
+        require("distributed", extra="cluster", purpose="Working on a cluster")
         import dask
         import distributed
 
@@ -115,8 +114,8 @@ class Cluster(Executor):
             answer.set_exception(error)
         else:
             result, notes = sent.result()
-            for note in notes:
-                _log.warning("%s", note)
+            for note, parameter in notes:
+                _log.warning("%s", note, extra={"parameter": parameter})
             answer.set_result(result)
 
     def _count_cores(self, patience_s: float) -> None:
@@ -161,7 +160,7 @@ def _check_version(who: str, theirs: object, ours: str) -> None:
         raise InputError(f"{who} has {has}, and this computer {ours}. Install the same on both.")
 
 
-def _run_on_worker(client_version: str, task: bytes, arguments: bytes) -> tuple[Any, list[str]]:
+def _run_on_worker(client_version: str, task: bytes, arguments: bytes) -> tuple[Any, list[Any]]:
     _check_version(f"The {worker_name()}", _prepare_worker(), client_version)
     try:
         run = (_cached_load if len(task) < _MOST_CACHED_BYTES else pickle.loads)(task)
@@ -171,12 +170,9 @@ def _run_on_worker(client_version: str, task: bytes, arguments: bytes) -> tuple[
             f"The {worker_name()} cannot load its task ({error}). "
             "It needs the same frothscope, extras and kind of system as this computer."
         ) from None
-    notes, log = _Notes(), logging.getLogger("frothscope")
-    log.addHandler(notes)
-    try:
-        return run(*given), notes.messages
-    finally:
-        log.removeHandler(notes)
+    notes: list[logging.LogRecord] = []
+    with hearing_warnings(notes.append):
+        return run(*given), [(n.getMessage(), getattr(n, "parameter", ())) for n in notes]
 
 
 @cache
@@ -193,16 +189,3 @@ def _prepare_worker() -> str:
 
 #: All chunks of a run bring the same task, whose networks are slow to set up.
 _cached_load = lru_cache(maxsize=1)(pickle.loads)
-
-
-class _Notes(logging.Handler):
-    """Gathers the warnings of the thread that made it."""
-
-    def __init__(self) -> None:
-        super().__init__(logging.WARNING)
-        self.messages: list[str] = []
-        self._thread = threading.get_ident()
-
-    def emit(self, record: logging.LogRecord) -> None:
-        if record.thread == self._thread:
-            self.messages.append(record.getMessage())

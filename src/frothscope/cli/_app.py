@@ -7,12 +7,13 @@ import logging
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from frothscope.cli import _measuring, _modelling, _plant, _showing
 from frothscope.cli._options import with_groups
+from frothscope.cli._wording import OptionWording
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -69,15 +70,19 @@ def start() -> int:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
+    command: Any = typer.main.get_command(app)
+    given = sys.argv[1:] if arguments is None else arguments
+    wording = OptionWording(command.commands.get(given[0]) if given else None)
     log = logging.getLogger("frothscope")
     handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(wording)
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     warnings.filterwarnings("ignore", module="PIL")  # a damaged still gets our own message
     if isinstance(sys.stdout, io.TextIOWrapper):  # a redirect on Windows cannot hold every name
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(arguments, prog_name="frothscope")
+        command(arguments, prog_name="frothscope")
     except SystemExit as stop:
         return int(stop.code or 0)
     except Exception as error:
@@ -85,7 +90,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
         if not isinstance(error, FrothscopeError):
             raise
-        typer.echo(f"Error: {error}", err=True)
+        typer.echo(f"Error: {wording.worded(error.message, error.parameters)}", err=True)
         return 2
     finally:
         log.removeHandler(handler)

@@ -1,6 +1,12 @@
 """Values, settings and errors that every other package shares."""
 
-from frothscope.core._errors import FrothscopeError, InputError, MissingExtraError, SourceError
+from frothscope.core._errors import (
+    FrothscopeError,
+    InputError,
+    MissingExtraError,
+    SourceError,
+    parameter_names,
+)
 from frothscope.core._extras import require
 from frothscope.core._files import (
     PathLike,
@@ -13,7 +19,7 @@ from frothscope.core._files import (
 from frothscope.core._flags import UNUSABLE, Flag
 from frothscope.core._frames import Clip, Frame, Image, Pause, Picture
 from frothscope.core._onnx import onnx_session
-from frothscope.core._progress import progress_bar, progress_listener
+from frothscope.core._progress import hearing_warnings, progress_bar, progress_listener
 from frothscope.core._quantities import Measured, Quantity
 from frothscope.core._recipe import PRESETS, LbpTopSettings, NsstCnnSettings, Recipe, load_recipe
 from frothscope.core._settings import Section, Settings
@@ -46,9 +52,11 @@ __all__ = [
     "View",
     "atomic_path",
     "check_writable",
+    "hearing_warnings",
     "load_recipe",
     "onnx_session",
     "parallel_map",
+    "parameter_names",
     "progress_bar",
     "progress_listener",
     "refuse_overwrite",

@@ -1,6 +1,9 @@
-"""Progress bars, and a way to follow or stop the work behind them."""
+"""Progress bars, and ways to follow or stop the work behind them."""
 
-from collections.abc import Callable
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
@@ -43,3 +46,24 @@ def progress_bar(
         disable=None if show else True,
         leave=False,
     )
+
+
+class _Listener(logging.Handler):
+    def __init__(self, hear: Callable[[logging.LogRecord], object]) -> None:
+        super().__init__(logging.WARNING)
+        self._hear, self._thread = hear, threading.get_ident()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.thread == self._thread and record.levelno == logging.WARNING:
+            self._hear(record)
+
+
+@contextmanager
+def hearing_warnings(hear: Callable[[logging.LogRecord], object]) -> Iterator[None]:
+    """Pass this thread's warnings to `hear`."""
+    library, listener = logging.getLogger("frothscope"), _Listener(hear)
+    library.addHandler(listener)
+    try:
+        yield
+    finally:
+        library.removeHandler(listener)

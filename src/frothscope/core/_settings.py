@@ -46,13 +46,15 @@ class Settings(Section):
         except OSError as error:
             raise InputError(f"Cannot read {path}: {error.strerror}.") from None
         except UnicodeDecodeError:
-            raise InputError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+            raise InputError(f"{path.name} is not UTF-8 text. Save it again as UTF-8.") from None
         except tomllib.TOMLDecodeError as error:
             # The line itself is not shown: it may hold a password.
             hints = [hint for pattern, hint in _SLIPS.items() if re.search(pattern, text)]
-            raise InputError(" ".join([f"{path}: {error}.", *hints[:1]])) from None
+            raise InputError(" ".join([f"{path.name}: {error}.", *hints[:1]])) from None
+        except InputError as error:
+            raise error.at(path.name) from None
         except (ValueError, RecursionError) as error:
-            raise InputError(f"{path}: {error}") from None
+            raise InputError(f"{path.name}: {error}") from None
 
     def replace(self, **changes: Any) -> Self:
         """Return a checked copy with some values changed."""

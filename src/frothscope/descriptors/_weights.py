@@ -18,9 +18,6 @@ Layer = tuple[NDArray[np.float32], NDArray[np.float32]]
 #: Where the convolutions stand among the file's `features`, and the channels between them.
 _POSITIONS = (0, 2, 5, 7, 10, 12, 14, 17, 19, 21, 24, 26, 28)
 _CHANNELS = (3, 64, 64, 128, 128, 256, 256, 256, 512, 512, 512, 512, 512, 512)
-_ADVICE = (
-    f"Put {FILE_NAME} from huggingface.co/{REPOSITORY} in a folder, and give --weights FOLDER."
-)
 
 
 def vgg16_weights(folder: PathLike | None = None) -> list[Layer]:
@@ -36,7 +33,7 @@ def vgg16_weights(folder: PathLike | None = None) -> list[Layer]:
 
     path = _download() if folder is None else Path(folder) / FILE_NAME
     if not path.is_file():
-        raise InputError(f"There is no {path}. {_ADVICE}")
+        raise _unusable(f"There is no {path}.")
     try:
         with safe_open(path, "np") as file:
             layers = [
@@ -44,10 +41,10 @@ def vgg16_weights(folder: PathLike | None = None) -> list[Layer]:
                 for n in _POSITIONS
             ]
     except (OSError, SafetensorError, TypeError) as error:
-        raise InputError(f"Cannot read VGG16 from {path}: {error}. {_ADVICE}") from error
+        raise _unusable(f"Cannot read VGG16 from {path}: {error}.") from error
     shapes = [((after, before, 3, 3), (after,)) for before, after in pairwise(_CHANNELS)]
     if [(weight.shape, bias.shape) for weight, bias in layers] != shapes:
-        raise InputError(f"{path} holds another network than VGG16. {_ADVICE}")
+        raise _unusable(f"{path} holds another network than VGG16.")
     return [(np.asarray(w, np.float32), np.asarray(b, np.float32)) for w, b in layers]
 
 
@@ -58,4 +55,9 @@ def _download() -> Path:
         return Path(hf_hub_download(REPOSITORY, FILE_NAME, revision=COMMIT))
     except Exception as error:  # the hub passes on whatever its transport raises
         cause = type(error).__name__
-        raise InputError(f"Cannot download VGG16's weights ({cause}). {_ADVICE}") from error
+        raise _unusable(f"Cannot download VGG16's weights ({cause}).") from error
+
+
+def _unusable(cause: str) -> InputError:
+    advice = f"Put {FILE_NAME} from huggingface.co/{REPOSITORY} in a folder, and name that folder."
+    return InputError(f"{cause} {advice}", parameter="weights")

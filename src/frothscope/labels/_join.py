@@ -95,14 +95,11 @@ def join(table: Table, sheet: Table | None, rule: JoinRule, *, skip: Sequence[st
     by_name = (
         f"{nothing} of {sheet.name} names a recording, such as {names[0]!r}. " if len(names) else ""
     )
+    if timed:
+        raise InputError(f"{by_name}To join by time, name the sheet's column.", parameter="time")
     raise InputError(
-        f"{by_name}To join by time, "
-        + (
-            "name the sheet's column with --time."
-            if timed
-            else "the inputs need times: give --start or --name-time for videos, "
-            "or --time for a table."
-        )
+        f"{by_name}To join by time, videos need their start, and a table its column of times.",
+        parameter=("start", "name_time", "time"),
     )
 
 
@@ -121,7 +118,8 @@ def _refuse_if_times_disagree(
         if len(met - pairs) > len(met & pairs):
             raise InputError(
                 f"In {samples.sheet.name}, the numbers in {named.column!r} and the times in "
-                f"{column!r} point to different recordings. Choose with --key or --time."
+                f"{column!r} point to different recordings. Choose one.",
+                parameter=("key", "time"),
             )
 
 
@@ -240,7 +238,7 @@ def without_partner(table: Table, samples: Samples) -> list[str]:
     if samples.how == "time" and seen_s is not None and taken_s is not None and not paired.any():
         notes.append(
             f"The inputs run from {span(seen_s)} and the samples from {span(taken_s)} (in UTC, "
-            "if they have a zone). See --time-zone, --lag and --sample-window."
+            "if they have a zone). Check the time zone, the lag and the sample window."
         )
     return notes
 

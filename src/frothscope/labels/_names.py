@@ -57,7 +57,8 @@ def find_name_column(
         ):
             raise InputError(
                 f"In {sheet.name}, both {best.column!r} and {other.column!r} could name the "
-                "recordings. Choose with --key."
+                "recordings. Choose one.",
+                parameter="key",
             )
     return best
 

@@ -28,7 +28,7 @@ class Times:
     zoned: bool
 
 
-def duration_s(duration: Duration | None, option: str) -> float | None:
+def duration_s(duration: Duration | None, parameter: str) -> float | None:
     """Read a duration such as `2h`, `90min` or `1h 30min`."""
     if duration is None:
         return None
@@ -48,7 +48,7 @@ def duration_s(duration: Duration | None, option: str) -> float | None:
         ]
         if len(parts_s) == len(parts):
             return sum(parts_s)
-    raise InputError(f"{option} must be a duration such as 2h or 30min, not {duration!r}.")
+    raise InputError(f"{duration!r} is not a duration such as 2h or 30min.", parameter=parameter)
 
 
 def zone_of(name: str) -> ZoneInfo:
@@ -98,7 +98,8 @@ def _moments(table: Table, column: str) -> pd.Series:
     if len(clocks) > 1:
         raise InputError(
             f"In {table.name}, {column!r} has no time of day, and both {clocks[0]!r} and "
-            f"{clocks[1]!r} could give it. Name one with --time."
+            f"{clocks[1]!r} could give it. Name one as the time.",
+            parameter="time",
         )
     if not clocks or len(dates) != 1 or not _only_dates(days := table.times(dates[0])):
         return table.times(column)
@@ -121,5 +122,6 @@ def require_comparable(first: Times, second: Times) -> None:
     if first.zoned != second.zoned:
         raise InputError(
             "Of the readings' and the labels' times, only one kind states its time zone. "
-            "Give --time-zone, such as Australia/Perth, for the other."
+            "Give the other's, such as Australia/Perth.",
+            parameter="time_zone",
         )

@@ -122,7 +122,7 @@ def arrange(
         for rule in camera.alarm:
             _check_alarm(rule, layout, models)
     except InputError as error:
-        raise InputError(f"Camera {camera.name}: {error}") from None
+        raise error.at(f"Camera {camera.name}") from None
     return CameraSetup(camera, choices, spec, layout, models)
 
 

@@ -105,7 +105,8 @@ class Model(Stored):
         rows, samples = self._rows(data, labels, view, every_s, per_frame, Reader(**options), [])
         if per_source and rows.sources is None:
             raise InputError(
-                f"--per-source needs a column 'source', which {rows.table.name} lacks."
+                f"One row per recording needs a column 'source', which {rows.table.name} lacks.",
+                parameter="per_source",
             )
         tables = [places(rows, self.rule.time, per_source=per_source)]
         for sensor in self.sensors:
@@ -194,7 +195,7 @@ class Model(Stored):
         if sheet is not None:
             return rows, join(rows.table, sheet, self.rule, skip=list(self.records))
         if lacking := [name for name in self.process_inputs if not rows.table.has(name)]:
-            raise InputError(f"Give --labels with a sheet that has {', '.join(lacking)}.")
+            raise InputError(f"Give a sheet that has {', '.join(lacking)}.", parameter="labels")
         time = self.rule.time
         # `time` may be the label sheet's column, while the inputs' own has another name.
         has_own = self.measuring or (
@@ -221,7 +222,10 @@ class Model(Stored):
             unit, advice = (
                 ("millimetres", "Give") if own.view.mm_per_px else ("pixels", "Leave out")
             )
-            raise InputError(f"The model was trained on lengths in {unit}. {advice} --mm-per-px.")
+            raise InputError(
+                f"The model was trained on lengths in {unit}. {advice} the scale.",
+                parameter="mm_per_px",
+            )
         if own.every_s != setup.every_s and any(s.inputs.window > 1 for s in self.sensors):
             period = f"every {own.every_s:g} s" if own.every_s else "per frame"
             raise InputError(

@@ -113,7 +113,7 @@ class Opened:
         if self.recordings or any(map(is_readings, self.tables)):
             tables = [] if self.recordings else self.tables
             if lacking := [n for n in names if not (tables and all(t.has(n) for t in tables))]:
-                raise InputError(f"Give --labels with a sheet that has {', '.join(lacking)}.")
+                raise InputError(f"Give a sheet that has {', '.join(lacking)}.", parameter="labels")
 
     def rows(self, measure: Callable[[list[Recording]], pd.DataFrame]) -> "Rows":
         tables, failures = self.tables, self.failures

@@ -79,7 +79,7 @@ def read_truth(
     ):
         # Frames of one test share its assay. Splitting them would score memory, not skill.
         group_names, grouped_by = values.astype(str).astype(object), "target value"
-        notes.append("Rows with the same target value stay together. --group names other groups.")
+        notes.append("Rows with the same target value stay together, unless you name a group.")
     else:
         group_names, grouped_by = label_names, "label"
     if samples.how == "row" and samples.times_s is None:

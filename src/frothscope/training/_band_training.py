@@ -34,7 +34,8 @@ class BandTraining:
         settings = setup.recipe.nsst_cnn
         if settings is None:
             raise InputError(
-                "--train-network needs a recipe with nsst_cnn, such as condition-paper."
+                "Training the network needs a recipe with nsst_cnn, such as condition-paper.",
+                parameter="recipe",
             )
         meter = Meter(setup.recipe, setup.view)
         bands: dict[tuple[str, int], NDArray[np.float16]] = {}

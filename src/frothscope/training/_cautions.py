@@ -13,12 +13,12 @@ _MOST_SHARED_TIMES = 0.25
 
 def cautions(table: Table, samples: Samples, rule: JoinRule, group: str | None) -> Iterator[str]:
     if (rule.lag_s or rule.sample_window_s) and samples.how in ("name", "row"):
-        yield f"The labels join by {samples.how}, so --lag and --sample-window do not move them."
+        yield f"The labels join by {samples.how}, so the lag and sample window do not move them."
     if samples.how == "row" and not (rule.time or group or table.has("source")):
         for column in dated_columns(table)[:1]:
             yield (
                 f"The folds mix earlier and later rows, which flatters a time series. "
-                f"To validate forward, give --time {column!r}."
+                f"To validate forward, name {column!r} as the time."
             )
     cameras = sorted(set(table.text("camera"))) if table.has("camera") else []
     if cameras[1:] and samples.how in ("time", "interval") and not samples.named:

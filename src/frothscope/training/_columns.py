@@ -43,7 +43,8 @@ def own_inputs(table: Table, *, besides: Sequence[str]) -> tuple[list[str], list
     ]
     if len(counting) == len(numeric):
         raise InputError(
-            f"{table.name} has no numeric column to learn from. Name some with --inputs."
+            f"{table.name} has no numeric column to learn from. Name the inputs.",
+            parameter="inputs",
         )
     return [column for column in numeric if column not in counting], counting
 

@@ -63,7 +63,8 @@ class TrainingRun:
         ways = {self._way(method) for method in plan.methods}
         if plan.targets[1:] and (len(ways) > 1 or plan.train_network):
             raise InputError(
-                "Several targets share one way of measuring. Name a --recipe, or train each alone."
+                "Several targets share one way of measuring. Name a recipe, or train each alone.",
+                parameter="recipe",
             )
         sensors = []
         for target in plan.targets:
@@ -118,7 +119,8 @@ class TrainingRun:
         if self.recipe and self.recipe.replace(name=own.name) != own:
             raise InputError(
                 f"The readings were measured by the recipe {own.name}, not {self.recipe.name}. "
-                "Leave out --recipe, or give the recordings."
+                "Name no recipe, or give the recordings.",
+                parameter="recipe",
             )
         if len({setup.view.mm_per_px is None for setup in rows.setups}) > 1:
             raise InputError("The readings mix millimetres and pixels. Give every view a scale.")
@@ -168,7 +170,7 @@ class TrainingRun:
         rows, bands = self.rows(name)
         samples = join(rows.table, self.sheet, self.rule, skip=[*plan.targets, *plan.inputs])
         if plan.assay_delay_s and samples.times_s is None:
-            raise InputError("--assay-delay needs --time: the column of sample times.")
+            raise InputError("An assay delay needs the column of sample times.", parameter="time")
         is_class = is_class_target(plan, samples.sheet, target)
         truth = read_truth(rows, samples, target, is_class=is_class, group=plan.group)
         truth.notes.extend(without_partner(rows.table, samples))
@@ -180,7 +182,7 @@ class TrainingRun:
         ):
             truth.notes.append(
                 f"The values of {target!r} are taken as classes; "
-                "--kind number takes them as amounts."
+                "with the kind 'number' they are amounts."
             )
         columns = self._columns(rows, name, truth.notes)
         window = plan.window if name == NRBO_CNN_LSTM else 1

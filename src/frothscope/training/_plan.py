@@ -66,9 +66,14 @@ def check_before_measuring(
         for name in filter(None, [*plan.inputs, rule.key, rule.time]):
             sheet.find(name)
     if plan.window > 1 and NRBO_CNN_LSTM not in plan.methods:
-        raise InputError(f"--window is a setting of --method {NRBO_CNN_LSTM}.")
+        raise InputError(
+            f"Only {NRBO_CNN_LSTM} takes a window of readings.", parameter=("window", "method")
+        )
     if plan.train_network and (opened.tables or PSO_RVFLN not in plan.methods):
-        raise InputError(f"--train-network needs recordings and --method {PSO_RVFLN}.")
+        raise InputError(
+            f"Training the network needs recordings, and the method {PSO_RVFLN}.",
+            parameter=("train_network", "method"),
+        )
     if NRBO_CNN_LSTM in plan.methods or plan.train_network:
         require("torch", extra="train", purpose="Training a paper's network")
 
@@ -86,7 +91,8 @@ def is_class_target(plan: TrainingPlan, sheet: Table, target: str) -> bool:
     if (for_class and not is_class) or (for_number and is_class):
         method, held = (NRBO_CNN_LSTM, "classes") if is_class else (PSO_RVFLN, "numbers")
         raise InputError(
-            f"{target!r} holds {held}, which {method} does not estimate. Change --method or --kind."
+            f"{target!r} holds {held}, which {method} does not estimate.",
+            parameter=("method", "kind"),
         )
     if not is_class:
         sheet.numbers(target)

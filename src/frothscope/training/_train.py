@@ -106,7 +106,7 @@ def train(
         inputs=(),
         group=group,
         kind=kind,
-        assay_delay_s=duration_s(assay_delay, "--assay-delay"),
+        assay_delay_s=duration_s(assay_delay, "assay_delay"),
         budget=budget,
         window=window,
         activation=activation,
@@ -119,8 +119,8 @@ def train(
         key=key,
         time=time,
         time_zone=time_zone and zone_of(time_zone).key,
-        sample_window_s=duration_s(sample_window, "--sample-window"),
-        lag_s=duration_s(lag, "--lag") or 0,
+        sample_window_s=duration_s(sample_window, "sample_window"),
+        lag_s=duration_s(lag, "lag") or 0,
     )
     reader = Reader(**options)
     # "Air, m3/h" may be one column or two, which only the table can tell.

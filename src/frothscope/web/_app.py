@@ -33,10 +33,9 @@ def new_app(
     *,
     is_own_name: Callable[[str], bool],
     max_upload_bytes: int,
-    reword: Callable[[str], str],
     **settings: Any,
 ) -> FastAPI:
-    """Return a guarded app that shows `page`, and tells a user's mistake through `reword`."""
+    """Return a guarded app that shows `page`, and tells a user's mistake with its parameters."""
     app = FastAPI(
         title="frothscope",
         version=version("frothscope"),
@@ -54,7 +53,7 @@ def new_app(
 
     @app.exception_handler(FrothscopeError)
     def mistake(_: Request, error: FrothscopeError) -> Json:
-        return Json({"detail": reword(str(error))}, 400)
+        return Json({"detail": error.message, "parameters": error.parameters}, 400)
 
     @app.exception_handler(RequestValidationError)
     def malformed(_: Request, error: RequestValidationError) -> Json:

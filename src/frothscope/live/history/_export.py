@@ -55,7 +55,9 @@ def export(
     with Store(plant.store) as store, store.reading() as db:
         if what in ("assays", "labels"):
             if cameras[1:]:  # joined by time, they would label other cells' readings
-                raise InputError(f"A sheet of {what} is for one camera. Name it with --camera.")
+                raise InputError(
+                    f"A sheet of {what} is for one camera. Name it.", parameter="camera"
+                )
             found = find_labels(store, cameras[0], start_ms=start_ms, end_ms=end_ms)
             table = label_sheet([one for one in found if bool(one.end) == (what == "labels")])
         else:
@@ -69,8 +71,8 @@ def export(
                 ids += reading_ids(db, name, start_ms, end_ms, every_ms, most + 1 - len(ids))
             if len(ids) > most:
                 raise InputError(
-                    f"That is more than the {most:,} readings that one export holds. "
-                    "Narrow it with --camera, --start, --end or --every."
+                    f"That is more than the {most:,} readings that one export holds. Narrow it.",
+                    parameter=("camera", "start", "end", "every_s"),
                 )
             build = readings_table if what == "readings" else _estimates_table
             table = build(db, ids) if ids else pd.DataFrame()

@@ -47,7 +47,7 @@ def add_labels(
             try:
                 labels.append(_add(db, entry, by))
             except InputError as error:
-                raise InputError(f"{entry.place}: {error}" if entry.place else error) from None
+                raise (error.at(entry.place) if entry.place else error) from None
     spans: dict[str, list[tuple[int, int]]] = {}
     for label in labels:
         reach_ms = 0 if label.end else REACH_MS

@@ -73,7 +73,7 @@ def read_labels(
 def _cameras(plant: Plant, table: Table, camera: str | None) -> list[str]:
     if not table.has("camera"):
         if camera is None and plant.camera[1:]:
-            raise InputError(f"{table.name} has no column camera, so name one with --camera.")
+            raise InputError(f"{table.name} has no column camera, so name one.", parameter="camera")
         return [plant.named(camera or plant.camera[0].name).name] * len(table)
     names = {fold(known.name): known.name for known in plant.camera}
     found = [names.get(fold(cell or camera or "")) for cell in table.text("camera")]

@@ -14,7 +14,6 @@ from frothscope.web._guard import LOOPBACK_NAMES
 from frothscope.web._plant import _changing, _metrics, _models, _sessions, _watching
 from frothscope.web._plant._accounts import Accounts
 from frothscope.web._server import Address, serve
-from frothscope.web._wording import reworded
 
 
 def serve_plant(monitor: Monitor, plant: Plant) -> None:
@@ -28,7 +27,6 @@ def plant_app(monitor: Monitor, plant: Plant) -> FastAPI:
         "plant.html",
         is_own_name=partial(_is_own_name, plant.web),
         max_upload_bytes=_changing.MAX_SHEET_BYTES,
-        reword=partial(reworded, root=plant.store.parent),
         summary="Readings, estimates, history and alarms of a flotation plant's cameras.",
     )
     app.state.monitor, app.state.accounts = monitor, Accounts(plant.web.user)

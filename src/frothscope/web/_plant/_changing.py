@@ -1,5 +1,6 @@
 """Routes by which operators enter labels, acknowledge alarms and set views."""
 
+import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any
@@ -62,14 +63,12 @@ async def import_labels(
     if not is_table(file_name):
         raise InputError(f"{file_name:.80} is not a CSV or Excel file.")
     with TemporaryDirectory() as scratch:
-        path = Path(scratch, "sheet" + Path(file_name).suffix)
+        # Under its own name, which messages give, less what a file system may refuse.
+        path = Path(scratch, re.sub(r'[\\/:*?"<>|\x00-\x1f]', "_", file_name)[-60:])
         await receive_file(request, path)
-        try:
-            return await run_in_threadpool(
-                monitor.import_labels, path, camera=camera, day_first=day_first, by=by
-            )
-        except InputError as error:
-            raise InputError(str(error).replace(path.name, file_name)) from None
+        return await run_in_threadpool(
+            monitor.import_labels, path, camera=camera, day_first=day_first, by=by
+        )
 
 
 @routes.delete("/labels/{label_id}")

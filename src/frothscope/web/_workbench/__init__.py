@@ -38,7 +38,6 @@ def workbench_app(folder: PathLike) -> FastAPI:
         "workbench.html",
         is_own_name=LOOPBACK_NAMES.__contains__,
         max_upload_bytes=_files.MAX_UPLOAD_BYTES,
-        reword=bench.reword,
         lifespan=lifespan,
     )
     app.state.workbench = bench

@@ -1,13 +1,11 @@
 """What the workbench's routes share."""
 
 import threading
-from functools import partial
 from typing import Annotated
 
 from fastapi import Depends, Request
 
 from frothscope.core import PathLike, Section
-from frothscope.web._wording import reworded
 from frothscope.web._workbench._folder import Folder
 from frothscope.web._workbench._jobs import Jobs
 from frothscope.web._workbench._player import Player
@@ -19,8 +17,7 @@ PLOTTING = threading.Lock()
 class Workbench:
     def __init__(self, root: PathLike) -> None:
         self.folder = Folder(root)
-        self.reword = partial(reworded, root=self.folder.root)
-        self.jobs = Jobs(self.reword)
+        self.jobs = Jobs()
         self.player = Player()
 
 

@@ -44,15 +44,12 @@ async def upload(bench: Bench, request: Request, name: str, replace: bool = Fals
 
 
 def _check_upload(path: Path) -> None:
-    try:
-        if path.suffix.lower() == ".toml":
-            View.from_toml(path)
-        elif path.suffix.lower() == ".froth":
-            load_model(path)
-        elif not is_table(path):
-            _check_video(path)
-    except InputError as error:
-        raise InputError(str(error).replace(str(path), path.name)) from None
+    if path.suffix.lower() == ".toml":
+        View.from_toml(path)
+    elif path.suffix.lower() == ".froth":
+        load_model(path)
+    elif not is_table(path):
+        _check_video(path)
 
 
 def _check_video(path: Path) -> None:
@@ -65,7 +62,7 @@ def _check_video(path: Path) -> None:
     try:
         recording.probe()
     except SourceError as error:
-        raise InputError(f"{path.name}: {error}") from None
+        raise error.at(path.name) from None
 
 
 @routes.get("/view")

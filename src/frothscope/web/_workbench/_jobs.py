@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from fastapi import HTTPException
 
-from frothscope.core import FrothscopeError, InputError, progress_listener
+from frothscope.core import FrothscopeError, InputError, hearing_warnings, progress_listener
 
 _log = logging.getLogger(__name__)
 
@@ -33,6 +33,8 @@ class Job:
     #: What the library warned of meanwhile.
     notes: list[str] = field(default_factory=list)
     error: str | None = None
+    #: The fields that can mend the error.
+    parameters: tuple[str, ...] = ()
     result: Any = None
 
     @property
@@ -49,9 +51,8 @@ class Job:
 class Jobs:
     """Runs one job at a time, since each uses every core. It keeps the last of each kind."""
 
-    def __init__(self, reword: Callable[[str], str]) -> None:
+    def __init__(self) -> None:
         self.latest: dict[str, Job] = {}
-        self._reword = reword
         self._lock = threading.Lock()
 
     def start(self, kind: str, output: str, work: Callable[[Job], Any]) -> Job:
@@ -71,32 +72,18 @@ class Jobs:
 
     def _run(self, job: Job, work: Callable[[Job], Any]) -> None:
         progress_listener.set(job.hear)
-        library, notes = logging.getLogger("frothscope"), _Notes(job.notes, self._reword)
-        library.addHandler(notes)
         state: Any = "failed"
         try:
-            job.result, state = work(job), "done"
+            with hearing_warnings(lambda record: job.notes.append(record.getMessage())):
+                job.result, state = work(job), "done"
         except _Cancelled:
             state = "cancelled"
         except FrothscopeError as error:
-            job.error = self._reword(str(error))
+            job.error, job.parameters = error.message, error.parameters
         except HTTPException as error:
             job.error = error.detail
         except Exception:
             _log.exception("Making %s failed.", job.output)
             job.error = "frothscope failed unexpectedly. The server's log says where."
-        library.removeHandler(notes)
         with self._lock:
             job.state = state
-
-
-class _Notes(logging.Handler):
-    """Gathers the warnings of the thread that made it."""
-
-    def __init__(self, notes: list[str], reword: Callable[[str], str]) -> None:
-        super().__init__(logging.WARNING)
-        self._notes, self._reword, self._thread = notes, reword, threading.get_ident()
-
-    def emit(self, record: logging.LogRecord) -> None:
-        if record.thread == self._thread and record.levelno == logging.WARNING:
-            self._notes.append(self._reword(record.getMessage()))

@@ -67,8 +67,8 @@ def match(bench: Bench, asked: Pairing) -> dict[str, Any]:
         key=asked.key,
         time=asked.time,
         time_zone=asked.time_zone and labels.zone_of(asked.time_zone).key,
-        sample_window_s=labels.duration_s(asked.sample_window, "--sample-window"),
-        lag_s=labels.duration_s(asked.lag, "--lag") or 0,
+        sample_window_s=labels.duration_s(asked.sample_window, "sample_window"),
+        lag_s=labels.duration_s(asked.lag, "lag") or 0,
     )
     samples = labels.join(table, sheet, rule, skip=[asked.target])
     is_class = asked.kind == "class" if asked.kind else labels.holds_classes(sheet, asked.target)

@@ -13,7 +13,7 @@ from fastapi.responses import FileResponse
 from pydantic import Field
 
 from frothscope.analysis import Meter, encoded, snapshot
-from frothscope.core import Clip, Frame, InputError, Recipe, Section, Setup, SourceError, View
+from frothscope.core import Clip, Frame, Recipe, Section, Setup, SourceError, View
 from frothscope.sources import cut_clips
 from frothscope.web._app import STATIC
 from frothscope.web._workbench._bench import Bench
@@ -117,4 +117,4 @@ def _named(recording: str) -> Iterator[None]:
     try:
         yield
     except SourceError as error:
-        raise InputError(f"{recording}: {error}") from None
+        raise error.at(recording) from None

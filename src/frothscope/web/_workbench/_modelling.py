@@ -57,7 +57,7 @@ def model(bench: Bench, name: str) -> list[dict[str, Any]]:
     with PLOTTING:
         sections = reports.model_sections(model)
     return [
-        asdict(section) | {"target": target, "notes": list(map(bench.reword, section.notes))}
+        asdict(section) | {"target": target}
         for target, section in zip(model.records, sections, strict=True)
     ]
 

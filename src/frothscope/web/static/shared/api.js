@@ -1,10 +1,11 @@
 // Talking to the server.
 
 export class ApiError extends Error {
-  /** `status` is 0 if the server could not be reached. */
-  constructor(message, status) {
+  /** `status` is 0 if the server could not be reached. `parameters` name the fields at fault. */
+  constructor(message, status, parameters = []) {
     super(message);
     this.status = status;
+    this.parameters = parameters;
   }
 }
 
@@ -30,7 +31,8 @@ export async function request(method, address, body, signal) {
   }
   const answer = response.headers.get("Content-Type") === "application/json" ? JSON.parse(text) : null;
   if (response.ok) return answer;
-  throw new ApiError(answer?.detail ?? `The server failed (${response.status}). Its log says why.`, response.status);
+  const message = answer?.detail ?? `The server failed (${response.status}). Its log says why.`;
+  throw new ApiError(message, response.status, answer?.parameters);
 }
 
 export const get = (path, query, signal) => request("GET", url(path, query), undefined, signal);

@@ -62,14 +62,26 @@ export function values(element) {
   ]));
 }
 
-/** Open and mark the fields that a message names, as in: Give “Date order”. */
-export function markFields(element, message = "") {
+/** Open and mark the fields for an error's parameters, and return the words that point to them. */
+export function markFields(element, parameters = []) {
+  const names = [];
   for (const label of element.querySelectorAll("label[for]")) {
-    const isNamed = message.includes(`“${label.textContent}”`);
     const control = label.nextElementSibling;
+    const isNamed = parameters.includes(control.name);
     control.ariaInvalid = isNamed ? "true" : null;
-    if (isNamed) control.closest("details")?.setAttribute("open", "");
+    if (isNamed) {
+      control.closest("details")?.setAttribute("open", "");
+      names.push(`“${label.textContent}”`);
+    }
   }
+  return names.length ? ` See ${names.join(" or ")}.` : "";
+}
+
+/** An error's notice, which points to its fields within `element`. */
+export function fieldFailure(element, error) {
+  const shown = failure(error);
+  shown.append(markFields(element, error.parameters));
+  return shown;
 }
 
 /** A form. What `act(values)` returns is shown as its outcome, and so is what it throws. */
@@ -86,8 +98,7 @@ export function form(act, ...children) {
       const said = await act(values(element));
       fill(outcome, typeof said === "string" ? notice(said) : said);
     } catch (error) {
-      fill(outcome, failure(error));
-      markFields(element, error.message);
+      fill(outcome, fieldFailure(element, error));
     }
     element.ariaBusy = null;
     outcome.scrollIntoView({ block: "nearest" });

@@ -1,7 +1,7 @@
 // Starting long work, and showing its progress. It goes on if the page is left or reloaded.
 import { post } from "../shared/api.js";
 import { fill, h } from "../shared/dom.js";
-import { button } from "../shared/forms.js";
+import { button, markFields } from "../shared/forms.js";
 import { notes, notice, row, stack } from "../shared/parts.js";
 import { percent } from "../shared/quantities.js";
 import { failure } from "../shared/shell.js";
@@ -39,7 +39,7 @@ export function jobStatus(kind, signal, onDone) {
     const outcome = {
       done: () => notice(`Saved ${job.output}.`),
       cancelled: () => notice("Cancelled. Nothing was saved."),
-      failed: () => notice(job.error, "bad"),
+      failed: () => notice(job.error + markFields(document, job.parameters), "bad"),
     }[job.state];
     const warnings = job.state === "done" ? job.notes.map((note) => notice(note, "uncertain")) : notes(job.notes);
     fill(element, outcome ? stack(outcome(), warnings) : stack(row(text, cancel), bar));

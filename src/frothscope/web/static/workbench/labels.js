@@ -1,10 +1,9 @@
 // Page: choose a sheet and a target, and see how the sheet meets the readings.
 import { newestOnly, post } from "../shared/api.js";
 import { fill, h } from "../shared/dom.js";
-import { field, fields, input, markFields, more, select, setOptions, suggestions, values } from "../shared/forms.js";
+import { field, fieldFailure, fields, input, markFields, more, select, setOptions, suggestions, values } from "../shared/forms.js";
 import { badge, empty, heading, link, notice, panel, row, table } from "../shared/parts.js";
 import { title } from "../shared/quantities.js";
-import { failure } from "../shared/shell.js";
 import { listFolder, recall, remember, rememberedSelect } from "./folder.js";
 import { sheetOptions, withLabels } from "./sheet-options.js";
 import { addButton } from "./uploads.js";
@@ -62,8 +61,7 @@ export async function showLabels({ signal }) {
       fill(result, match ? matches(pairing.target, match)
         : empty("Choose a target", "It is the column that the model learns to estimate, such as ash or the condition."));
     } catch (error) {
-      fill(result, failure(error));
-      markFields(settings, error.message);
+      fill(result, fieldFailure(settings, error));
     }
     result.classList.remove("outdated");
   });
