@@ -13,12 +13,18 @@ _UNITS = {
     "_m3_h": "m³/h",
     "_t_h": "t/h",
     "_g_t": "g/t",
+    "_kg_t": "kg/t",
+    "_l_min": "L/min",
+    "_rpm": "rpm",
     "_ppm": "ppm",
     "_pct": "%",
     "_mm": "mm",
     "_px": "px",
+    "_ul": "µL",
+    "_ml": "mL",
     "_deg": "°",
     "_s": "s",
+    "_g": "g",
 }
 
 

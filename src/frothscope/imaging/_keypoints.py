@@ -1,7 +1,7 @@
 """The ash paper's froth speed: keypoints, FLANN, RANSAC and Lucas-Kanade."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 import cv2
@@ -52,6 +52,8 @@ class KeypointMotion:
     distance_px: float
     #: How many points agree, and were followed.
     inliers: int
+    #: (inliers, 2, 2): each one's x and y, before and after.
+    tracks_px: NDArray[np.float32] = field(compare=False, repr=False)
 
 
 def detect_keypoints(
@@ -124,7 +126,8 @@ def keypoint_motion(
     if len(shifts) < MIN_INLIERS:
         return None
     dx, dy = shifts.mean(axis=0).tolist()
-    return KeypointMotion((dx, dy), float(np.hypot(*shifts.T).mean()), len(shifts))
+    tracks_px = np.stack([starts, tracked], axis=1)[followed]
+    return KeypointMotion((dx, dy), float(np.hypot(*shifts.T).mean()), len(shifts), tracks_px)
 
 
 def _search(grey: Image, detector: Detector, inside: Image | None) -> tuple[NDArray, NDArray]:

@@ -1,5 +1,6 @@
 """What the laboratory and the operators said, paired with the inputs."""
 
+from frothscope.labels._headers import interval_columns, is_bookkeeping, mass_columns
 from frothscope.labels._join import JoinRule, Samples, join, listed, row_times, without_partner
 from frothscope.labels._times import Duration, dated_columns, duration_s, zone_of
 from frothscope.labels._values import (
@@ -20,9 +21,12 @@ __all__ = [
     "dated_columns",
     "duration_s",
     "holds_classes",
+    "interval_columns",
+    "is_bookkeeping",
     "is_held",
     "join",
     "listed",
+    "mass_columns",
     "one_spelling",
     "row_numbers",
     "row_times",

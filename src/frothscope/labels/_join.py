@@ -2,15 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from frothscope.core import InputError, Settings
+from frothscope.labels._headers import interval_columns
 from frothscope.labels._names import NameColumn, find_name_column
-from frothscope.labels._times import Times, dated_columns, read_times, require_comparable, span
+from frothscope.labels._times import (
+    Duration,
+    Times,
+    dated_columns,
+    duration_s,
+    read_times,
+    require_comparable,
+    span,
+    zone_of,
+)
 from frothscope.tables import Table
 
 Indices = NDArray[np.intp]
@@ -18,13 +28,6 @@ Floats = NDArray[np.float64]
 
 #: A grab sample labels the readings within this time of it.
 GRAB_REACH_S = 600.0
-_INTERVAL_COLUMNS = (
-    ("start_s", "end_s"),
-    ("start", "end"),
-    ("start_time", "end_time"),
-    ("start time", "end time"),
-    ("from", "to"),
-)
 
 
 class JoinRule(Settings):
@@ -39,6 +42,24 @@ class JoinRule(Settings):
     #: The froth comes this long before the sample that it becomes.
     lag_s: float = 0.0
     time_zone: str | None = None
+
+    @classmethod
+    def of(
+        cls,
+        key: str | None = None,
+        time: str | None = None,
+        sample_window: Duration | None = None,
+        lag: Duration | None = None,
+        time_zone: str | None = None,
+    ) -> Self:
+        """Read the options as users give them."""
+        return cls(
+            key=key,
+            time=time,
+            time_zone=time_zone and zone_of(time_zone).key,
+            sample_window_s=duration_s(sample_window, "sample_window"),
+            lag_s=duration_s(lag, "lag") or 0,
+        )
 
 
 @dataclass(frozen=True)
@@ -59,6 +80,14 @@ class Samples:
     def count(self) -> int:
         return int(self.of_sheet_row.max(initial=-1)) + 1
 
+    def sources_by_sheet_row(self, sources: NDArray[np.object_] | None) -> list[str]:
+        """Return the recording that each sheet row names: in full if the inputs have it."""
+        if self.named is None or sources is None:
+            return [""] * len(self.sheet)
+        names, cells = pd.unique(sources), self.sheet.text(self.named.column)
+        found = zip(self.named.recordings, cells, strict=True)
+        return [names[number] if number >= 0 else cell for number, cell in found]
+
 
 def join(table: Table, sheet: Table | None, rule: JoinRule, *, skip: Sequence[str] = ()) -> Samples:
     """Pair `table` with `sheet`; without a sheet, its rows carry their own labels.
@@ -73,7 +102,7 @@ def join(table: Table, sheet: Table | None, rule: JoinRule, *, skip: Sequence[st
         pd.factorize(table.text(table.find("source"))) if table.has("source") else (None, [])
     )
     named = find_name_column(sheet, list(names), key=rule.key, skip=skip)
-    interval = next((pair for pair in _INTERVAL_COLUMNS if all(map(sheet.has, pair))), None)
+    interval = interval_columns(sheet)
     timed = _time_column(table, rule) is not None
     if named and named.is_numbers and rule.time and timed and not rule.key:
         named = None

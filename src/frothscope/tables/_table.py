@@ -3,7 +3,7 @@
 import difflib
 import logging
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import islice
 from typing import Literal
@@ -109,6 +109,14 @@ class Table:
         if self._sheet.hides_formats and 0 < np.nanmax(values, initial=0) <= 1:
             self.note(name, "is read as fractions. If it shows per cent, save the file as .xlsx.")
         return values
+
+    def cells(self, column: str) -> NDArray:
+        """Return a column to pass on: as numbers if all of it reads so, or else as it stands."""
+        name = column if column in self._columns else self.find(column)
+        with suppress(InputError):
+            if self.kind(name) == "number":
+                return self.numbers(name)
+        return np.array(self._columns[name].text.to_pylist(), object)
 
     def number_block(self, columns: Sequence[str]) -> NDArray[np.float64]:
         """Return several columns of numbers, of shape (rows, columns)."""

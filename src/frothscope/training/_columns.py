@@ -1,12 +1,12 @@
 """Which columns a model may learn from."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from frothscope.analysis import descriptor_columns, quantities
 from frothscope.core import InputError, Setup
+from frothscope.labels import is_bookkeeping
 from frothscope.models import Floats
 from frothscope.tables import Table, fold
 
@@ -16,11 +16,6 @@ _ASH_PAPER_ORDER = (
     "saturation", "intensity", "grey_mean", "grey_median", "grey_variance", "grey_skewness",
     "grey_kurtosis", "speed_{}_s",
 )  # fmt: skip
-_BOOKKEEPING = re.compile(
-    r"|#|unnamed.*|column \d+|(.*[ _])?(id|no\.?|nr|index|timestamp|date|datetime)"
-    r"|(row|sample|test|run|frame|batch|record)([ _](number|num))?"
-    r"|time([ _]\W*[a-z]{1,4}\W*)?|year|month|day|hour"
-)
 
 
 def froth_inputs(table: Table, setup: Setup, *, as_ash_paper: bool) -> dict[str, bool]:
@@ -38,9 +33,7 @@ def own_inputs(table: Table, *, besides: Sequence[str]) -> tuple[list[str], list
     """Return the numeric columns that may be inputs, and those that only count or date rows."""
     taken = {fold(name) for name in besides}
     numeric = [c for c in table.columns if fold(c) not in taken and table.kind(c) == "number"]
-    counting = [
-        c for c in numeric if _BOOKKEEPING.fullmatch(fold(c)) or _counts_rows(table.numbers(c))
-    ]
+    counting = [c for c in numeric if is_bookkeeping(c) or _counts_rows(table.numbers(c))]
     if len(counting) == len(numeric):
         raise InputError(
             f"{table.name} has no numeric column to learn from. Name the inputs.",

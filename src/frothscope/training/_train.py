@@ -15,14 +15,13 @@ from frothscope.labels import (
     Duration,
     JoinRule,
     duration_s,
-    zone_of,
 )
 from frothscope.models import (
     AUTO,
     Budget,
 )
 from frothscope.prediction import Data, Model, Reader, ReadOptions, Sheet
-from frothscope.tables import Table, fold
+from frothscope.tables import column_names, fold
 from frothscope.training._job import TrainingRun
 from frothscope.training._plan import TrainingPlan, check_before_measuring
 
@@ -115,21 +114,15 @@ def train(
         folds=folds,
         seed=seed,
     )
-    rule = JoinRule(
-        key=key,
-        time=time,
-        time_zone=time_zone and zone_of(time_zone).key,
-        sample_window_s=duration_s(sample_window, "sample_window"),
-        lag_s=duration_s(lag, "lag") or 0,
-    )
+    rule = JoinRule.of(key, time, sample_window, lag, time_zone)
     reader = Reader(**options)
     # "Air, m3/h" may be one column or two, which only the table can tell.
-    plain = _split([name for name in _names(inputs) if ", " not in name], [])
+    plain = column_names([name for name in _names(inputs) if ", " not in name], [])
     wanted = [*plan.targets, *plain, *filter(None, [key, time])]
     sheet = None if labels is None else reader.table(labels, wanted)
     opened = reader.open(data, wanted, is_labelled=sheet is None)
     tables = opened.tables if sheet is None else [sheet, *opened.tables]
-    plan = plan.replace(inputs=_split(_names(inputs), tables))
+    plan = plan.replace(inputs=column_names(inputs, tables))
     check_before_measuring(plan, rule, sheet, opened)
     setup = Setup(view=view or View(), every_s=period_s(every_s, per_frame))
     job = TrainingRun(
@@ -146,9 +139,3 @@ def _names(names: str | Sequence[str]) -> tuple[str, ...]:
     for name in [names] if isinstance(names, str) else names:
         spellings.setdefault(fold(str(name)), str(name))
     return tuple(spellings.values())
-
-
-def _split(names: Sequence[str], tables: Sequence[Table]) -> tuple[str, ...]:
-    """Part `A,B` at its commas, unless it is itself a header."""
-    parts = [[n] if any(t.has(n) for t in tables) else n.split(",") for n in names]
-    return _names([name.strip() for part in parts for name in part if name.strip()])

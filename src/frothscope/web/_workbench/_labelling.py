@@ -63,12 +63,8 @@ def match(bench: Bench, asked: Pairing) -> dict[str, Any]:
     """Which row of the sheet each recording found."""
     table = read_table(bench.folder.file(asked.readings))
     sheet = asked.labels.table(bench, [asked.target, *filter(None, [asked.key, asked.time])])
-    rule = labels.JoinRule(
-        key=asked.key,
-        time=asked.time,
-        time_zone=asked.time_zone and labels.zone_of(asked.time_zone).key,
-        sample_window_s=labels.duration_s(asked.sample_window, "sample_window"),
-        lag_s=labels.duration_s(asked.lag, "lag") or 0,
+    rule = labels.JoinRule.of(
+        asked.key, asked.time, asked.sample_window, asked.lag, asked.time_zone
     )
     samples = labels.join(table, sheet, rule, skip=[asked.target])
     is_class = asked.kind == "class" if asked.kind else labels.holds_classes(sheet, asked.target)
