@@ -83,6 +83,22 @@ def lab_models(lab, tmp_path_factory):
 
 
 @pytest.fixture
+def certify(tmp_path, program):
+    def make(name):
+        files = {"certificate": tmp_path / f"{name}.pem", "private_key": tmp_path / f"{name}.key"}
+        command = (
+            f"req -x509 -newkey rsa:2048 -nodes -subj /CN={name} -days 2 "
+            f"-addext subjectAltName=URI:urn:{name},IP:127.0.0.1 -addext keyUsage="
+            "digitalSignature,nonRepudiation,keyEncipherment,dataEncipherment,keyCertSign "
+            f"-out {files['certificate']} -keyout {files['private_key']}"
+        )
+        subprocess.run([program("openssl"), *command.split()], check=True, capture_output=True)
+        return files
+
+    return make
+
+
+@pytest.fixture
 def make_plant(tmp_path):
     def make(*, plant=(), **camera):
         cameras = [{"name": "cell", "source": "simulator:0", "every_s": 2} | camera]

@@ -1,7 +1,26 @@
 // Reads tags with an independent client, tries to write the first, and prints what came of it.
+// With a deadband, it subscribes instead, and prints each change until it is killed.
 const opcua = require("node-opcua-client");
-const { url, tags, folder, certificate, key, user } = JSON.parse(process.argv[2]);
+const { url, tags, folder, certificate, key, user, deadband } = JSON.parse(process.argv[2]);
 const { OPCUACertificateManager } = require("node-opcua-certificate-manager");
+
+const nodeId = (tag) => `ns=2;s=${tag}`;
+
+async function subscribe(session) {
+  const subscription = await session.createSubscription2({
+    requestedPublishingInterval: 100,
+    requestedMaxKeepAliveCount: 5,
+    requestedLifetimeCount: 3000,
+    publishingEnabled: true,
+  });
+  const filter = new opcua.DataChangeFilter({ trigger: 1, deadbandType: 1, deadbandValue: deadband });
+  for (const tag of tags) {
+    const item = opcua.ClientMonitoredItem.create(subscription, { nodeId: nodeId(tag) }, { filter, queueSize: 10 });
+    item.on("changed", ({ value, statusCode }) =>
+      console.log(JSON.stringify([tag, value.value, statusCode.name, opcua.DataType[value.dataType]])));
+  }
+  await new Promise((resolve) => session.on("session_closed", resolve));
+}
 
 async function attempt(secure, identity) {
   const client = opcua.OPCUAClient.create({
@@ -20,7 +39,7 @@ async function attempt(secure, identity) {
   });
   await client.connect(url);
   const session = await client.createSession(identity);
-  const nodeId = (tag) => `ns=2;s=${tag}`;
+  if (deadband) return subscribe(session);
   const value = { value: { dataType: "Double", value: 1 } };
   const write = await session.write({ nodeId: nodeId(tags[0]), attributeId: 13, value });
   const found = { write: write.name };

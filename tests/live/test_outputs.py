@@ -2,10 +2,13 @@
 
 import asyncio
 import json
-import os
 import re
 import signal
+import socket
+import struct
 import subprocess
+import threading
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -87,35 +90,23 @@ def serving(make_plant, board):
 
 
 @pytest.fixture
-def certify(tmp_path, program):
-    def make(name):
-        files = {"certificate": tmp_path / f"{name}.pem", "private_key": tmp_path / f"{name}.key"}
-        command = (
-            f"req -x509 -newkey rsa:2048 -nodes -subj /CN={name} -days 2 "
-            f"-addext subjectAltName=URI:urn:{name},IP:127.0.0.1 -addext keyUsage="
-            "digitalSignature,nonRepudiation,keyEncipherment,dataEncipherment,keyCertSign "
-            f"-out {files['certificate']} -keyout {files['private_key']}"
-        )
-        subprocess.run([program("openssl"), *command.split()], check=True, capture_output=True)
-        return files
+def opcua_client(program, node_modules, certify, tmp_path, port, monkeypatch):
+    """Return a maker of node-opcua's command line."""
+    own, script = certify("client"), Path(__file__).with_name("opcua_client.js")
+    monkeypatch.setenv("NODE_PATH", str(node_modules))
 
-    return make
+    def command(**order):
+        order |= {"url": f"opc.tcp://127.0.0.1:{port}/", "folder": tmp_path / "pki"}
+        order |= {"certificate": own["certificate"], "key": own["private_key"]}
+        return [program("node"), script, json.dumps(order, default=str)]
+
+    return command
 
 
 @pytest.fixture
-def read_opcua(program, node_modules, certify, tmp_path, port):
-    own = certify("client")
-
+def read_opcua(opcua_client):
     def read(tags, user=None):
-        order = {"url": f"opc.tcp://127.0.0.1:{port}/", "tags": tags, "user": user}
-        order |= {
-            "folder": tmp_path / "pki",
-            "certificate": own["certificate"],
-            "key": own["private_key"],
-        }
-        script = Path(__file__).with_name("opcua_client.js")
-        command = [program("node"), script, json.dumps(order, default=str)]
-        text = subprocess.check_output(command, env=os.environ | {"NODE_PATH": str(node_modules)})
+        text = subprocess.check_output(opcua_client(tags=tags, user=user))
         return json.loads(text.splitlines()[-1])
 
     return read
@@ -152,6 +143,39 @@ def test_opcua_gives_values_with_units_statuses_and_times(serving, board, read_o
         [True, "Good"],
     ]
     assert bad["heartbeat"][0] > good["heartbeat"][0]
+
+
+def test_an_opcua_deadband_passes_each_change_of_status(
+    serving, board, opcua_client, launch, port, tmp_path, until
+):
+    heard = tmp_path / "heard.txt"
+
+    def told():
+        lines = heard.read_text().split("\n")[:-1]
+        return [json.loads(line)[1:] for line in lines if line.startswith('["cell')]
+
+    def show(size, status="good"):
+        count, asked = len(told()), board.asked
+        board.state = GOOD.model_copy(update={"values": {"d32_mm": size}, "status": status})
+        until(lambda: board.asked > asked + 1)
+        return lambda: len(told()) > count
+
+    board.state = BAD
+    with serving(opcua={"port": port, "number_type": "Float"}), heard.open("w") as file:
+        launch(*opcua_client(tags=["cell.d32_mm"], deadband=1), stdout=file)
+        until(told)
+        until(show(9.5))
+        show(9.75)
+        for change in ((9.75, "uncertain"), (11.0, "uncertain"), (11.0, "good"), (None, "bad")):
+            until(show(*change))
+    assert told() == [
+        [None, "Bad", "Null"],
+        [9.5, "Good", "Float"],
+        [9.75, "Uncertain", "Float"],
+        [11, "Uncertain", "Float"],
+        [11, "Good", "Float"],
+        [None, "Bad", "Null"],
+    ]
 
 
 def test_opcua_lets_in_only_trusted_clients_and_users(serving, read_opcua, certify, tmp_path, port):
@@ -226,6 +250,28 @@ def test_modbus_serves_only_allowed_clients(serving, poll, port, allowed, is_ser
         assert (poll(0, "3", unit=1) == ["1"]) == is_served
 
 
+@pytest.mark.parametrize(
+    ("units", "status"), [({"cell": 7}, 2), ({"cell": 1, "b": 2}, 0), ({"cell": 255, "b": 2}, 2)]
+)
+def test_modbus_answers_as_its_specification_says(make_plant, board, poll, port, units, status):
+    def ask(unit, *request):
+        body = struct.pack(">BBHH", unit, *request)
+        link.sendall(struct.pack(">3H", 77, 0, len(body)) + body)
+        answer = link.recv(300)
+        assert (answer[:2], answer[6]) == (b"\x00\x4d", unit)
+        return list(answer[7:])
+
+    cameras = [{"name": name, "source": "simulator:0"} for name in units]
+    plant = make_plant(plant={"camera": cameras, "modbus": {"port": port, "units": units}})
+    [output] = configured_outputs(plant, [INFO.model_copy(update={"name": n}) for n in units])
+    with output.running(board), socket.create_connection(("127.0.0.1", port), 60) as link:
+        assert poll(218, "3", unit=255) == [str(status)]
+        assert ask(0, 3, 2, 1) == ask(255, 3, 2, 1) == [3, 2, 0, status]
+        assert [ask(255, 4, 0, count) for count in (0, 126)] == [[0x84, 3]] * 2
+        assert ask(0, 3, 1999, 2) == ask(0, 3, 65535, 125) == [0x83, 2]
+        assert (ask(0, 6, 0, 1), ask(9, 3, 0, 1)) == ([0x86, 1], [0x83, 11])
+
+
 def test_the_modbus_map_is_as_documented():
     from frothscope.live.outputs._modbus import QUANTITY_ADDRESSES
 
@@ -279,3 +325,38 @@ def test_mqtt_over_tls_outlasts_its_broker(
         assert {strict(text)["status"] for text in told("cameras/cell")} == {"bad"}
         assert strict(told("alarms")[-1])[0]["message"] == "dark"
     until(lambda: told("status")[-1] == "offline")
+
+
+def test_mqtt_stays_online_when_the_broker_gives_up_on_a_cut_link(
+    serving, program, launch, tmp_path, port, until
+):
+    def relay(source, sink):
+        with suppress(OSError):
+            while data := source.recv(65536):
+                sink.sendall(data)
+
+    def connect():
+        near, far = gate.accept()[0], socket.create_connection(("127.0.0.1", port))
+        for pair in ((near, far), (far, near)):
+            threading.Thread(target=relay, args=pair, daemon=True).start()
+        return near, far
+
+    def status():
+        options = f"-h 127.0.0.1 -p {port} -t frothscope/status -C 1"
+        return subprocess.check_output([program("mosquitto_sub"), *options.split()], timeout=240)
+
+    (tmp_path / "conf").write_text(f"listener {port} 127.0.0.1\nallow_anonymous true\nuser root\n")
+    with (tmp_path / "log").open("w") as log:
+        launch(program("mosquitto"), "-c", tmp_path / "conf", port=port, stderr=log)
+    gate = socket.create_server(("127.0.0.1", 0))
+    with gate, serving(mqtt={"port": gate.getsockname()[1]}):
+        near, far = connect()
+        assert status() == b"online\n"
+        near.shutdown(socket.SHUT_RDWR)  # the broker is not told
+        again = connect()
+        until(lambda: "already connected" in (tmp_path / "log").read_text(), timeout_s=60)
+        for link in (near, far):
+            link.close()
+        until(lambda: status() == b"online\n")
+    for link in again:
+        link.close()

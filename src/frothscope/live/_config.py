@@ -29,6 +29,7 @@ from frothscope.core import (
     View,
     load_recipe,
 )
+from frothscope.live._camera_options import FILE_OPTIONS, check_options
 from frothscope.live._secrets import expanded, with_encoded_login
 
 LOOPBACK = "127.0.0.1"
@@ -128,6 +129,8 @@ class OpcUa(_WithCertificate):
     #: A folder of the clients' certificates.
     trusted: _Existing | None = None
     user: tuple[OpcUaUser, ...] = ()
+    #: Float is for a PLC that takes only REAL.
+    number_type: Literal["Double", "Float"] = "Double"
 
     @model_validator(mode="after")
     def _check_safe(self) -> Self:
@@ -147,6 +150,8 @@ class Mqtt(_WithCertificate):
 
     port: _Port | None = None
     topic: Annotated[str, Field(pattern=r"^[^#+$/][^#+]{0,199}$")] = "frothscope"
+    #: By default, one that is this monitor's alone and outlasts a restart.
+    client_id: _Text | None = None
     username: _Text | None = None
     password: SecretStr | None = None
     tls: bool = False
@@ -166,7 +171,7 @@ class Modbus(_Listener):
     port: _Port = 5020
     allowed_clients: tuple[IPvAnyNetwork, ...] = ()
     #: Each camera's unit number.
-    units: dict[str, Annotated[int, Field(ge=1, le=247)]] = {}
+    units: dict[str, Annotated[int, Field(ge=1, le=255)]] = {}
     #: Further values, by the first of their four registers.
     registers: dict[str, Annotated[int, Field(ge=FIRST_FREE_REGISTER, lt=2000, multiple_of=4)]] = {}
 
@@ -246,6 +251,12 @@ class CameraSettings(Section):
             raise ValueError(f"it is no file, nor does it begin with one of {', '.join(_KINDS)}")
         return SecretStr(str(_placed(source)))
 
+    @field_validator("options")
+    @classmethod
+    def _place_files(cls, options: dict[str, Any]) -> dict[str, Any]:
+        files = options.keys() & FILE_OPTIONS
+        return options | {name: str(_existing(_placed(options[name]))) for name in files}
+
     @field_validator("view", mode="before")
     @classmethod
     def _read_view(cls, view: Any) -> Any:
@@ -260,6 +271,7 @@ class CameraSettings(Section):
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
+        check_options(self.kind, self.options)
         _once("alarm name", ["camera", *(rule.name for rule in self.alarm)])
         if (self.kind == "genicam") != (self.driver is not None):
             raise ValueError("a genicam: source, and no other, needs driver: its maker's .cti file")

@@ -1,7 +1,15 @@
 """Cameras as a run of raw clips. A camera's process imports little else, so that it stays small."""
 
-from frothscope.live.cameras._capture import Source, capture
+from frothscope.live.cameras._capture import Outage, Source, capture
 from frothscope.live.cameras._raw_clip import ClipTiming, RawClip
 from frothscope.live.cameras._simulated import STATE_COUNT, simulated_raw_clip
 
-__all__ = ["STATE_COUNT", "ClipTiming", "RawClip", "Source", "capture", "simulated_raw_clip"]
+__all__ = [
+    "STATE_COUNT",
+    "ClipTiming",
+    "Outage",
+    "RawClip",
+    "Source",
+    "capture",
+    "simulated_raw_clip",
+]

@@ -6,11 +6,21 @@ from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 
 from frothscope.live.cameras._genicam import genicam_raw_clips
-from frothscope.live.cameras._raw_clip import CameraFault, ClipTiming, RawClip
+from frothscope.live.cameras._raw_clip import CameraFault, ClipTiming, LoginRefused, RawClip
 from frothscope.live.cameras._simulated import simulated_raw_clips
 from frothscope.live.cameras._stream import file_raw_clips, rtsp_raw_clips, usb_raw_clips
 
 _FIRST_WAIT_S, _LONGEST_WAIT_S = 0.5, 10.0
+#: Cameras lock an address out after about five wrong logins within half an hour.
+_FIRST_LOGIN_WAIT_S, _LOGIN_WAIT_S = 60.0, 31 * 60.0
+
+
+@dataclass(frozen=True)
+class Outage:
+    """Why the source is lost, and how long it will be left alone."""
+
+    reason: str
+    wait_s: float
 
 
 @dataclass(frozen=True)
@@ -39,16 +49,21 @@ class Source:
 
 
 def capture(pipe: Connection, source: Source, timing: ClipTiming) -> None:
-    """Send each `RawClip`, and as text the reason whenever the source is lost."""
-    wait_s = _FIRST_WAIT_S
+    """Send each `RawClip`, and an `Outage` whenever the source is lost."""
+    wait_s, login_wait_s = _FIRST_WAIT_S, _FIRST_LOGIN_WAIT_S
     while True:
         try:
             for raw_clip in source.raw_clips(timing):
                 pipe.send(raw_clip)
-                wait_s = _FIRST_WAIT_S
+                wait_s, login_wait_s = _FIRST_WAIT_S, _FIRST_LOGIN_WAIT_S
+            raise CameraFault("the stream has ended")
+        except LoginRefused as fault:
+            told = f"{fault}; lest it lock us out, the next try is after {login_wait_s / 60:g} min"
+            outage, login_wait_s = Outage(told, login_wait_s), _LOGIN_WAIT_S
         except CameraFault as fault:
-            pipe.send(str(fault))
+            outage = Outage(str(fault), wait_s)
         except Exception as error:  # only its kind is told, as its text may hold the address
-            pipe.send(f"it cannot be read: {type(error).__name__}")
-        time.sleep(wait_s)
+            outage = Outage(f"it cannot be read: {type(error).__name__}", wait_s)
+        pipe.send(outage)
+        time.sleep(outage.wait_s)
         wait_s = min(2 * wait_s, _LONGEST_WAIT_S)

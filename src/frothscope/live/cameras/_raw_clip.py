@@ -23,6 +23,10 @@ class CameraFault(Exception):
     """Why a source gives no pictures. The message never holds its address."""
 
 
+class LoginRefused(CameraFault):
+    """The camera turns the login away, and may lock us out if it is tried too often."""
+
+
 @dataclass(frozen=True)
 class ClipTiming:
     """When clips begin, and the most that a recipe can ask of one."""

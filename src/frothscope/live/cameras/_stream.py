@@ -1,16 +1,27 @@
 """RTSP cameras, USB cameras and looped files, through FFmpeg. Nothing is decoded here."""
 
+import errno
 import io
 import math
+import re
 import sys
 import time
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from fractions import Fraction
 from itertools import accumulate
 
 import av
 
-from frothscope.live.cameras._raw_clip import CameraFault, ClipTiming, Item, RawClip, Run, runs
+from frothscope.live.cameras._raw_clip import (
+    CameraFault,
+    ClipTiming,
+    Item,
+    LoginRefused,
+    RawClip,
+    Run,
+    runs,
+)
 
 _OPEN_TIMEOUT_S, _READ_TIMEOUT_S = 10.0, 5.0
 _MILLISECOND = Fraction(1, 1000)
@@ -20,12 +31,10 @@ _USB_FORMATS = {"win32": "dshow", "darwin": "avfoundation"}
 
 def rtsp_raw_clips(url: str, options: Mapping[str, str], timing: ClipTiming) -> Iterator[RawClip]:
     yield from _takes(url, None, {**_RTSP_OPTIONS, **options}, timing)
-    raise CameraFault("the stream has ended")
 
 
 def usb_raw_clips(device: str, options: Mapping[str, str], timing: ClipTiming) -> Iterator[RawClip]:
     yield from _takes(device, _USB_FORMATS.get(sys.platform, "v4l2"), dict(options), timing)
-    raise CameraFault("the stream has ended")
 
 
 def file_raw_clips(path: str, timing: ClipTiming) -> Iterator[RawClip]:
@@ -54,8 +63,11 @@ def _takes(
     """`play_s` is when a file's first frame is due; a live source has its own pace."""
     timeouts_s = (_OPEN_TIMEOUT_S, _READ_TIMEOUT_S) if play_s is None else None
     give_up_s = time.monotonic() + _OPEN_TIMEOUT_S
+    complaints = av.logging.Capture()
     try:
-        with av.open(address, format=form, options=options, timeout=timeouts_s) as container:
+        with _heard(complaints):
+            container = av.open(address, format=form, options=options, timeout=timeouts_s)
+        with container:
             give_up_s = math.inf
             streams = [stream for stream in container.streams.video if stream.cctx]
             if not streams:
@@ -66,13 +78,44 @@ def _takes(
                 yield _remuxed(run, stream)
         return
     except av.ExitError:
-        reason = "it has stopped answering"
+        fault = CameraFault("it has stopped answering")
+    except (av.HTTPUnauthorizedError, av.HTTPForbiddenError):
+        fault = LoginRefused("it refuses the user name or the password")
     except (av.FFmpegError, OSError) as error:
         # FFmpeg calls a time-out while opening "invalid data".
         is_silent = time.monotonic() >= give_up_s
-        reason = "it does not answer" if is_silent else f"it cannot be read: {error.strerror}"
+        cause = _cause(complaints.logs) or f"it cannot be read: {error.strerror}"
+        if address.startswith("rtsps:") and error.errno == errno.EIO and not complaints.logs:
+            cause = "it gives no TLS connection: check the port, or use rtsp://"
+        fault = CameraFault("it does not answer" if is_silent else cause)
     # Raised out here, so that FFmpeg's error, which holds the password, is not kept as its context.
-    raise CameraFault(reason)
+    raise fault
+
+
+@contextmanager
+def _heard(complaints: av.logging.Capture) -> Iterator[None]:
+    """Collect FFmpeg's errors, which it gives only to its log. None of them reaches ours."""
+    level, skips = av.logging.get_level(), av.logging.get_skip_repeated()
+    av.logging.set_level(av.logging.ERROR)
+    av.logging.set_skip_repeated(False)
+    try:
+        with complaints:
+            yield
+    finally:
+        av.logging.set_level(level)
+        av.logging.set_skip_repeated(skips)
+
+
+def _cause(complaints: list[tuple[int, str, str]]) -> str:
+    """Word what FFmpeg has against an option or a certificate. Other lines may hold the address."""
+    for _, part, line in complaints:
+        if option := re.match(r"Error setting option (\w+)", line):
+            return f"FFmpeg does not take that value of the option {option[1]}"
+        if part == "tls":
+            remedy = "; give its authority's certificate as the option ca_file, and use the host "
+            remedy += "name that its certificate states"
+            return f"TLS fails ({line.strip().rstrip('.')}){remedy * ('certificate' in line)}"
+    return ""
 
 
 def _items(

@@ -22,7 +22,7 @@ def configured_outputs(plant: Plant, cameras: Sequence[CameraInfo]) -> list[Outp
         require("paho", extra="plant", purpose="[mqtt]")
         from frothscope.live.outputs._mqtt import MqttOutput
 
-        outputs.append(MqttOutput(plant.mqtt))
+        outputs.append(MqttOutput(plant.mqtt, cameras))
     if plant.modbus:
         require("pymodbus", extra="plant", purpose="[modbus]")
         from frothscope.live.outputs._modbus import ModbusOutput

@@ -6,7 +6,7 @@ import logging
 import math
 import struct
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -19,7 +19,7 @@ from pymodbus.simulator import DataType, SimData, SimDevice
 
 from frothscope.core import InputError
 from frothscope.live._config import Modbus
-from frothscope.live._values import CameraInfo, Latest, Status
+from frothscope.live._values import CameraInfo, Latest, Status, Target
 from frothscope.live.outputs._output import Output
 
 _log = logging.getLogger(__name__)
@@ -27,9 +27,12 @@ _log = logging.getLogger(__name__)
 MAP_VERSION = 1
 _REGISTERS = 2000
 _READS = (3, 4)
+#: Clients use either for a device that they reach directly, not through a gateway.
+_DIRECT_UNIT, _OTHER_DIRECT_UNIT = 255, 0
 #: Zero is bad, so that a register that was never read is not taken for good.
 _STATUS_CODES = {"bad": 0, "uncertain": 1, "good": 2}
 _NUMBER, _CLASS, _CLASS_NAME, _CLASS_NAME_BYTES = 20, 32, 36, 32
+_NO_CAMERA = Latest(timestamp=None, status="bad", reason="", values={}, estimates={})
 _PLAIN = {
     100: "bubble_count",
     104: "stability",
@@ -77,7 +80,10 @@ class ModbusOutput(Output):
 
     def __init__(self, settings: Modbus, cameras: Sequence[CameraInfo]) -> None:
         self._settings = settings
-        self._units = settings.units or {cameras[0].name: 1}
+        units = settings.units or {cameras[0].name: 1}
+        # Among several cameras, a client that names none must not get another cell's numbers.
+        direct = None if cameras[1:] else cameras[0].name
+        self._cameras = {_DIRECT_UNIT: direct} | {unit: name for name, unit in units.items()}
         known = {name for camera in cameras for name in camera.quantities}
         known |= {name for c in cameras for target in c.targets.values() for name in target.series}
         if unknown := sorted(settings.registers.keys() - known):
@@ -89,11 +95,11 @@ class ModbusOutput(Output):
         block = SimData(0, count=_REGISTERS, values=0, datatype=DataType.REGISTERS, readonly=True)
         devices = [
             SimDevice(unit, simdata=[block], action=partial(self._fill, camera))
-            for camera, unit in self._units.items()
+            for unit, camera in self._cameras.items()
         ]
         address = (self._settings.host, self._settings.port)
         self._server = _Server(devices, address=address)
-        self._server.settings, self._server.units = self._settings, set(self._units.values())
+        self._server.settings, self._server.units = self._settings, set(self._cameras)
         try:
             await self._server.serve_forever(background=True)
         except RuntimeError:
@@ -106,9 +112,9 @@ class ModbusOutput(Output):
         await self._server.shutdown()
 
     async def _fill(
-        self, camera: str, _code: int, _start: int, _at: int, _count: int, registers: Any, _: Any
+        self, camera: str | None, _code: int, _start: int, _at: int, _n: int, registers: Any, _: Any
     ) -> None:
-        latest, info = self.feed.latest(camera), self.feed.cameras()[camera]
+        latest = self.feed.latest(camera) if camera else _NO_CAMERA
         alarms = [a for a in self.feed.alarms() if a.camera in (camera, None) and not a.cleared]
         taken_s = latest.timestamp.timestamp() if latest.timestamp else 0
         age_s = min(max(round(time.time() - taken_s), 0), 0xFFFF)
@@ -117,7 +123,8 @@ class ModbusOutput(Output):
         struct.pack_into(">4HIH", content, 0, *head, int(taken_s), len(alarms))
         numbers = latest.numbers()
         slots = {at: numbers.get(name) for at, name in self._addresses.items()}
-        slots |= _estimate_slots(info, latest, content)
+        targets = self.feed.cameras()[camera].targets if camera else {}
+        slots |= _estimate_slots(targets, latest, content)
         for at, slot in slots.items():
             number, status = slot or (None, "bad")
             value = np.float32(math.nan if number is None else number)
@@ -126,17 +133,17 @@ class ModbusOutput(Output):
 
 
 def _estimate_slots(
-    info: CameraInfo, latest: Latest, content: bytearray
+    targets: Mapping[str, Target], latest: Latest, content: bytearray
 ) -> dict[int, tuple[float | None, Status] | None]:
     """Place the camera's one number and one class. With several, which is meant is unclear."""
     slots: dict[int, tuple[float | None, Status] | None] = dict.fromkeys(
         (_NUMBER, _NUMBER + 4, _NUMBER + 8, _CLASS)
     )
-    amounts = [target for target in info.targets.values() if not target.classes]
+    amounts = [target for target in targets.values() if not target.classes]
     if len(amounts) == 1:
         numbers = latest.numbers()
         slots |= {_NUMBER + 4 * i: numbers.get(name) for i, name in enumerate(amounts[0].series)}
-    classed = [name for name, target in info.targets.items() if target.classes]
+    classed = [name for name, target in targets.items() if target.classes]
     estimate = latest.estimates.get(classed[0]) if len(classed) == 1 else None
     if estimate and estimate.probabilities:
         slots[_CLASS] = (max(estimate.probabilities.values()), estimate.status)
@@ -167,11 +174,17 @@ class _Handler(ServerRequestHandler):
             transport.close()
 
     async def handle_request(self, pdu: ModbusPdu, addr: tuple[Any, ...] | None = None) -> None:
-        if pdu.function_code in _READS and pdu.dev_id in self.server.units:
-            await super().handle_request(pdu, addr)
-            return
-        is_read = pdu.function_code in _READS
-        code = ExcCodes.GATEWAY_NO_RESPONSE if is_read else ExcCodes.ILLEGAL_FUNCTION
-        refusal = PDUexception(pdu.dev_id, pdu.function_code, code)
-        refusal.transaction_id = pdu.transaction_id
-        self.server_send(refusal, addr)
+        asked, function = pdu.dev_id, pdu.function_code & 0x7F
+        pdu.dev_id = _DIRECT_UNIT if asked == _OTHER_DIRECT_UNIT else asked
+        context = self.server.context
+        answer: ModbusPdu
+        if function not in _READS:
+            answer = PDUexception(asked, function, ExcCodes.ILLEGAL_FUNCTION)
+        elif pdu.dev_id not in self.server.units:
+            answer = PDUexception(asked, function, ExcCodes.GATEWAY_NO_RESPONSE)
+        elif isinstance(pdu, PDUexception):  # as pymodbus hands on a count outside 1 to 125
+            answer = PDUexception(asked, function, ExcCodes.ILLEGAL_VALUE)
+        else:
+            answer = await pdu.build_response(context.async_getValues, context.async_setValues)
+        answer.dev_id, answer.transaction_id = asked, pdu.transaction_id
+        self.server_send(answer, addr)

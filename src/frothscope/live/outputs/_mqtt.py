@@ -1,11 +1,14 @@
 """MQTT: each camera's state as JSON."""
 
+import hashlib
 import json
 import logging
 import math
+import socket
 import ssl
 import sys
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 
 from paho.mqtt.client import Client, ConnectFlags, MQTTMessageInfo
@@ -14,6 +17,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from frothscope.core import InputError
 from frothscope.live._config import Mqtt
+from frothscope.live._values import CameraInfo
 from frothscope.live.outputs._output import Output
 
 _log = logging.getLogger(__name__)
@@ -29,17 +33,17 @@ class MqttOutput(Output):
 
     name = "mqtt"
 
-    def __init__(self, settings: Mqtt) -> None:
+    def __init__(self, settings: Mqtt, cameras: Sequence[CameraInfo]) -> None:
         self._settings = settings
         self._sent: dict[str, tuple[str, float]] = {}
-        self._client = client = Client(CallbackAPIVersion.VERSION2)
+        self._client = client = Client(CallbackAPIVersion.VERSION2, _client_id(settings, cameras))
         client.max_queued_messages_set(_MOST_QUEUED)
-        client.reconnect_delay_set(1, 10)
+        client.reconnect_delay_set(1, 5)
         client.will_set(f"{settings.topic}/status", "offline", qos=1, retain=True)
         client.on_connect = self._connected
         client.on_connect_fail = lambda *_: self._tell(f"cannot be reached: {sys.exception()}")
         client.on_disconnect = self._disconnected
-        self._told = ""
+        self._told, self._announced_s = "", -math.inf
         if settings.username:
             password = settings.password.get_secret_value() if settings.password else None
             client.username_pw_set(settings.username, password)
@@ -65,6 +69,8 @@ class MqttOutput(Output):
         # Nothing queues behind a stalled broker, and with QoS 0 nothing is sent again later.
         if not self._client.is_connected() or self._client.want_write():
             return
+        if time.monotonic() - self._announced_s > _REPEAT_S:  # an old session's will may come late
+            self._announce("online")
         alarms = [alarm.model_dump(mode="json") for alarm in self.feed.alarms()]
         messages = {"heartbeat": str(self.heartbeat), "alarms": json.dumps(alarms)}
         for name in self.feed.cameras():
@@ -104,4 +110,12 @@ class MqttOutput(Output):
         self._told = fault
 
     def _announce(self, state: str) -> MQTTMessageInfo:
+        self._announced_s = time.monotonic()
         return self._client.publish(f"{self._settings.topic}/status", state, qos=1, retain=True)
+
+
+def _client_id(settings: Mqtt, cameras: Sequence[CameraInfo]) -> str:
+    """By this name the broker ends the old session, whose will would else say `offline` later."""
+    own = json.dumps([socket.gethostname(), settings.topic, *(camera.name for camera in cameras)])
+    # Every broker must take 23 letters and digits.
+    return settings.client_id or f"frothscope{hashlib.sha256(own.encode()).hexdigest()[:13]}"

@@ -1,5 +1,6 @@
 """OPC UA: an object per camera, with a variable for each value and estimate."""
 
+import asyncio
 import hmac
 import logging
 from datetime import UTC, datetime
@@ -14,6 +15,7 @@ from cryptography.hazmat.primitives import serialization
 from frothscope.core import InputError
 from frothscope.live._config import OpcUa
 from frothscope.live._values import CameraInfo, Latest, Status, unit_of
+from frothscope.live.outputs._opcua_deadband import mend_deadbands
 from frothscope.live.outputs._output import Output
 
 _log = logging.getLogger(__name__)
@@ -31,6 +33,8 @@ _POLICIES = [
     ua.SecurityPolicyType.Basic256Sha256_SignAndEncrypt,
     ua.SecurityPolicyType.Aes256Sha256RsaPss_SignAndEncrypt,
 ]
+#: Subscribers get this long to hear that the values have turned bad, before the server stops.
+_FAREWELL_S = 1.0
 _Type = ua.VariantType
 #: A variable's type, value and status.
 _Tag = tuple[ua.VariantType, float | str | bool | None, Status]
@@ -53,6 +57,7 @@ class OpcUaOutput(Output):
         settings = self._settings
         self._server = server = Server(user_manager=self._gate)
         await server.init()
+        mend_deadbands(server)
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
         server.set_endpoint(f"opc.tcp://{host}:{settings.port}/")
         server.set_server_name("frothscope")
@@ -90,6 +95,8 @@ class OpcUaOutput(Output):
                 await self._show(camera, _tags(*state), now if is_bad else state[1].timestamp)
 
     async def close(self) -> None:
+        if self._server.iserver.subscription_service.subscriptions:
+            await asyncio.sleep(_FAREWELL_S)
         await self._server.stop()
 
     def _names(self, name: str, prefix: str = "") -> tuple[ua.NodeId, ua.QualifiedName]:
@@ -97,6 +104,8 @@ class OpcUaOutput(Output):
 
     async def _show(self, camera: str, tags: dict[str, _Tag], time: datetime | None) -> None:
         nodes = self._nodes.setdefault(camera, {})
+        number = _Type[self._settings.number_type]
+        tags = {n: (number, *tag[1:]) if tag[0] == _Type.Double else tag for n, tag in tags.items()}
         for name, (kind, _, _) in tags.items():
             if name not in nodes:
                 nodes[name] = await self._add(camera, name, kind)

@@ -78,5 +78,6 @@ class Output(ABC):
             while not stopping.is_set():
                 await self.refresh()
                 await asyncio.sleep(_TICK_S)
+            await self.refresh()  # a monitor that stops has turned its values bad
         finally:
             await self.close()

@@ -8,6 +8,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Self
 
+#: How long after its children the monitor may take to act on a signal that they all got.
+_STOPPING_S = 5.0
+
 
 class ChildLost(Exception):
     """The process has died, or has been silent for too long."""
@@ -35,11 +38,11 @@ class Child:
         self._process.close()
         self._pipe.close()
 
-    def send(self, message: Any) -> None:
+    def send(self, message: Any, stopping: threading.Event) -> None:
         try:
             self._pipe.send(message)
         except OSError:
-            raise ChildLost("has crashed") from None
+            raise self._ended(stopping) from None
 
     def receive(self, timeout_s: float, stopping: threading.Event) -> Any:
         """Return the next message. `stopping` cuts the wait short."""
@@ -51,7 +54,15 @@ class Child:
                     raise ChildLost("has hung")
             return self._pipe.recv()
         except (EOFError, OSError):
-            raise ChildLost("has crashed") from None
+            raise self._ended(stopping) from None
+
+    def _ended(self, stopping: threading.Event) -> ChildLost:
+        """Tell a crash from a SIGTERM, which a service manager may send to the whole group."""
+        self._process.join(_STOPPING_S)
+        if self._process.exitcode != -signal.SIGTERM:
+            return ChildLost("has crashed")
+        stopping.wait(_STOPPING_S)
+        return ChildLost("was told to stop")
 
 
 def _run(work: Callable[..., None], *arguments: Any) -> None:

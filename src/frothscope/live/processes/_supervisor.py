@@ -75,13 +75,15 @@ class Supervisor:
         source = Source(camera.kind, address, camera.options, driver)
         with Child(capture, source, clip_timing(state.camera_setup.setup)) as child:
             try:
+                wait_s = 0.0
                 while not self._stopping.is_set():
-                    message = child.receive(camera.every_s + _SILENCE_S, self._stopping)
+                    message = child.receive(wait_s + camera.every_s + _SILENCE_S, self._stopping)
                     if isinstance(message, RawClip):
-                        has_sent = True
+                        has_sent, wait_s = True, 0.0
                         self._offer(state, message)
                     else:
-                        state.lose(f"no picture: {message}")
+                        wait_s = message.wait_s
+                        state.lose(f"no picture: {message.reason}")
             except ChildLost as how:
                 if not self._stopping.is_set():
                     state.lose(f"no picture: its process {how}")
@@ -120,7 +122,7 @@ class Supervisor:
         try:
             camera_setup, job = state.job(raw_clip)
             try:
-                child.send(job)
+                child.send(job, self._stopping)
                 outcome = child.receive(_MEASURING_S, self._stopping)
             except ChildLost as how:
                 if not self._stopping.is_set():
