@@ -17,10 +17,31 @@ def test_the_campaign_follows_the_ash_paper(tmp_path):
     assert len(assays.groupby(["frother_ul", "collector_ul"])) == len(assays) == 25
     assert assays.ash_pct.mean() == pytest.approx(8, abs=0.1)
     assert assays.ash_pct.std() == pytest.approx(0.5, abs=0.08)
-    assert (assays.ash_pct - assays.true_ash_pct).std() == pytest.approx(0.05, abs=0.02)
+    assert (assays.ash_pct - assays.true_ash_pct).std() == pytest.approx(0.08, abs=0.03)
+    assert (assays.yield_pct - assays.true_yield_pct).std() == pytest.approx(0.8, abs=0.3)
+    assert assays.yield_pct.corr(assays.collector_ul) > 0.6
+    assert np.ptp(assays.true_lamp) > 0.07
+
+    def explained(*columns):
+        inputs = np.column_stack([np.ones(25), *columns])
+        return 1 - np.linalg.lstsq(inputs, assays.ash_pct)[1][0] / 25 / assays.ash_pct.var(ddof=0)
+
     brightness = [first_grey(tmp_path / video).mean() for video in assays.video]
-    assert np.corrcoef(brightness, assays.ash_pct)[0, 1] > 0.8
-    assert assays.true_d32_px.corr(assays.ash_pct) > 0.8
+    assert np.corrcoef([assays.ash_pct, brightness, assays.true_d32_px])[0].min() > 0.4
+    assert max(explained(brightness), explained(assays.true_d32_px)) < 0.6
+    assert 0.4 < explained(assays.frother_ul, assays.collector_ul) < 0.7
+    assert explained(brightness, assays.true_d32_px) > 0.75
+
+
+def test_a_scraper_crosses_each_test_and_the_froth_pales(tmp_path):
+    write_campaign(tmp_path, size_px=(64, 48), fps=5)
+    for path in tmp_path.glob("*.mp4"):
+        with av.open(path) as container:
+            greys = np.array([frame.to_ndarray(format="gray") for frame in container.decode()])
+        is_crossed = (greys.min(axis=2) > 120).any(axis=1)
+        assert 0 < is_crossed.mean() < 0.4
+    clear = greys[~is_crossed].mean(axis=(1, 2))
+    assert clear[-3:].mean() > clear[:3].mean()
 
 
 def test_conditions_repeat_from_their_seed_and_show_their_signs(tmp_path):
