@@ -106,7 +106,8 @@ def pls(problem: LeastSquares) -> Iterator[Part]:
 
 def gaussian_process(problem: LeastSquares) -> Iterator[Part]:
     """Length scales follow the trees' importances, which is far cheaper than fitting each one."""
-    relevance = problem.forest.feature_importances_**0.75 + 1e-12
+    # A split that gains nothing can round to a little below zero.
+    relevance = np.nan_to_num(problem.forest.feature_importances_).clip(0) ** 0.75 + 1e-12
     relevance /= np.linalg.norm(relevance)
     rows = np.linspace(0, len(problem.inputs) - 1, min(len(problem.inputs), _MAX_KERNEL_ROWS))
     inputs = problem.inputs[rows.astype(np.intp)] * relevance
