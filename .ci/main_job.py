@@ -34,11 +34,11 @@ assert estimates.corr(pd.read_csv("lab/assays.csv")["ash_pct"]) > 0.8
 assert "pip install '.[train]'" in run("demo", status=2)
 assert "pip install '.[cluster]'" in run("analyze lab --scheduler 127.0.0.1:1 -o x.csv", status=2)
 
-serve = [sys.executable, "-m", "frothscope", "serve", "--port", "0"]
+serve = [sys.executable, "-m", "frothscope", "serve", "--port", "0", "--no-browser"]
 with subprocess.Popen(serve, stderr=subprocess.PIPE, text=True) as server:
     try:
         url = next(word for line in server.stderr for word in line.split() if "://" in word)
         for path in ("/", "/static/vendor/uplot/uPlot.iife.min.js"):
-            assert urlopen(url + path).read()
+            assert urlopen(url.partition("/?")[0] + path).read()
     finally:
         server.terminate()

@@ -3,6 +3,8 @@
 import base64
 import hashlib
 import json
+import os
+import re
 import signal
 import subprocess
 import sys
@@ -259,13 +261,13 @@ def test_a_full_disk_and_a_kill_lose_nothing_that_was_served(froth_video, launch
     assert pd.read_csv(tmp_path / "assays.csv")["ash_pct"].tolist() == [8]
 
 
-def test_the_command_serves_the_simulator_and_stops_on_sigterm(launch, port, tmp_path, until):
+def test_the_command_serves_the_simulator_and_stops_with_its_group(launch, port, tmp_path, until):
     from urllib.request import ProxyHandler, build_opener
 
     file = tmp_path / "plant.toml"
     file.write_text('[[camera]]\nname = "cell"\nsource = "simulator:0"\nevery_s = 3')
-    command = (sys.executable, "-m", "frothscope", "serve", file, "--port", port)
-    server = launch(*command, port=port, stderr=subprocess.PIPE, text=True)
+    command = (sys.executable, "-m", "frothscope", "serve", file, "--port", port, "--no-browser")
+    server = launch(*command, port=port, stderr=subprocess.PIPE, text=True, process_group=0)
 
     def size():
         url = f"http://127.0.0.1:{port}/api/cameras/cell/latest"
@@ -274,8 +276,8 @@ def test_the_command_serves_the_simulator_and_stops_on_sigterm(launch, port, tmp
             return json.load(answer)["values"]["d32_px"]
 
     assert 20 < until(size) < 60
-    server.terminate()
+    os.killpg(server.pid, signal.SIGTERM)
     errors = server.communicate(timeout=240)[1]
     assert server.returncode == 0
-    assert "Traceback" not in errors
+    assert not re.search("Traceback|crashed|no picture|started again", errors)
     assert not file.with_name("history.db-wal").exists()

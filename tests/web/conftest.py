@@ -19,6 +19,8 @@ def host():
         def serve(app):
             url = stack.enter_context(listening(app, Address(port=0)))
             client = httpx.Client(base_url=url, timeout=PATIENCE_S, trust_env=False)
+            if app.state.token:
+                client.headers["Authorization"] = f"Bearer {app.state.token}"
             return stack.enter_context(client)
 
         yield serve
@@ -103,7 +105,8 @@ class Visit:
         page.on("console", lambda line: line.type == "error" and self.faults.append(line.text))
         page.on("pageerror", lambda error: self.faults.append(error.stack))
         page.on("request", lambda sent: sent.url.startswith(own) or self.faults.append(sent.url))
-        page.goto(own[0])
+        token = client.headers.get("Authorization", "").removeprefix("Bearer ")
+        page.goto(f"{own[0]}/?token={token}" if token else own[0])
 
     def follow(self, name):
         self.page.get_by_role("link", name=name, exact=True).first.click()

@@ -31,7 +31,7 @@ def test_a_hash_is_salted_and_matches_only_its_password(shift):
 def test_a_plain_password_in_the_plant_file_is_refused_without_being_repeated():
     user = WebUser(name="shift", role="viewer", password_hash="my-very-own-long-password")
     with pytest.raises(InputError, match="frothscope password") as refusal:
-        Accounts([user])
+        Web(user=[user]).check()
     assert "my-very-own" not in str(refusal.value)
 
 

@@ -95,7 +95,7 @@ def test_a_job_tells_its_progress_and_stops_when_cancelled(until):
             bar.update()
             until(lambda: bar.update(0))
 
-    jobs = Jobs(str)
+    jobs = Jobs()
     job = jobs.start("measure", "a.csv", endless)
     until(lambda: (job.step, job.share) == ("Counting", 0.25))
     with pytest.raises(InputError, match=r"a\.csv is still being made"):

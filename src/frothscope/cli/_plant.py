@@ -32,6 +32,7 @@ def serve(
         int | None,
         Option(min=0, max=65535, help="8050, or as in the plant file; 0 is any free one."),
     ] = None,
+    browser: Annotated[bool, Option(help="Open the link, where there is a screen.")] = True,
 ) -> None:
     """Open the browser app; with a plant file, also run its cameras, history and outputs."""
     from frothscope import live
@@ -54,27 +55,28 @@ def serve(
     before = signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     try:
         if plant_file:
-            _run(live.Plant.from_toml(plant_file), port)
+            _run(live.Plant.from_toml(plant_file), port, browser)
         elif demo:
             with tempfile.TemporaryDirectory(prefix="frothscope-demo-") as folder:
-                _run(live.demo_plant(folder), port)
+                _run(live.demo_plant(folder), port, browser)
         else:
             from frothscope import web
 
-            web.serve_workbench(Path.cwd(), port=8050 if port is None else port)
+            web.serve_workbench(Path.cwd(), port=8050 if port is None else port, browser=browser)
     finally:
         signal.signal(signal.SIGTERM, before)
 
 
-def _run(plant: "Plant", port: int | None) -> None:
+def _run(plant: "Plant", port: int | None, browser: bool) -> None:
     from frothscope import live, web
 
+    plant.web.check()
     if port is not None:
         plant = plant.model_copy(update={"web": plant.web.model_copy(update={"port": port})})
     for handler in logging.getLogger("frothscope").handlers:
         handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
     with live.Monitor(plant) as monitor:
-        web.serve_plant(monitor, plant)
+        web.serve_plant(monitor, plant, browser=browser)
 
 
 def export(

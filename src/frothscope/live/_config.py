@@ -3,6 +3,7 @@
 import ipaddress
 import os
 import re
+import ssl
 from collections import Counter
 from contextvars import ContextVar
 from pathlib import Path
@@ -44,6 +45,7 @@ _KINDS: dict[str, Literal["rtsp", "usb", "genicam", "simulator"]] = {
     "simulator:": "simulator",
 }
 _BACKSLASHES = "write a path with backslashes between single quotes, or write / instead"
+_PASSWORD_HASH = re.compile(r"scrypt:16384:8:5:[0-9a-f]{32}:[0-9a-f]{64}")
 _folder: ContextVar[Path] = ContextVar("folder")
 
 
@@ -108,6 +110,27 @@ class Web(_WithCertificate):
     #: Names by which browsers reach it, besides `host` and loopback's own.
     allowed_hosts: tuple[_Text, ...] = ()
     user: tuple[WebUser, ...] = ()
+    #: Lets passwords cross the network unencrypted, as on the way from a proxy that ends HTTPS.
+    plain_http: bool = False
+
+    def check(self) -> None:
+        """Raise what would stop the app. Work on the history alone needs none of it."""
+        for user in self.user:
+            if not _PASSWORD_HASH.fullmatch(user.password_hash):
+                raise InputError(
+                    f"The password_hash of {user.name!r} is not one from `frothscope password`."
+                )
+        if self.certificate:
+            try:
+                context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+                context.load_cert_chain(self.certificate, self.private_key, "")
+            except OSError as error:
+                raise InputError(f"[web] cannot use its certificate and key: {error}.") from None
+        elif not (self.is_loopback or self.plain_http):
+            raise InputError(
+                f"[web] on {self.host} would let passwords cross the network unencrypted. Give "
+                "certificate and private_key for HTTPS; or, behind a proxy, plain_http = true."
+            )
 
     @model_validator(mode="after")
     def _check_safe(self) -> Self:
@@ -228,6 +251,8 @@ class CameraSettings(Section):
     models: tuple[_Existing, ...] = ()
     #: The share of each assay's error that the correction takes up; 0 turns it off.
     bias_gain: Annotated[float, Field(ge=0, le=1)] = 0.3
+    #: What assay sheets call the stream that this froth becomes.
+    sample_point: _Text | None = None
     #: How long the camera may be bad before its own alarm is raised.
     fault_delay_s: Annotated[float, Field(ge=0)] = 30.0
     alarm: tuple[AlarmRule, ...] = ()
@@ -283,6 +308,8 @@ class HistoryLimits(Section):
 
     keep_days: Annotated[float, Field(gt=0, le=36500)] = 90.0
     descriptor_days: Annotated[float, Field(gt=0, le=36500)] = 7.0
+    #: An assay keeps the readings of this long before it, or more if a model needs them.
+    before_assay_s: Annotated[float, Field(ge=0, le=1e9)] = 1800.0
     #: Disk space for evidence clips; 0 keeps none.
     evidence_gb: Annotated[float, Field(ge=0)] = 5.0
     evidence_every_s: Annotated[float, Field(ge=1)] = 300.0

@@ -1,7 +1,6 @@
 """The running plant: it builds the parts, starts them, answers for them and stops them."""
 
 import logging
-import ssl
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -15,7 +14,7 @@ from frothscope.core import InputError, PathLike, View, require
 from frothscope.live._alarms import Alarms
 from frothscope.live._camera_setup import CameraSetup, arrange
 from frothscope.live._camera_state import CameraState
-from frothscope.live._config import Plant, Web
+from frothscope.live._config import Plant
 from frothscope.live._retrain import Retrainer
 from frothscope.live._values import (
     Alarm,
@@ -58,22 +57,8 @@ def check_plant(plant: Plant) -> list[CameraInfo]:
         store = stack.enter_context(Store(plant.store)) if plant.store.exists() else None
         cameras = [camera_setup.info for camera_setup in _camera_setups(plant, store)]
     configured_outputs(plant, cameras)
-    _check_web(plant.web)
+    plant.web.check()
     return cameras
-
-
-def _check_web(web: Web) -> None:
-    for user in web.user:
-        if not user.password_hash.startswith("scrypt:"):
-            raise InputError(
-                f"The password_hash of {user.name!r} is not one from `frothscope password`."
-            )
-    if web.certificate:
-        try:
-            context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-            context.load_cert_chain(web.certificate, web.private_key, "")
-        except OSError as error:
-            raise InputError(f"[web] cannot use its certificate and key: {error}.") from None
 
 
 def _camera_setups(plant: Plant, store: Store | None) -> list[CameraSetup]:
@@ -139,7 +124,11 @@ class Monitor:
 
     def latest(self, camera: str) -> Latest:
         """Return the present values and estimates. They turn bad by themselves when stale."""
-        return self._state(camera).latest()
+        state = self._state(camera)
+        latest = state.latest()
+        if self._stopping.is_set():
+            return state.camera_setup.bad("the monitor has stopped", latest.timestamp)
+        return latest
 
     def photo(self, camera: str) -> Photo | None:
         """Return the last outlined picture, or None before the first. It draws nothing.

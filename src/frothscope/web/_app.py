@@ -17,6 +17,7 @@ from starlette.requests import ClientDisconnect
 
 from frothscope.core import FrothscopeError
 from frothscope.web._guard import Guard
+from frothscope.web._token import token_to_cookie
 
 STATIC = Path(__file__).parent / "static"
 
@@ -33,6 +34,7 @@ def new_app(
     *,
     is_own_name: Callable[[str], bool],
     max_upload_bytes: int,
+    token: str | None,
     **settings: Any,
 ) -> FastAPI:
     """Return a guarded app that shows `page`, and tells a user's mistake with its parameters."""
@@ -43,13 +45,15 @@ def new_app(
         openapi_url=None,  # and with it FastAPI's own pages, which load scripts from elsewhere
         **settings,
     )
+    app.state.token = token
     app.add_middleware(Guard, is_own_name=is_own_name, max_upload_bytes=max_upload_bytes)
     mimetypes.add_type("text/javascript", ".js")  # the Windows registry may say text/plain
     app.mount("/static", StaticFiles(directory=STATIC))
 
     @app.get("/", include_in_schema=False)
-    def index() -> FileResponse:
-        return FileResponse(STATIC / page)
+    def index(request: Request) -> Response:
+        has_link = "token" in request.query_params
+        return token_to_cookie(request) if has_link else FileResponse(STATIC / page)
 
     @app.exception_handler(FrothscopeError)
     def mistake(_: Request, error: FrothscopeError) -> Json:

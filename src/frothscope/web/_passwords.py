@@ -2,14 +2,12 @@
 
 import hashlib
 import hmac
-import re
 import secrets
 import unicodedata
 
 from frothscope.core import InputError
 
 MIN_PASSWORD_LENGTH = 8
-_HASH = re.compile(r"scrypt:16384:8:5:([0-9a-f]{32}):([0-9a-f]{64})")
 
 
 def hash_password(text: str) -> str:
@@ -18,11 +16,6 @@ def hash_password(text: str) -> str:
         raise InputError(f"A password needs at least {MIN_PASSWORD_LENGTH} characters.")
     salt = secrets.token_hex(16)
     return f"scrypt:16384:8:5:{salt}:{_digest(text, salt)}"
-
-
-def is_hash(text: str) -> bool:
-    """Whether `text` has the form that `hash_password` gives."""
-    return bool(_HASH.fullmatch(text))
 
 
 def matches(text: str, hashed: str) -> bool:

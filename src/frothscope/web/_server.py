@@ -6,7 +6,7 @@ import socket
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from os import strerror
 from pathlib import Path
@@ -15,6 +15,7 @@ import uvicorn
 from fastapi import FastAPI
 
 from frothscope.core import FrothscopeError, InputError
+from frothscope.web._token import opened_in_browser
 
 _log = logging.getLogger(__name__)
 
@@ -29,7 +30,7 @@ class Address:
     key: Path | None = None
 
 
-def serve(app: FastAPI, address: Address) -> None:
+def serve(app: FastAPI, address: Address, *, browser: bool) -> None:
     """Answer requests until SIGTERM or Ctrl-C."""
     stops: list[int] = []
     earlier = {
@@ -39,9 +40,11 @@ def serve(app: FastAPI, address: Address) -> None:
     }
     try:
         with listening(app, address) as url:
-            _log.info("Open %s in a browser. Ctrl-C stops the server.", url)
-            while not stops:
-                time.sleep(0.1)
+            link = f"{url}/?token={app.state.token}" if app.state.token else url
+            _log.info("Open %s in a browser. Ctrl-C stops the server.", link)
+            with opened_in_browser(link) if browser else nullcontext():
+                while not stops:
+                    time.sleep(0.1)
     finally:
         for number, handler in earlier.items():
             signal.signal(number, handler)

@@ -14,19 +14,23 @@ from frothscope.web._guard import LOOPBACK_NAMES
 from frothscope.web._plant import _changing, _metrics, _models, _sessions, _watching
 from frothscope.web._plant._accounts import Accounts
 from frothscope.web._server import Address, serve
+from frothscope.web._token import kept_token
 
 
-def serve_plant(monitor: Monitor, plant: Plant) -> None:
+def serve_plant(monitor: Monitor, plant: Plant, *, browser: bool = False) -> None:
     """Serve a running monitor, as the plant file's `[web]` says, until SIGTERM or Ctrl-C."""
     web = plant.web
-    serve(plant_app(monitor, plant), Address(web.host, web.port, web.certificate, web.private_key))
+    address = Address(web.host, web.port, web.certificate, web.private_key)
+    serve(plant_app(monitor, plant), address, browser=browser)
 
 
 def plant_app(monitor: Monitor, plant: Plant) -> FastAPI:
+    plant.web.check()
     app = new_app(
         "plant.html",
         is_own_name=partial(_is_own_name, plant.web),
         max_upload_bytes=_changing.MAX_SHEET_BYTES,
+        token=None if plant.web.user else kept_token(plant.folder("token")),
         summary="Readings, estimates, history and alarms of a flotation plant's cameras.",
     )
     app.state.monitor, app.state.accounts = monitor, Accounts(plant.web.user)

@@ -10,9 +10,8 @@ from collections.abc import Callable, Sequence
 
 from fastapi import HTTPException
 
-from frothscope.core import InputError
 from frothscope.live import WebUser
-from frothscope.web._passwords import is_hash, matches
+from frothscope.web._passwords import matches
 
 IDLE_S = 12 * 3600
 FAILURES_KEPT_S = 300
@@ -28,11 +27,6 @@ class Accounts:
     def __init__(
         self, users: Sequence[WebUser], clock: Callable[[], float] = time.monotonic
     ) -> None:
-        for user in users:
-            if not is_hash(user.password_hash):
-                raise InputError(
-                    f"The password_hash of {user.name!r} is not one from `frothscope password`."
-                )
         self.users = {user.name: user for user in users}
         self._clock = clock
         self._checking, self._lock = threading.Lock(), threading.Lock()

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from frothscope.core import InputError, Section
 from frothscope.live import Monitor, WebUser
 from frothscope.web._plant._accounts import Accounts
+from frothscope.web._token import has_token, require_token
 
 routes = APIRouter(tags=["session"])
 
@@ -39,10 +40,10 @@ def _verified(request: Request, name: str, password: str) -> WebUser:
 
 @routes.get("/session")
 def session(request: Request, basic: _Basic) -> Visitor:
-    """Who is asking. Without users in the plant file, everyone is an operator."""
+    """Who is asking. Without users in the plant file, the token makes a viewer an operator."""
     accounts: Accounts = request.app.state.accounts
     if not accounts.users:
-        return Visitor(role="operator")
+        return Visitor(role="operator" if has_token(request) else "viewer")
     user = accounts.session_user(request.cookies.get(_cookie(request), ""))
     if basic and not user:
         user = _verified(request, basic.username, basic.password)
@@ -81,7 +82,9 @@ async def viewer(request: Request, visitor: Annotated[Visitor, Depends(session)]
     return visitor
 
 
-async def operator(visitor: Annotated[Visitor, Depends(viewer)]) -> str:
+async def operator(request: Request, visitor: Annotated[Visitor, Depends(viewer)]) -> str:
+    if visitor.name is None:
+        await require_token(request)
     if visitor.role != "operator":
         raise HTTPException(403, "Only an operator may change this.")
     return visitor.name or ""

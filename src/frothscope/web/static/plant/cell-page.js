@@ -25,7 +25,7 @@ export const cellPage = (tab, show) => ({
   },
 });
 
-export const viewerNotice = () => !isOperator() && notice("You are logged in as a viewer. Only an operator can make changes.");
+export const viewerNotice = () => !isOperator() && notice("Only an operator can make changes. Log in as one or, if there are no logins, open the link that “frothscope serve” printed.");
 
 /** Controls that a viewer sees, but cannot use. */
 export const forOperators = (...children) => h("fieldset.stack", { disabled: !isOperator() }, children);

@@ -27,7 +27,7 @@ repeat(async () => {
     showJobs(await get("jobs", {}, AbortSignal.timeout(20000)));
     showOffline(null);
   } catch (error) {
-    showOffline("No connection to frothscope. If it has stopped, run “frothscope serve” again.");
+    showOffline(error.status === 403 ? error.message : "No connection to frothscope. If it has stopped, run “frothscope serve” again.");
     throw error;
   }
 }, 500);
