@@ -1,4 +1,4 @@
-"""Passwords in the plant file: those from the environment, and those in a camera's URL."""
+"""Passwords in the plant file: those from the environment, and those in a URL."""
 
 import os
 import re
@@ -14,21 +14,26 @@ _URL = re.compile(
 )
 
 
-def expanded(value: Any, *, need_secrets: bool, key: str = "") -> Any:
+def expanded(value: Any, *, need_secrets: bool, keys: tuple[str, ...] = ()) -> Any:
     """Return TOML's tables with each `${NAME}` taken from the environment."""
     if isinstance(value, dict):
-        return {k: expanded(item, need_secrets=need_secrets, key=k) for k, item in value.items()}
+        return {
+            key: expanded(item, need_secrets=need_secrets, keys=(*keys, key))
+            for key, item in value.items()
+        }
     if isinstance(value, list):
-        return [expanded(item, need_secrets=need_secrets, key=key) for item in value]
+        return [expanded(item, need_secrets=need_secrets, keys=keys) for item in value]
     if not isinstance(value, str):
         return value
 
     def replacement(found: re.Match[str]) -> str:
         if (text := os.environ.get(found[1])) is None:
-            if need_secrets or key not in _SECRET_KEYS:
+            if need_secrets or keys[-1] not in _SECRET_KEYS:
                 raise InputError(f"the environment variable {found[1]} is not set.")
             # A stand-in that passes as any part of a source.
-            return "1" if found.start() else "rtsp://not-set.invalid"
+            if found.start():
+                return "1"
+            return "simulator:" if {"tag", "tag_server"} & set(keys) else "rtsp://not-set.invalid"
         in_login = "://" in value[: found.start()] and "@" in value[found.end() :]
         return quote(text, safe="") if in_login else text
 

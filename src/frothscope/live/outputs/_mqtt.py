@@ -5,7 +5,6 @@ import json
 import logging
 import math
 import socket
-import ssl
 import sys
 import time
 from collections.abc import Sequence
@@ -15,7 +14,7 @@ from paho.mqtt.client import Client, ConnectFlags, MQTTMessageInfo
 from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
-from frothscope.core import InputError
+from frothscope.live._certificates import tls_context
 from frothscope.live._config import Mqtt
 from frothscope.live._values import CameraInfo
 from frothscope.live.outputs._output import Output
@@ -48,13 +47,8 @@ class MqttOutput(Output):
             password = settings.password.get_secret_value() if settings.password else None
             client.username_pw_set(settings.username, password)
         if settings.tls:
-            try:
-                context = ssl.create_default_context(cafile=settings.ca_certificate)
-                if settings.certificate:
-                    context.load_cert_chain(settings.certificate, settings.private_key, "")
-            except OSError as error:
-                raise InputError(f"[mqtt] cannot use its certificates: {error}.") from None
-            client.tls_set_context(context)
+            files = settings.ca_certificate, settings.certificate, settings.private_key
+            client.tls_set_context(tls_context(*files, "[mqtt]"))
 
     @property
     def is_up(self) -> bool:

@@ -9,10 +9,10 @@ from pathlib import Path
 from asyncua import Node, Server, ua
 from asyncua.crypto.permission_rules import User, UserRole
 from asyncua.server.user_managers import UserManager
-from cryptography import x509
 from cryptography.hazmat.primitives import serialization
 
 from frothscope.core import InputError
+from frothscope.live._certificates import opcua_identity, read_certificate
 from frothscope.live._config import OpcUa
 from frothscope.live._values import CameraInfo, Latest, Status, unit_of
 from frothscope.live.outputs._opcua_deadband import mend_deadbands
@@ -45,7 +45,7 @@ class OpcUaOutput(Output):
 
     def __init__(self, settings: OpcUa) -> None:
         self._settings = settings
-        self._identity = _identity(settings)
+        self._identity = opcua_identity(settings.certificate, settings.private_key, "[opcua]")
         self._gate = _Gate(settings)
         self._objects: dict[str, Node] = {}
         self._nodes: dict[str, dict[str, Node]] = {}
@@ -194,34 +194,10 @@ def _is_trusted(presented: bytes, folder: Path) -> bool:
     now = datetime.now(UTC)
     for path in folder.iterdir():
         try:
-            known = _certificate(path)
+            known = read_certificate(path)
         except (OSError, ValueError):
             continue
         # A client may send its issuers' certificates after its own.
         if presented.startswith(known.public_bytes(serialization.Encoding.DER)):
             return known.not_valid_before_utc <= now <= known.not_valid_after_utc
     return False
-
-
-def _certificate(path: Path) -> x509.Certificate:
-    content = path.read_bytes()
-    is_pem = b"-----BEGIN" in content
-    return (x509.load_pem_x509_certificate if is_pem else x509.load_der_x509_certificate)(content)
-
-
-def _identity(settings: OpcUa) -> tuple[str, bytes, bytes] | None:
-    """Return the server's URI, which its certificate must state, that certificate, and its key."""
-    if not (settings.certificate and settings.private_key):
-        return None
-    try:
-        certificate, key = _certificate(settings.certificate), settings.private_key.read_bytes()
-        if serialization.load_pem_private_key(key, None).public_key() != certificate.public_key():
-            raise ValueError
-        names = certificate.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
-        uri = names.get_values_for_type(x509.UniformResourceIdentifier)[0]
-    except (OSError, ValueError, TypeError, IndexError, x509.ExtensionNotFound):
-        raise InputError(
-            "[opcua] needs a readable certificate with a URI among its alternative names, and its "
-            "private key as PEM without a password."
-        ) from None
-    return uri, certificate.public_bytes(serialization.Encoding.DER), key

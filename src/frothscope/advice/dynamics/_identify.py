@@ -1,0 +1,128 @@
+"""From tables of plant history to a response file."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from frothscope.advice.dynamics._air import AirCurve, air_curve
+from frothscope.advice.dynamics._effects import Effects, find_effects
+from frothscope.advice.dynamics._record import CellTables, where_known, without_holds
+from frothscope.advice.dynamics._response import ResponseFile
+from frothscope.advice.dynamics._signal import Signal
+from frothscope.advice.dynamics._wording import duration, number
+from frothscope.core import InputError, PathLike
+from frothscope.tables import fold
+
+MOST_SETTINGS = 8
+_FEWEST_ROWS = 20
+#: Longer records are averaged down to these many rows.
+_MOST_ROWS, _MOST_SETTING_ROWS = 12_000, 60_000
+_RECOVERY, _AIR_RATE = "air_recovery_pct", "air_rate_m3_h"
+
+
+@dataclass(frozen=True, repr=False)
+class Identified:
+    """The answer of `identify`.
+
+    Attributes
+    ----------
+    response : ResponseFile
+        The target, and an `effect` for each setting.
+    air : AirCurve or None
+        Air recovery against air rate, where the record has both.
+    notes : list of str
+        Rows that were left out, and what else a reader should know.
+    """
+
+    response: ResponseFile
+    air: AirCurve | None
+    notes: list[str]
+    fitted: Effects
+    settings: dict[str, Signal]
+    #: Whether its times count from 1970 in UTC, and not by an unknown zone's clock.
+    is_zoned: bool
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The effects, one to a row."""
+        return pd.DataFrame([effect.model_dump() for effect in self.response.effect])
+
+    def save(self, path: PathLike) -> None:
+        """Write the response file."""
+        self.response.save(path)
+
+    def __repr__(self) -> str:
+        target = self.fitted.target
+        lines = [f"{self.response.target}: {len(target)} values over {duration(target.span_s)}."]
+        for one in self.response.effect:
+            if one.status == "good" and one.gain_lower and one.gain_upper:
+                lines.append(
+                    f"{one.input}: gain {number(one.gain)} ({number(one.gain_lower)} to "
+                    f"{number(one.gain_upper)}), delay {duration(one.delay_s)}, "
+                    f"time constant {duration(one.time_constant_s)}."
+                )
+            else:
+                lines.append(f"{one.input}: uncertain. {one.reason}")
+        return "\n".join([*lines, *([self.air.verdict] if self.air else []), *self.notes])
+
+
+def identify_tables(
+    tables: CellTables, target: str, vary: Sequence[str], *, froth: Collection[str]
+) -> Identified:
+    """Find the effect of each of `vary`. `froth` names the quantities that a camera measures."""
+    target, vary = tables.find(target), list(dict.fromkeys(map(tables.find, vary)))
+    _check_names(target, vary, froth)
+    whole = tables.signal(target, of_picture=fold(target) in froth)
+    results = whole if fold(target) in froth else without_holds(whole)
+    given = {name: tables.signal(name).averaged(_MOST_SETTING_ROWS) for name in vary}
+    known, settings = where_known(results, given)
+    notes = _left_out(target, len(whole) - len(results), "only repeat the one before")
+    notes += _left_out(target, len(results) - len(known), "fall where a setting is unknown")
+    if len(known) < _FEWEST_ROWS:
+        raise InputError(
+            f"It takes at least {_FEWEST_ROWS} values of {target} at times when the settings are "
+            f"known, and there are {len(known)}. {' '.join(notes)}".strip()
+        )
+    if known.values.min() == known.values.max():
+        raise InputError(f"{target} never changes, so nothing can show an effect on it.")
+    averaged = known.averaged(_MOST_ROWS)
+    if len(averaged) < len(known):
+        notes.append(f"{target} is averaged over {duration(averaged.period_s)}.")
+    with threadpool_limits(1):
+        fitted = find_effects(averaged, settings)
+    notes += _left_out(target, len(averaged) - len(fitted.target), "are lone spikes")
+    response = ResponseFile(target=target, effect=fitted.effects)
+    return Identified(response, _air(tables, vary), notes, fitted, settings, tables.is_zoned)
+
+
+def _check_names(target: str, vary: Sequence[str], froth: Collection[str]) -> None:
+    if not 0 < len(vary) <= MOST_SETTINGS:
+        raise InputError(f"Name 1 to {MOST_SETTINGS} settings.", parameter="vary")
+    if target in vary:
+        raise InputError(f"{target} cannot be both the target and a setting.", parameter="vary")
+    if measured := [name for name in vary if fold(name) in froth]:
+        raise InputError(
+            f"{measured[0]} is an effect of the settings, and would take the credit for their "
+            "work. Leave it out, or make it the target.",
+            parameter=("vary", "target"),
+        )
+
+
+def _left_out(target: str, count: int, why: str) -> list[str]:
+    return [f"{count} values of {target} {why}, and are left out."] * bool(count)
+
+
+def _air(tables: CellTables, vary: Sequence[str]) -> AirCurve | None:
+    airs = [name for name in vary if re.search(r"(?<![a-z])air", name.lower())]
+    rate = _AIR_RATE if tables.has(_AIR_RATE) else airs[0] if len(airs) == 1 else None
+    if not (rate and tables.has(_RECOVERY)):
+        return None
+    try:
+        recovery = tables.signal(_RECOVERY, of_picture=True)
+        recovery, rates = where_known(recovery, {rate: tables.signal(rate)})
+    except InputError:  # an empty column, which nobody asked for
+        return None
+    return air_curve(rate, rates[rate], recovery)

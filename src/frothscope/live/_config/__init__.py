@@ -1,0 +1,19 @@
+"""The plant file. docs/plant.md, docs/control.md and docs/outputs.md describe every key."""
+
+from frothscope.live._config._listeners import Modbus, Mqtt, OpcUa, Web, WebUser
+from frothscope.live._config._plant import AlarmRule, CameraSettings, Plant
+from frothscope.live._config._tags import AdviceSettings, TagServer, TagSettings
+
+__all__ = [
+    "AdviceSettings",
+    "AlarmRule",
+    "CameraSettings",
+    "Modbus",
+    "Mqtt",
+    "OpcUa",
+    "Plant",
+    "TagServer",
+    "TagSettings",
+    "Web",
+    "WebUser",
+]
