@@ -21,8 +21,8 @@ from frothscope.simulate._intruders import Dirt, Scraper, behind
 from frothscope.simulate._scenarios import CONDITIONS, write_campaign, write_conditions
 from frothscope.simulate._scene import Scene
 from frothscope.simulate._settings import LOOKS, Camera, Foam, Lamp, Look
-from frothscope.simulate._stills import Still, random_still, random_wall
 from frothscope.simulate._video import write_video
+from frothscope.simulate.stills import Still, random_still, random_wall
 
 __all__ = [
     "CONDITIONS",

@@ -1,5 +1,7 @@
 """Things that are not froth: walls, floors, gratings, and the shapes they take in a picture."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -32,7 +34,8 @@ def plant_surface(rng: np.random.Generator, shape: Shape, *, contrast: float) ->
     pattern = _PATTERNS[rng.integers(len(_PATTERNS))](rng, shape)
     pattern = (pattern - pattern.mean()) / (pattern.std() + 1e-3)
     stains = clouds(rng, shape, rng.uniform(30, 150)) * rng.uniform(0, 0.12)
-    return np.maximum(rng.uniform(0.12, 0.7) * (1 + contrast * pattern + stains), 0)
+    light = rng.uniform(0.12, 0.7) * (1 + contrast * pattern + stains)
+    return np.maximum(light, 0, dtype=np.float32)
 
 
 def _scale_px(rng: np.random.Generator, least: float, most: float) -> float:
@@ -86,4 +89,40 @@ def _clutter(rng: np.random.Generator, shape: Shape) -> Field:
     return canvas + rng.uniform(0, 0.3) * _concrete(rng, shape)
 
 
-_PATTERNS = (_concrete, _blotches, _blotches, _roughcast, _streaks, _courses, _courses, _clutter)
+def _tread(rng: np.random.Generator, shape: Shape) -> Field:
+    """Chequer plate, perforated sheet or rivets: one mark, repeated exactly."""
+    y, x = np.indices(shape, np.float32) / _scale_px(rng, 6, 60)
+    angle = float(rng.integers(2) * np.pi / 4 + rng.normal(0, 0.15))
+    u, v = math.cos(angle) * x + math.sin(angle) * y, math.cos(angle) * y - math.sin(angle) * x
+    turned = (np.rint(u) + np.rint(v)) % 2 == 0
+    u, v = u - np.rint(u), v - np.rint(v)
+    thinness = float(rng.choice([1, 1, 3, 5]))
+    reach = np.hypot(np.where(turned, u, v) * thinness, np.where(turned, v, u))
+    marks = ramp((rng.uniform(0.15, 0.48) - reach) * 15)
+    relief = marks - np.roll(marks, rng.integers(1, 3, 2), (0, 1))
+    return rng.uniform(-1, 0.5) * marks + rng.random() * relief + 0.1 * _concrete(rng, shape)
+
+
+def _gravel(rng: np.random.Generator, shape: Shape) -> Field:
+    """Matt, angular stones with dark crevices between them."""
+    canvas = np.full(shape, -2, np.float32)
+    size_px = _scale_px(rng, 4, 30)
+    count = min(1500, int(canvas.size / size_px**2) + 3)
+    turns = (np.arange(6) + rng.random((count, 6))) * (np.pi / 3)
+    reach = size_px * rng.lognormal(-0.2, 0.3, (count, 1)) * rng.uniform(0.5, 1.3, (count, 6))
+    corners = np.stack([np.cos(turns), np.sin(turns)], -1) * reach[..., None]
+    corners += rng.random((count, 1, 2)) * shape[::-1]
+    for stone, level in zip(corners.astype(np.int32), rng.normal(0, 0.6, count), strict=True):
+        cv2.fillConvexPoly(canvas, stone + 1 + round(size_px / 9), [-2.0])
+        cv2.fillConvexPoly(canvas, stone, [level])
+    return smooth(canvas, rng.uniform(0, 0.08) * size_px) + 0.3 * clouds(rng, shape, size_px)
+
+
+_PATTERNS = (
+    *(_concrete, _blotches, _courses) * 2,
+    _roughcast,
+    _streaks,
+    _clutter,
+    _tread,
+    _gravel,
+)

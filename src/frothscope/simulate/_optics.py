@@ -51,8 +51,7 @@ class Optics:
         self, rng: np.random.Generator, light: Field, smear_px: tuple[float, float]
     ) -> Image:
         """Return grey levels. `smear_px` is how far the froth moves while the shutter is open."""
-        if np.hypot(*smear_px) > 1:
-            light = np.asarray(cv2.filter2D(light, -1, _streak(smear_px)), np.float32)
+        light = smeared(light, smear_px)
         if self.camera.defocus_px:
             light = np.asarray(cv2.GaussianBlur(light, (0, 0), self.camera.defocus_px), np.float32)
         grain = self._grain[rng.integers(_SPARE_GRAIN) :]
@@ -64,6 +63,13 @@ class Optics:
         table = 255 * level * (1 + (np.array(tint) - 1) * (1 - level**2))
         rgb = cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
         return np.asarray(cv2.LUT(rgb, table.clip(0, 255).round().astype(np.uint8)), np.uint8)
+
+
+def smeared(light: Field, smear_px: tuple[float, float]) -> Field:
+    """Return the motion blur of something that moves by `smear_px` while the shutter is open."""
+    if np.hypot(*smear_px) <= 1:
+        return light
+    return np.asarray(cv2.filter2D(light, -1, _streak(smear_px)), np.float32)
 
 
 def _streak(smear_px: tuple[float, float]) -> Field:

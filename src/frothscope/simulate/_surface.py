@@ -27,8 +27,10 @@ class Surface:
     radii_px: NDArray[np.float64]
 
 
-def grow_surface(rng: np.random.Generator, shape: Shape, foam: Foam) -> Surface:
-    """Pack bubbles from the largest to the finest."""
+def grow_surface(
+    rng: np.random.Generator, shape: Shape, foam: Foam, openings: Field | None = None
+) -> Surface:
+    """Pack bubbles from the largest to the finest. `openings` is the chance that one is missing."""
     main = _main_radii(rng, shape, foam)
     fillers = _filler_radii(rng, shape, foam)
     bubbles = _shaped(rng, np.r_[main, fillers], foam)
@@ -36,6 +38,9 @@ def grow_surface(rng: np.random.Generator, shape: Shape, foam: Foam) -> Surface:
     rafts = ramp(2 * noise(rng, shape, 2.5 * foam.diameter_px) + 0.5)
     welcome = 1 - foam.clustering * (1 - rafts)
     bubbles = bubbles[_kernels.pack(rng, bubbles, tries, welcome, 1 - foam.squeeze)]
+    if openings is not None:
+        chances = openings[bubbles[:, Y].astype(int), bubbles[:, X].astype(int)]
+        bubbles = bubbles[rng.random(len(bubbles)) >= chances]
 
     if foam.disorder:
         stray = rng.normal(0, foam.disorder, (len(bubbles), 2)) * bubbles[:, [RADIUS]]

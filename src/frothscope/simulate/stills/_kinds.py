@@ -1,113 +1,15 @@
-"""Single pictures with true masks, drawn from the whole range of froths, cameras and faults."""
+"""The kinds of froth, each as the ranges that its settings are drawn from."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from frothscope.core import Image, InputError
-from frothscope.simulate._backgrounds import FIXTURES, plant_surface
-from frothscope.simulate._fields import Shape, noise, ramp, smooth
-from frothscope.simulate._optics import Optics
+from frothscope.simulate._backgrounds import FIXTURES
 from frothscope.simulate._settings import Camera, Foam, Lamp, Look
-from frothscope.simulate._shading import shade
-from frothscope.simulate._surface import grow_surface, unwrapped
+from frothscope.simulate.stills._dice import Dice
 
 
-@dataclass(frozen=True)
-class Still:
-    """A picture and the truth about it."""
-
-    rgb: Image
-    #: One positive number for each bubble, and 0 for none. Fines riding on a bubble are part of it.
-    labels: NDArray[np.int32]
-    #: False on walls and other fixtures.
-    froth: NDArray[np.bool_]
-
-
-class _Dice:
-    """Short names for the draws that the ranges below are written in."""
-
-    def __init__(self, rng: np.random.Generator) -> None:
-        self.rng = rng
-
-    def even(self, least: float, most: float) -> float:
-        return self.rng.uniform(least, most)
-
-    def log(self, least: float, most: float) -> float:
-        return float(least * (most / least) ** self.rng.random())
-
-    def chance(self, probability: float) -> bool:
-        return self.rng.random() < probability
-
-    def sometimes(self, probability: float, least: float, most: float) -> float:
-        return self.even(least, most) if self.chance(probability) else 0.0
-
-
-def random_still(
-    seed: int,
-    *,
-    size_px: tuple[int, int] = (320, 240),
-    diameter_px: float | None = None,
-    kind: str | None = None,
-) -> Still:
-    """Return random froth, under random lamps, through a random camera.
-
-    Parameters
-    ----------
-    seed : int
-    size_px : (width, height)
-    diameter_px : float, optional
-        Size of the main bubbles. By default it is random too.
-    kind : {"glossy", "rushing", "pale", "watery", "flat"}, optional
-        By default it is random too.
-    """
-    rng = np.random.default_rng(seed)
-    dice = _Dice(rng)
-    diameter_px = diameter_px or dice.log(8, max(0.4 * min(size_px), 8))
-    kind = kind or str(rng.choice(list(_KINDS)))
-    if kind not in _KINDS:
-        raise InputError(f"Kind {kind!r} is not one of: {', '.join(_KINDS)}.")
-    foam, look, camera = _KINDS[kind](dice, diameter_px)
-    pristine = kind == "flat" and dice.chance(0.75)  # a laboratory's camera, with no codec
-
-    width, height = size_px
-    shape = (height, width)
-    surface = grow_surface(rng, shape, foam)
-    light = shade(rng, surface, look, diameter_px)
-    if not pristine and dice.chance(0.3):  # part of the froth lies outside the depth of field
-        blurred = smooth(light, min(dice.even(0.02, 0.07) * diameter_px, 3))
-        light += ramp(noise(rng, shape, width / 2)) * (blurred - light)
-
-    travel_px = dice.even(0.05, 0.5) * min(diameter_px, 36) + dice.even(0, 3)
-    heading = np.radians(foam.stretch_deg + dice.even(-25, 25))
-    smear_px = (travel_px * np.cos(heading), travel_px * np.sin(heading))
-    moving = dice.chance(0.18 if pristine else 0.75 if kind == "rushing" else 0.35)
-    optics = Optics(rng, shape, camera)
-    grey = optics.expose(rng, light, smear_px if moving else (0, 0))
-    if moving and not pristine and dice.chance(0.5):  # part of the froth is nearly at rest
-        slow = ramp(noise(rng, shape, width / 2) - 0.2)
-        grey = np.asarray(cv2.blendLinear(optics.expose(rng, light, (0, 0)), grey, slow, 1 - slow))
-    rgb = optics.colour(grey if pristine else _processed(dice, grey, diameter_px), look.tint)
-    labels = unwrapped(surface.labels, surface.bubbles, shape, 0, 0)
-    return Still(rgb, labels * optics.open, optics.open)
-
-
-def random_wall(seed: int, *, size_px: tuple[int, int] = (320, 240)) -> Still:
-    """Return a picture with no froth in it: a wall, a floor, a grating or rubble."""
-    rng = np.random.default_rng(seed)
-    dice = _Dice(rng)
-    shape: Shape = (size_px[1], size_px[0])
-    contrast = dice.log(0.01, 0.15) if dice.chance(0.25) else dice.even(0.1, 0.5)
-    light = plant_surface(rng, shape, contrast=contrast)
-    optics = Optics(rng, shape, _camera(dice, 30))
-    grey = optics.expose(rng, light, (dice.sometimes(0.15, 1, 8), 0))
-    rgb = optics.colour(_processed(dice, grey, 30), _tint(dice))
-    return Still(rgb, np.zeros(shape, np.int32), np.zeros(shape, bool))
-
-
-def _foam(dice: _Dice, diameter_px: float) -> Foam:
+def _foam(dice: Dice, diameter_px: float) -> Foam:
     return Foam(
         diameter_px=diameter_px,
         spread=dice.even(0.2, 0.7),
@@ -125,7 +27,7 @@ def _foam(dice: _Dice, diameter_px: float) -> Foam:
     )
 
 
-def _lamp(dice: _Dice, *, reach: float, brightness: float) -> Lamp:
+def _lamp(dice: Dice, *, reach: float, brightness: float) -> Lamp:
     distance, angle = reach * dice.even(0, 1), dice.even(0, 2 * np.pi)
     return Lamp(
         offset=(distance * np.cos(angle), distance * np.sin(angle)),
@@ -136,34 +38,34 @@ def _lamp(dice: _Dice, *, reach: float, brightness: float) -> Lamp:
     )
 
 
-def _tint(dice: _Dice) -> tuple[float, float, float]:
+def random_tint(dice: Dice) -> tuple[float, float, float]:
     warmth = dice.even(-0.06, 0.12) + dice.sometimes(0.2, 0, 0.2)
     return (1 + warmth, dice.even(0.97, 1.03), 1 - 1.3 * warmth)
 
 
-def _camera(dice: _Dice, diameter_px: float) -> Camera:
+def random_camera(dice: Dice, diameter_px: float) -> Camera:
     return Camera(
         exposure=dice.log(0.7, 1.3),
         gamma=dice.log(0.7, 1.3),
-        defocus_px=dice.even(0.4, 1.0) + dice.sometimes(0.25, 0, 0.07) * min(diameter_px, 45),
+        defocus_px=dice.even(0.3, 1.0) + dice.sometimes(0.25, 0, 0.07) * min(diameter_px, 45),
         noise=dice.log(0.4, 5),
         vignette=dice.even(0, 0.55),
         uneven=dice.even(0, 0.22),
         shadow=dice.sometimes(0.3, 0.45, 0.9),
         steam=dice.sometimes(0.15, 0.2, 0.75),
-        dirt=dice.sometimes(0.08, 0.3, 0.9),
+        dirt=dice.sometimes(0.04, 0.2, 0.6),
         glare=dice.sometimes(0.06, 0.1, 0.6),
-        fixture=str(dice.rng.choice(FIXTURES)) if dice.chance(0.22) else None,
+        fixture=dice.pick(FIXTURES) if dice.chance(0.04) else None,
     )
 
 
-def _glossy(dice: _Dice, diameter_px: float) -> tuple[Foam, Look, Camera]:
+def _glossy(dice: Dice, diameter_px: float) -> tuple[Foam, Look, Camera]:
     """Coal and sulphides, under a lamp beside the camera."""
     lamps = [_lamp(dice, reach=0.35, brightness=dice.log(0.35, 2.2))]
     if dice.chance(0.2):
         lamps.append(_lamp(dice, reach=0.6, brightness=dice.log(0.2, 1)))
     look = Look(
-        tint=_tint(dice),
+        tint=random_tint(dice),
         brightness=dice.even(0.15, 0.4),
         lamps=tuple(lamps),
         parallax=dice.even(0, 0.22),
@@ -186,10 +88,10 @@ def _glossy(dice: _Dice, diameter_px: float) -> tuple[Foam, Look, Camera]:
         pulp=dice.even(0.6, 1.2),
         pulp_gloss=dice.even(0.1, 1),
     )
-    return _foam(dice, diameter_px), look, _camera(dice, diameter_px)
+    return _foam(dice, diameter_px), look, random_camera(dice, diameter_px)
 
 
-def _rushing(dice: _Dice, diameter_px: float) -> tuple[Foam, Look, Camera]:
+def _rushing(dice: Dice, diameter_px: float) -> tuple[Foam, Look, Camera]:
     """Fast, stretched froth whose outlines are lost, so that fines show only as glints."""
     foam, look, camera = _glossy(dice, diameter_px)
     lamp = replace(
@@ -224,7 +126,7 @@ def _rushing(dice: _Dice, diameter_px: float) -> tuple[Foam, Look, Camera]:
     return foam, look, replace(camera, defocus_px=dice.even(0.6, 1.5), noise=dice.log(0.4, 2))
 
 
-def _pale(dice: _Dice, diameter_px: float) -> tuple[Foam, Look, Camera]:
+def _pale(dice: Dice, diameter_px: float) -> tuple[Foam, Look, Camera]:
     """Matt froth of low contrast, under several lamps, tubes or skylights."""
     foam, look, camera = _glossy(dice, diameter_px)
     angle_deg = dice.even(0, 180)
@@ -258,7 +160,7 @@ def _pale(dice: _Dice, diameter_px: float) -> tuple[Foam, Look, Camera]:
     return foam, look, camera
 
 
-def _watery(dice: _Dice, diameter_px: float) -> tuple[Foam, Look, Camera]:
+def _watery(dice: Dice, diameter_px: float) -> tuple[Foam, Look, Camera]:
     """Clear bubbles with bright rims and small sharp reflections."""
     foam, look, camera = _glossy(dice, diameter_px)
     lamps = tuple(
@@ -276,7 +178,7 @@ def _watery(dice: _Dice, diameter_px: float) -> tuple[Foam, Look, Camera]:
     return replace(foam, finest=1.0) if dice.chance(0.3) else foam, look, camera
 
 
-def _flat(dice: _Dice, diameter_px: float) -> tuple[Foam, Look, Camera]:
+def _flat(dice: Dice, diameter_px: float) -> tuple[Foam, Look, Camera]:
     """One layer of flat polygons and discs, with dark seams and open pulp between them."""
     foam = Foam(
         diameter_px=diameter_px,
@@ -297,7 +199,7 @@ def _flat(dice: _Dice, diameter_px: float) -> tuple[Foam, Look, Camera]:
         brightness=dice.even(0.3, 0.65),
     )
     look = Look(
-        tint=_tint(dice),
+        tint=random_tint(dice),
         brightness=dice.even(0.42, 0.6),
         lamps=(lamp,),
         parallax=0.0,
@@ -327,30 +229,72 @@ def _flat(dice: _Dice, diameter_px: float) -> tuple[Foam, Look, Camera]:
         vignette=dice.sometimes(0.5, 0, 0.3),
         uneven=dice.even(0, 0.05),
         glare=glare,
-        fixture=str(dice.rng.choice(FIXTURES)) if dice.chance(0.03) else None,
+        fixture=dice.pick(FIXTURES) if dice.chance(0.03) else None,
     )
     return foam, look, camera
 
 
-_KINDS = {"glossy": _glossy, "rushing": _rushing, "pale": _pale, "watery": _watery, "flat": _flat}
+def _fine(dice: Dice, diameter_px: float) -> tuple[Foam, Look, Camera]:
+    """A carpet of small bubbles, in which a few far larger ones float."""
+    foam, look, camera = dice.pick([_glossy, _rushing, _rushing])(dice, diameter_px)
+    ratio = dice.log(2.5, 7)
+    foam = replace(
+        foam,
+        diameter_px=ratio * diameter_px,
+        cover=dice.log(0.01, 0.4),
+        coarsest_filler=dice.even(1.1, 1.7) / ratio,
+        finest=dice.even(0.4, 0.7) / ratio,
+        irregularity=min(foam.irregularity, 0.2),
+    )
+    look = replace(
+        look,
+        softness=look.softness / ratio,
+        bloom=look.bloom / 2,
+        fillet_px=dice.even(0.3, 0.9),
+        dull=dice.sometimes(0.5, 0, 0.85),
+        pulp=dice.even(0.8, 1.2),
+    )
+    return foam, look, camera
 
 
-def _processed(dice: _Dice, grey: Image, diameter_px: float) -> Image:
-    """Apply what cameras and codecs do: sharpening, smoothing, compression and rescaling."""
-    size = grey.shape[::-1]
-    picture: NDArray = grey
-    if dice.chance(0.2):
-        amount = dice.even(0.3, 1.2)
-        blurred = cv2.GaussianBlur(picture, (0, 0), dice.even(1, 2.5))
-        picture = cv2.addWeighted(picture, 1 + amount, blurred, -amount, 0)
-    if dice.chance(0.12):
-        picture = cv2.medianBlur(picture, 3)
-    if dice.chance(0.55):
-        # Recorded at another size than it is seen at, so that blocks and noise come in all sizes.
-        zoom = dice.log(0.45 if diameter_px > 14 else 0.7, 1.6)
-        picture = cv2.resize(picture, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_LINEAR)
-        quality = round(dice.log(8 if diameter_px * zoom > 35 else 35, 100))
-        packed = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
-        unpacked = np.asarray(cv2.imdecode(packed, cv2.IMREAD_GRAYSCALE))
-        picture = cv2.resize(unpacked, size, interpolation=cv2.INTER_LINEAR)
-    return picture
+def _milky(dice: Dice, diameter_px: float) -> tuple[Foam, Look, Camera]:
+    """A laboratory's fine, pale and translucent froth, in which only some bubbles glint."""
+    foam, look, camera = _fine(dice, diameter_px)
+    lamps = tuple(
+        replace(
+            _lamp(dice, reach=0.7, brightness=dice.log(0.2, 1.5)),
+            width=dice.log(0.06, 0.2),
+            length=dice.log(1, 4),
+        )
+        for _ in range(dice.rng.integers(1, 3))
+    )
+    look = replace(
+        look,
+        brightness=dice.even(0.3, 0.7),
+        lamps=lamps,
+        sheen=dice.sometimes(0.5, 0, 0.04),
+        roundness=dice.even(-0.25, 0.08),
+        side_light=dice.even(0, 0.12),
+        crease=dice.even(-0.25, 0.08),
+        shadow=dice.even(-0.1, 0.08),
+        baldness=dice.even(0, 0.4),
+        mottle=dice.sometimes(0.3, 0, 0.3),
+        variety=dice.even(0.03, 0.1),
+        dull=1 - dice.log(0.03, 0.5),
+        pulp=dice.even(0.95, 1.15),
+        pulp_gloss=dice.even(0, 0.2),
+    )
+    foam = replace(foam, cover=dice.log(0.04, 0.35), stretch=dice.sometimes(0.3, 0, 0.4))
+    camera = replace(camera, defocus_px=dice.even(0.3, 0.9), noise=dice.log(0.3, 2), steam=0.0)
+    return foam, look, camera
+
+
+KINDS = {
+    "glossy": _glossy,
+    "rushing": _rushing,
+    "pale": _pale,
+    "watery": _watery,
+    "flat": _flat,
+    "fine": _fine,
+    "milky": _milky,
+}
