@@ -46,7 +46,7 @@ def make_readings():
     import numpy as np
     import pandas as pd
 
-    from frothscope.analysis import Meter
+    from frothscope.analysis import Meter, Provenance
     from frothscope.core import PRESETS, Setup
 
     def make(*, recordings=20, per_recording=3, seed=0, recipe="ash-paper", view=None):
@@ -73,7 +73,7 @@ def make_readings():
         assays = pd.DataFrame(
             {"video": names, "ash_pct": (ash + rng.normal(0, 0.03, recordings)).round(3)}
         )
-        return readings.assign(setup=setup.to_cell()), assays
+        return readings.assign(setup=Provenance.today(setup).to_cell()), assays
 
     return make
 

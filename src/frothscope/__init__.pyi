@@ -18,4 +18,5 @@ from .optimize import pso as pso
 from .prediction import Model as Model
 from .prediction import load_model as load_model
 from .reports import report as report
+from .training import retrain as retrain
 from .training import train as train

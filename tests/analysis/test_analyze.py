@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import frothscope
-from frothscope.analysis import recipe_label
-from frothscope.core import PRESETS
+from frothscope.analysis import Provenance
+from frothscope.core import PRESETS, Setup
 from frothscope.simulate import Foam, Scene, write_video
 
 INTERFACE_COLUMNS = """source recipe frame time_s timestamp flags bubble_count
@@ -73,7 +73,7 @@ def test_one_bad_video_does_not_cost_the_others(lab, tmp_path):
 
 def test_the_fingerprint_follows_the_settings_and_not_the_name():
     def fingerprint(**changes):
-        return recipe_label(PRESETS["ash-paper"].replace(**changes), None).split(":")[1]
+        return Provenance.today(Setup(recipe=PRESETS["ash-paper"].replace(**changes))).fingerprint
 
     assert fingerprint() == fingerprint(name="mine") != fingerprint(detector="surf")
 

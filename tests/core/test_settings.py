@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from frothscope import InputError, Recipe, View
-from frothscope.core import PRESETS, Setup, SourceError, load_recipe
+from frothscope.core import SourceError, load_recipe
 
 VIEW_TOML = b"region = [10, 20, 300, 200]\nmm_per_px = 0.21\nlip_deg = 90\n"
 
@@ -75,14 +75,6 @@ def test_a_polygon_masks_its_own_area():
     assert view.mask((200, 200)).mean() == pytest.approx(0.5, abs=0.02)
     with pytest.raises(SourceError, match="outside the 100 x 200 picture"):
         view.box((100, 200))
-
-
-@pytest.mark.parametrize(
-    "recipe", [*PRESETS.values(), Recipe(detector="surf", lbp_top={"colour": False})]
-)
-def test_a_setup_survives_its_cell(recipe):
-    setup = Setup(recipe=recipe, view=View(mm_per_px=0.2), every_s=None)
-    assert Setup.from_cell(setup.to_cell()) == setup
 
 
 def test_an_unknown_recipe_lists_the_presets():

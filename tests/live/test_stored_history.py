@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 from frothscope import View
+from frothscope.analysis import Provenance
 from frothscope.core import Setup
 from frothscope.live import Alarm, export
 from frothscope.live._alarms import Alarms
@@ -64,7 +65,9 @@ def test_its_readings(plant):
         [None, None, None, None],
         [None, None, None, 25.5],
     ]
-    assert Setup.from_cell(table["setup"][0]) == Setup(view=VIEW, every_s=5)
+    assert Provenance.from_cell(*table.loc[0, ["setup", "recipe"]]).setup == Setup(
+        view=VIEW, every_s=5
+    )
     descriptors = table.filter(like="lbp_top_").to_numpy()
     assert np.isnan(descriptors[:3]).all()
     assert descriptors[3].tolist() == (np.arange(180) / 8).tolist()

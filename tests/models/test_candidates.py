@@ -64,5 +64,6 @@ def test_history_waits_for_an_assay_and_restarts_after_a_gap():
     past = history.past_assays(np.array([19.0, 20, 30, 400, 520]), assays)
     np.testing.assert_array_equal(past.last, [np.nan, 1, 3, np.nan, 9])
     assert past.level[-1] == 9
-    steps = history.steps(np.array([[1.0], [4], [9]]), np.array([0.0, 10, 500]))
+    times_s = np.array([0.0, 10, 500])
+    steps = history.steps(np.c_[[1.0, 4, 9]], times_s, history.before_s(times_s), np.zeros(3, int))
     assert steps[:, 0].tolist() == [0, 3, 0]

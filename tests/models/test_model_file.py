@@ -95,7 +95,7 @@ def test_an_interval_that_is_no_number_is_damage(saved):
 
 def test_a_newer_or_an_oversized_file_says_so(saved, monkeypatch):
     with pytest.raises(InputError, match="newer frothscope"):
-        frothscope.load_model(rewritten(saved[2], lambda index, _: index.update(version=2)))
+        frothscope.load_model(rewritten(saved[2], lambda index, _: index.update(version=99)))
     monkeypatch.setattr(_stored, "MAX_UNPACKED_BYTES", 1000)
     with pytest.raises(InputError, match="unpacks to more"):
         frothscope.load_model(saved[2])

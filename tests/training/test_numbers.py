@@ -49,7 +49,7 @@ def test_statuses_give_their_reasons(campaign):
 
 def test_readings_measured_another_way_are_refused(campaign, make_readings):
     model, later, _ = campaign
-    with pytest.raises(InputError, match="trained on ash-paper"):
+    with pytest.raises(InputError, match="trained on the recipe ash-paper"):
         model.predict(make_readings(recipe="default")[0])
     with pytest.raises(InputError, match="lengths in pixels"):
         model.predict(make_readings(view={"mm_per_px": 0.2})[0])

@@ -153,7 +153,9 @@ def write_readings(
     meter = Meter(setup.recipe, setup.view, network)
     schedule = options.schedule(recordings, setup)
     checkpoints = Checkpoints(
-        Path(f"{Path(output)}.unfinished"), (meter.label, setup.to_cell(), options.fps), packed
+        Path(f"{Path(output)}.unfinished"),
+        (meter.label, setup.model_dump_json(), options.fps),
+        packed,
     )
     flags: Counter[str] = Counter()
 

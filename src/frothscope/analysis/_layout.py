@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from frothscope.analysis._meter import Meter, Reading
+from frothscope.analysis._provenance import Provenance
 from frothscope.batch import Visit
 from frothscope.core import Setup
 
@@ -51,7 +52,7 @@ def laid_out(rows: pa.Table, meter: Meter, setup: Setup) -> pd.DataFrame:
         places,
         numbers("values", meter.columns),
         numbers("descriptors", meter.descriptor_columns),
-        pd.DataFrame({"setup": [setup.to_cell()] * len(rows)}),
+        pd.DataFrame({"setup": [Provenance.today(setup, meter.network).to_cell()] * len(rows)}),
     ]
     return pd.concat(parts, axis=1)
 

@@ -1,7 +1,5 @@
 """The one route from a clip to a reading."""
 
-import hashlib
-import json
 import re
 from dataclasses import dataclass, replace
 
@@ -9,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frothscope import descriptors, measure
+from frothscope.analysis._revisions import recipe_label
 from frothscope.core import UNUSABLE, Clip, Flag, PathLike, Quantity, Recipe, View
 from frothscope.descriptors import NSST_CNN_LENGTH, BandNetwork
 
@@ -36,25 +35,26 @@ def descriptor_columns(recipe: Recipe) -> list[str]:
     return [f"{name}_{i:04d}" for name, length in lengths.items() for i in range(length)]
 
 
+def column_families(recipe: Recipe, view: View) -> dict[str, str]:
+    """Return the family of each quantity and descriptor, by its column."""
+    named = {
+        in_view_units(quantity.name, view)[0]: name
+        for name, family in measure.FAMILIES.items()
+        for quantity in family.quantities(recipe, view)
+    }
+    return named | {column: column.rpartition("_")[0] for column in descriptor_columns(recipe)}
+
+
+def length_columns(recipe: Recipe, view: View) -> dict[str, str]:
+    """Return the columns that a scale converts, each with its name in the other unit."""
+    names = {q.name: _in_mm(q.name) for q in _in_pixels(recipe, view)}
+    pairs = [(px, mm) for px, mm in names.items() if px != mm]
+    return {mm: px for px, mm in pairs} if view.mm_per_px else dict(pairs)
+
+
 def band_network(recipe: Recipe, weights: PathLike | None = None) -> BandNetwork | None:
     """Return the frozen ImageNet network if the recipe needs one."""
     return BandNetwork.imagenet(weights) if recipe.nsst_cnn else None
-
-
-def recipe_label(recipe: Recipe, network: BandNetwork | None) -> str:
-    """Return `name:fingerprint`. Readings are comparable when their fingerprints are equal."""
-    facts = {
-        "settings": recipe.model_dump(exclude={"name"}, exclude_defaults=True),
-        "revisions": {
-            name: family.REVISION
-            for name, family in measure.FAMILIES.items()
-            if family.quantities(recipe, View())
-        },
-        "descriptors": descriptors.REVISION if descriptor_columns(recipe) else None,
-        "network": network.digest if network else None,
-    }
-    digest = hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
-    return f"{recipe.name}:{digest[:10]}"
 
 
 class Meter:
@@ -111,5 +111,9 @@ def _in_pixels(recipe: Recipe, view: View) -> list[Quantity]:
 
 def in_view_units(name: str, view: View) -> tuple[str, float]:
     """Return a quantity's column name and the factor on its values."""
-    in_mm, is_length = re.subn(r"_px(?=_|$)", "_mm", name)
-    return (in_mm, view.mm_per_px) if is_length and view.mm_per_px else (name, 1.0)
+    in_mm = _in_mm(name)
+    return (in_mm, view.mm_per_px) if in_mm != name and view.mm_per_px else (name, 1.0)
+
+
+def _in_mm(name: str) -> str:
+    return re.sub(r"_px(?=_|$)", "_mm", name)

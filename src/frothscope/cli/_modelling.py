@@ -144,6 +144,47 @@ def train(
     finish(f"Wrote {output}.", model.failures)
 
 
+def retrain(
+    model_file: ModelFile,
+    data: Inputs,
+    *,
+    output: Annotated[
+        Path, Option("-o", "--output", metavar="NEW", help="The model file to write.")
+    ],
+    labels: Labels = None,
+    metrics: Metrics = None,
+    view: ViewOptions,
+    every_s: Every = None,
+    per_frame: PerFrame = False,
+    weights: Annotated[
+        Path | None, _text("FOLDER", "VGG16's weights, to train the model's own network anew.")
+    ] = None,
+    reading: ReadingOptions,
+    scheduler: Scheduler = None,
+) -> None:
+    """Fit a model again, with its own options, as after an upgrade."""
+    from frothscope import prediction, training
+
+    guard_outputs([output, metrics], data, model_file, labels, view.view_file)
+    prediction.check_model_path(output)
+    _check_suffixes(metrics)
+    old = prediction.load_model(model_file)
+    model = training.retrain(
+        old,
+        data,
+        labels=labels,
+        view=view.over(old.view),
+        every_s=every_s,
+        per_frame=per_frame,
+        weights=weights,
+        scheduler=scheduler,
+        **reading.keywords(),
+    )
+    model.save(output)
+    _tell_scores(model, metrics)
+    finish(f"Wrote {output}.", model.failures)
+
+
 def predict(
     model_file: ModelFile,
     data: Inputs,

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Literal, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -25,9 +25,10 @@ from frothscope.tables import Table
 
 Indices = NDArray[np.intp]
 Floats = NDArray[np.float64]
+_Seconds = TypeVar("_Seconds", float, Floats)
 
 #: A grab sample labels the readings within this time of it.
-GRAB_REACH_S = 600.0
+_GRAB_REACH_S = 600.0
 
 
 class JoinRule(Settings):
@@ -60,6 +61,17 @@ class JoinRule(Settings):
             sample_window_s=duration_s(sample_window, "sample_window"),
             lag_s=duration_s(lag, "lag") or 0,
         )
+
+    def froth_span_s(
+        self, sampled_s: _Seconds, end_s: _Seconds | None = None
+    ) -> tuple[_Seconds, _Seconds]:
+        """Return from when to when the froth passed that a sample, or a period, speaks of."""
+        froth_s = sampled_s - self.lag_s
+        if end_s is not None:
+            return froth_s, end_s - self.lag_s
+        if self.sample_window_s:
+            return froth_s - self.sample_window_s, froth_s
+        return froth_s - _GRAB_REACH_S, froth_s + _GRAB_REACH_S
 
 
 @dataclass(frozen=True)
@@ -200,14 +212,14 @@ def _by_time(table: Table, sheet: Table, rule: JoinRule) -> Samples:
     of_sheet_row, times_s = pd.factorize(taken.seconds, sort=True)
     if not len(times_s):
         raise InputError(f"The column {rule.time!r} of {sheet.name} holds no times.")
-    sampled_s = seen.seconds + rule.lag_s
-    if rule.sample_window_s:
-        nearest = np.searchsorted(times_s, sampled_s).clip(max=len(times_s) - 1)
-        wait_s = times_s[nearest] - sampled_s
-        covered = (wait_s >= 0) & (wait_s < rule.sample_window_s)
+    starts_s, ends_s = rule.froth_span_s(times_s)
+    if rule.sample_window_s:  # a composite begins just after the one before
+        nearest = np.searchsorted(ends_s, seen.seconds).clip(max=len(times_s) - 1)
+        covered = seen.seconds > starts_s[nearest]
     else:
-        nearest = np.searchsorted((times_s[1:] + times_s[:-1]) / 2, sampled_s)
-        covered = np.abs(times_s[nearest] - sampled_s) <= GRAB_REACH_S
+        nearest = np.searchsorted((starts_s[1:] + ends_s[:-1]) / 2, seen.seconds)
+        covered = seen.seconds >= starts_s[nearest]
+    covered &= seen.seconds <= ends_s[nearest]
     return Samples(
         sheet, "time", np.where(covered, nearest, -1), of_sheet_row, times_s, seen.seconds
     )
@@ -231,7 +243,8 @@ def _by_interval(
         starts, ends = (read_times(sheet, column, rule.time_zone) for column in columns)
         seen = seen or starts
         require_comparable(seen, starts)
-        starts_s, ends_s, moments_s = starts.seconds, ends.seconds, seen.seconds + rule.lag_s
+        starts_s, ends_s = rule.froth_span_s(starts.seconds, ends.seconds)
+        moments_s = seen.seconds
     of_row = np.full(len(table), -1, np.intp)
     for row in range(len(sheet)):
         if ends_s[row] <= starts_s[row]:

@@ -1,19 +1,22 @@
 """How a camera is measured and estimated: its view, recipe and models, checked together."""
 
 import hashlib
-from dataclasses import dataclass
+import logging
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from frothscope.analysis import Meter
+from frothscope.analysis import Provenance
 from frothscope.core import PRESETS, InputError, PathLike, Recipe, Setup
 from frothscope.live._config import AlarmRule, CameraSettings, Plant
 from frothscope.live._values import CameraInfo, Estimate, Latest, Target, unit_of
 from frothscope.live.history import Choices, Layout
 from frothscope.live.processes import MeterSpec, clip_timing
 from frothscope.models import Sensor
-from frothscope.prediction import Model, load_model
+from frothscope.prediction import Model, check_fit, load_model, revision_doubt
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,8 @@ class Running:
     name: str
     model: Model
     sensor: Sensor
+    #: Why all its estimates are uncertain: an upgrade has changed some of its inputs.
+    doubt: str = ""
 
     def bad(self, reason: str) -> Estimate:
         return Estimate(status="bad", reason=reason, model=self.name)
@@ -114,15 +119,20 @@ def arrange(
         holder = next((path for path, measuring in measured if measuring.network), None)
         spec = MeterSpec(setup, holder, plant.weights)
         meter = spec.meter()
-        for running in models.values():
-            if unfit := _why_unfit(running, setup, meter):
-                raise InputError(f"the model {running.path.name} {unfit}.")
+        seen = Provenance.today(setup, meter.network)
+        models = {target: _fitted(running, seen) for target, running in models.items()}
         estimated = tuple(name for running in models.values() for name in running.series)
-        layout = Layout(camera.name, meter.label, setup.to_cell(), tuple(meter.columns), estimated)
+        layout = Layout(camera.name, meter.label, seen.to_cell(), tuple(meter.columns), estimated)
         for rule in camera.alarm:
             _check_alarm(rule, layout, models)
     except InputError as error:
         raise error.at(f"Camera {camera.name}") from None
+    for running in models.values():
+        if running.doubt:
+            name = running.path.name
+            _log.warning(
+                "%s: %s gives uncertain estimates, since %s.", camera.name, name, running.doubt
+            )
     return CameraSetup(camera, choices, spec, layout, models)
 
 
@@ -156,25 +166,20 @@ def _loaded(path: Path, digest: str) -> Model:
     return load_model(path)
 
 
-def _why_unfit(running: Running, setup: Setup, meter: Meter) -> str | None:
-    model, sensor = running.model, running.sensor
-    if model.measuring is None:
-        return "was trained on a table, not on froth"
-    label, trained = model.measuring.recipe_label, model.measuring.setup
-    if label.rpartition(":")[2] != meter.label.rpartition(":")[2]:
-        return f"was trained on the recipe {label}, but the camera measures by {meter.label}"
-    if trained.view.mm_per_px and not setup.view.mm_per_px:
-        return "was trained on lengths in millimetres, so the view needs mm_per_px"
-    if setup.view.mm_per_px and not trained.view.mm_per_px:
-        return "was trained on lengths in pixels, so the view must have no mm_per_px"
-    if sensor.inputs.window > 1 and trained.every_s != setup.every_s:
-        period = f"every {trained.every_s:g} s" if trained.every_s else "per frame"
-        return f"has a window of readings taken {period}, which is not the camera's every_s"
-    if lacking := sorted(set(sensor.inputs.names) - {*meter.columns, *meter.descriptor_columns}):
-        return f"needs {', '.join(lacking[:4])}, which the camera and its view do not give"
-    if sensor.target in meter.columns:
-        return f"estimates {sensor.target}, which is already measured"
-    return None
+def _fitted(running: Running, seen: Provenance) -> Running:
+    """Return the model with its doubt about the camera's readings, or raise if it does not fit."""
+    trained, sensor, measured = running.model.measuring, running.sensor, seen.families
+    try:
+        if trained is None:
+            raise InputError("The model was trained on a table, not on froth.")
+        check_fit(sensor, trained, seen)
+        if lacking := [name for name in sensor.inputs.names if name not in measured]:
+            raise InputError(f"The model needs {', '.join(lacking[:4])}, which no camera gives.")
+        if sensor.target in measured:
+            raise InputError(f"The model estimates {sensor.target}, which is already measured.")
+    except InputError as error:
+        raise error.at(running.path.name) from None
+    return replace(running, doubt=revision_doubt(sensor, trained, seen))
 
 
 def _check_alarm(rule: AlarmRule, layout: Layout, models: dict[str, Running]) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from frothscope.analysis import Meter
+from frothscope.analysis import Meter, Provenance
 from frothscope.core import PathLike, Setup, View, parallel_map
 from frothscope.live._camera_setup import CameraSetup, arrange, clip_timing
 from frothscope.live._config import Plant
@@ -100,7 +100,9 @@ def _measure_states() -> pd.DataFrame:
 
     values = np.concatenate(list(parallel_map(measure, range(STATE_COUNT))))
     names = np.repeat([f"state{state:02d}" for state in range(STATE_COUNT)], _CLIPS_PER_STATE)
-    places = pd.DataFrame({"source": names, "recipe": meter.label, "setup": _SETUP.to_cell()})
+    places = pd.DataFrame(
+        {"source": names, "recipe": meter.label, "setup": Provenance.today(_SETUP).to_cell()}
+    )
     return places.join(pd.DataFrame(values, columns=meter.columns))
 
 

@@ -1,33 +1,35 @@
 """Live estimates: a camera's models, given the history and the assays that they need."""
 
+import math
 import threading
 import time
 from collections import deque
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
 
 from frothscope.analysis import Reading
-from frothscope.labels import JoinRule
 from frothscope.live._camera_setup import CameraSetup, Running
 from frothscope.live._values import Estimate, Label, finite, to_ms
 from frothscope.live.history import (
-    REACH_MS,
+    Layout,
     Store,
     StoreError,
     find_labels,
+    froth_span_ms,
     labels_revision,
     layouts,
     reading_before,
+    remember_rule,
     stored_estimates,
 )
 from frothscope.models import Assays, Observations
+from frothscope.prediction import reported_assays
 
-#: `History.steps` measures a change from the last row that is this many assay periods old.
-LOOK_BACK_PERIODS = 0.75
-#: Enough for the slowest mean of a time-series model to have forgotten the ones before.
-_PAST_ASSAYS = 1000
-_BIAS_ASSAYS, _BIAS_MEMORY_MS = 20, 7 * 86_400_000
+#: Enough for the slowest mean of a time-series model to have forgotten the assays before.
+_PAST_PERIODS = 1000
+_BIAS_ASSAYS, _BIAS_MEMORY_S = 20, 7 * 86_400
 #: The correction, and the pull of any one assay, stay within this many validation RMSEs.
 _BIAS_BOUND_RMSE = 3.0
 _REFRESH_S = 3600.0
@@ -49,8 +51,12 @@ class Estimator:
         self._recent: deque[_Row] = deque(maxlen=window)
         self._assays: dict[str, Assays] = {}
         self._biases: dict[str, float] = {}
+        self._alike: dict[tuple[str, str], bool] = {}
         self._lock = threading.Lock()
         self._followed: tuple[object, ...] = ()
+        with suppress(StoreError):  # a store that cannot be written loses nothing to retention
+            for running in camera_setup.models.values():
+                remember_rule(store, layout.camera, running.model.rule)
 
     def estimate(self, time_ms: int, reading: Reading, fault: str) -> dict[str, Estimate]:
         every_ms = self.camera_setup.camera.every_s * 1000
@@ -62,21 +68,21 @@ class Estimator:
         }
 
     def follow_assays(self) -> None:
-        """RawClip up assays that were entered or removed since the last call."""
+        """Take up assays that were entered or removed since the last call."""
         camera = self.camera_setup.camera
         with self._lock:
             revision = (*labels_revision(self._store, camera.name), time.time() // _REFRESH_S)
             if revision == self._followed:
                 return
             for target, running in self.camera_setup.models.items():
-                if not running.sensor.classes:
-                    found = find_labels(self._store, camera.name, target=target, most=_PAST_ASSAYS)
-                    assays = [label for label in found if label.end is None]
-                    if running.sensor.inputs.uses_assays:
-                        pairs = [(to_ms(assay.start) / 1000, assay.value) for assay in assays]
-                        self._assays[target] = Assays(*np.array(pairs, float).reshape(-1, 2).T)
-                    else:
-                        self._biases[target] = self._bias(running, assays[-_BIAS_ASSAYS:])
+                history = running.sensor.inputs.history
+                if history and running.sensor.inputs.uses_assays:
+                    assays = self._entered(target, _PAST_PERIODS * history.period_s)
+                    self._assays[target] = _reported(assays, history.period_s)
+                elif not running.sensor.classes:
+                    self._biases[target] = self._bias(
+                        running, self._entered(target, _BIAS_MEMORY_S)
+                    )
             self._followed = revision
 
     def _estimate(self, running: Running) -> Estimate:
@@ -91,6 +97,7 @@ class Estimator:
             np.repeat(np.arange(2), [len(earlier), len(rows)]),
             np.array(times_ms) / 1000,
             self._assays.get(target),
+            doubts=running.doubt,
         )
         row = sensor.estimate(seen).iloc[-1]
         if row["status"] == "bad":
@@ -109,17 +116,14 @@ class Estimator:
         if history is None:
             return []
         times_s = np.array([row[0] for row in rows]) / 1000
-        sampled_s = history.past_assays(
-            times_s, self._assays.get(running.sensor.target)
-        ).last_seen_s
-        since_s = np.r_[times_s - LOOK_BACK_PERIODS * history.period_s, sampled_s]
+        moments_s = history.look_back_s(times_s, self._assays.get(running.sensor.target))
         found: dict[int, _Row] = {}
         try:
             with self._store.reading() as db:
                 known = layouts(db)
-                for moment_s in set(since_s[np.isfinite(since_s)].tolist()):
+                for moment_s in moments_s.tolist():
                     row = reading_before(db, layout.camera, round(moment_s * 1000, 1))
-                    if row and row[0] < rows[0][0] and known[row[1]].recipe == layout.recipe:
+                    if row and row[0] < rows[0][0] and self._is_alike(running, known[row[1]]):
                         numbers = np.frombuffer(row[3], "<f8")
                         stored = dict(zip(known[row[1]].columns, numbers, strict=False))
                         # Only named inputs have changes, so the descriptors may be any number.
@@ -132,20 +136,34 @@ class Estimator:
             return []  # as after a gap
         return list(found.values())
 
-    def _bias(self, running: Running, assays: list[Label]) -> float:
+    def _is_alike(self, running: Running, stored: Layout) -> bool:
+        """Whether a stored reading's inputs were measured as the camera measures them now."""
+        present = self.camera_setup.layout.provenance
+        key = (running.sensor.target, stored.recipe)
+        if key not in self._alike:
+            self._alike[key] = not present.changed(stored.provenance, running.sensor.used_inputs)
+        return self._alike[key]
+
+    def _entered(self, target: str, age_s: float) -> list[Label]:
+        """Return the assays of a target that were sampled at most so long ago."""
+        camera, start_ms = self.camera_setup.camera.name, round((time.time() - age_s) * 1000)
+        found = find_labels(self._store, camera, target=target, start_ms=start_ms)
+        return [label for label in found if label.end is None]
+
+    def _bias(self, running: Running, labels: list[Label]) -> float:
         """Return the damped mean of the errors that this model made at the assays' times."""
         bound = _BIAS_BOUND_RMSE * (running.sensor.record.validation.get("rmse") or 0)
         bias, gain = 0.0, self.camera_setup.camera.bias_gain
-        for assay in assays:
-            is_recent = to_ms(assay.start) > time.time() * 1000 - _BIAS_MEMORY_MS
-            if is_recent and (own := self._uncorrected(running, assay)):
-                error = float(assay.value) - float(np.mean(own))
-                bias += gain * (float(np.clip(error, -bound, bound)) - bias)
+        by_time = {to_ms(label.start) / 1000: label for label in labels}
+        assays = _reported(labels)
+        for time_s, value in list(zip(assays.times_s, assays.values, strict=True))[-_BIAS_ASSAYS:]:
+            if own := self._uncorrected(running, by_time[time_s]):
+                bias += gain * (float(np.clip(value - np.mean(own), -bound, bound)) - bias)
         return bias
 
     def _uncorrected(self, running: Running, assay: Label) -> list[float]:
         """Return the model's own estimates for an assay's froth, as far as known on its entry."""
-        start_ms, end_ms = sampled_span_ms(to_ms(assay.start), running.model.rule)
+        start_ms, end_ms = froth_span_ms(running.model.rule, to_ms(assay.start))
         stored = stored_estimates(
             self._store, assay.camera, start_ms, min(end_ms, to_ms(assay.entered))
         )
@@ -157,9 +175,6 @@ class Estimator:
         ]
 
 
-def sampled_span_ms(sampled_ms: int, rule: JoinRule) -> tuple[int, int]:
-    """Return when the froth passed that became a sample."""
-    froth_ms = sampled_ms - round(rule.lag_s * 1000)
-    if rule.sample_window_s:
-        return froth_ms - round(rule.sample_window_s * 1000), froth_ms
-    return froth_ms - REACH_MS, froth_ms + REACH_MS
+def _reported(labels: list[Label], period_s: float = math.inf) -> Assays:
+    times_s = np.array([to_ms(label.start) / 1000 for label in labels])
+    return reported_assays(times_s, np.array([label.value for label in labels], float), period_s)

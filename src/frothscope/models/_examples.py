@@ -6,7 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frothscope.models._predictors import Floats, Predictor
+from frothscope.models._scores import mean_by
 from frothscope.models._splits import Indices, SplitRules
+
+# A difference between eras of fewer standard errors than this is taken for chance.
+_CHANCE_ERRORS = 2
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,8 @@ class Examples:
     layout: SplitRules
     #: Per input, whether it changes with the lamp.
     follows_exposure: NDArray[np.bool_]
+    #: 0 for a row that is measured as the model's inputs will be. Each earlier way has its number.
+    eras: Indices | None = None
 
     @property
     def is_class(self) -> bool:
@@ -34,13 +40,57 @@ class Examples:
             targets=self.targets[rows],
             labels=self.labels[rows],
             layout=self.layout.take(rows),
+            eras=None if self.eras is None else self.eras[rows],
         )
+
+    def aligned(self) -> "Examples":
+        """Return these examples with the inputs of earlier eras brought to the level of era 0."""
+        if self.eras is None or not self.eras.any():
+            return self
+        inputs, present = self.inputs.copy(), self.take(np.flatnonzero(self.eras == 0))
+        for era in np.unique(self.eras[self.eras > 0]):
+            rows = np.flatnonzero(self.eras == era)
+            inputs[rows] = _aligned(self.take(rows), present)
+        return replace(self, inputs=inputs, eras=None)
 
     def filled(self) -> tuple["Examples", Floats]:
         """Return these examples with missing inputs set to their medians, and the medians."""
         missing = np.isnan(self.inputs)
         fill = np.nanmedian(np.where(missing.all(axis=0), 0.0, self.inputs), axis=0)
         return replace(self, inputs=np.where(missing, fill, self.inputs)), fill
+
+
+def _aligned(earlier: Examples, present: Examples) -> Floats:
+    """Return the earlier inputs, shifted and stretched to agree with present ones of equal label.
+
+    Plain means would not do: the process itself may have moved between the two periods.
+    """
+
+    def by_label(examples: Examples) -> tuple[Floats, Floats]:
+        labels = np.unique(examples.labels, return_inverse=True)[1]
+        targets = mean_by(labels, examples.targets)
+        return mean_by(labels, examples.filled()[0].inputs), np.c_[np.ones(len(targets)), targets]
+
+    def beyond_chance(effect: Floats, variance: Floats) -> Floats:
+        return effect * np.nan_to_num(1 - _CHANCE_ERRORS**2 * variance / effect**2).clip(0, 1)
+
+    if present.is_class:
+        present = present.take(np.flatnonzero(present.targets @ earlier.targets.any(axis=0)))
+    if not len(present.inputs):
+        return earlier.inputs
+    (old, old_labels), (new, new_labels) = by_label(earlier), by_label(present)
+    weights, _, rank, _ = np.linalg.lstsq(old_labels, old)
+    expected = new_labels @ weights
+    centre, misses = expected.mean(axis=0), new - expected
+    spread = ((expected - centre) ** 2).sum(axis=0)
+    with np.errstate(all="ignore"):
+        scatter = ((old - old_labels @ weights) ** 2).sum(axis=0) / (len(old) - rank)
+        scatter *= 1 + len(new) / len(old)
+        shift = beyond_chance(misses.mean(axis=0), scatter / len(new))
+        slope = np.nan_to_num(((expected - centre) * misses).sum(axis=0) / spread)
+        stretch = beyond_chance(slope, scatter / spread) * (len(new) > rank)
+    is_known = ~np.isnan(present.inputs).all(axis=0) & (len(old) > rank)
+    return earlier.inputs + np.where(is_known, shift + stretch * (earlier.inputs - centre), 0)
 
 
 @dataclass(frozen=True)

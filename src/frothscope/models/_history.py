@@ -1,13 +1,14 @@
 """Inputs that look back in time. Nothing here sees a later row, or an assay still on its way."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
 from frothscope.models._predictors import Floats
+from frothscope.models._splits import Indices
 from frothscope.models._stored import Stored
 
 # In assays: the slow level, then the faster means that are measured from it.
@@ -17,6 +18,8 @@ _HALF_LIVES = (2, 6)
 _RECENT_COUNTS = (3, 8)
 # A silence of this many assay periods ends the history.
 _GAP_PERIODS = 6
+# A change is measured from the last row that is this many assay periods old.
+_LOOK_BACK_PERIODS = 0.75
 
 PAST_ASSAY_INPUTS = 2 + len(_HALF_LIVES) + 3 * len(_RECENT_COUNTS)
 
@@ -52,14 +55,34 @@ class History(Stored):
     #: Time from the froth to its sample.
     lag_s: float = 0.0
 
-    def steps(self, inputs: Floats, times_s: Floats, since_s: Floats | None = None) -> Floats:
-        """Return each input's change since `since_s`, or about one period; zero across a gap."""
-        since_s = times_s - 0.75 * self.period_s if since_s is None else since_s
-        order = np.argsort(times_s, kind="stable")
-        before = np.searchsorted(times_s[order], since_s, "right") - 1
-        rows = order[before]
-        found = (before >= 0) & (since_s - times_s[rows] <= self.period_s)
-        return np.nan_to_num(np.where(found[:, None], inputs - inputs[rows], 0.0))
+    @classmethod
+    def of(cls, sampled_s: Floats, *, assay_delay_s: float | None, lag_s: float) -> Self | None:
+        """Return the history of samples taken at these times; None if they have but one."""
+        spacings_s = np.diff(np.unique(sampled_s))
+        if not len(spacings_s):
+            return None
+        return cls(period_s=np.median(spacings_s), assay_delay_s=assay_delay_s, lag_s=lag_s)
+
+    def before_s(self, times_s: Floats) -> Floats:
+        """Return the moments about one period earlier."""
+        return times_s - _LOOK_BACK_PERIODS * self.period_s
+
+    def steps(self, inputs: Floats, times_s: Floats, since_s: Floats, eras: Indices) -> Floats:
+        """Return each input's change since `since_s`, within its row's era; zero across a gap."""
+        steps = np.zeros_like(inputs)
+        for era in np.unique(eras):
+            own = np.flatnonzero(eras == era)
+            order = own[np.argsort(times_s[own], kind="stable")]
+            before = np.searchsorted(times_s[order], since_s[own], "right") - 1
+            rows = order[before]
+            found = (before >= 0) & (since_s[own] - times_s[rows] <= self.period_s)
+            steps[own] = np.where(found[:, None], inputs[own] - inputs[rows], 0.0)
+        return np.nan_to_num(steps)
+
+    def look_back_s(self, times_s: Floats, assays: Assays | None) -> Floats:
+        """Return the moments whose last rows give the changes of the rows at `times_s`."""
+        moments_s = np.r_[self.before_s(times_s), self.past_assays(times_s, assays).last_seen_s]
+        return np.unique(moments_s[np.isfinite(moments_s)])
 
     def past_assays(self, times_s: Floats, assays: Assays | None) -> PastAssays:
         """Summarise the assays that had arrived by each of `times_s`."""

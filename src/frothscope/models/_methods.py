@@ -35,6 +35,7 @@ class Method:
     def fit(self, examples: Examples) -> Fit:
         from frothscope.models._auto import fit_candidates  # predicting needs no scikit-learn
 
+        examples = examples.aligned()
         # The cores go to the folds. On a busy computer, BLAS's threads wait for each other so
         # long that these small problems take minutes.
         with threadpool_limits(1):

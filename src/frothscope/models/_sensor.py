@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 
 from frothscope import estimators
 from frothscope.models._history import PAST_ASSAY_INPUTS, Assays, History, PastAssays
-from frothscope.models._predictors import Floats, Predictor
+from frothscope.models._predictors import Blend, Floats, Predictor
 from frothscope.models._record import Record
 from frothscope.models._scores import mean_by
 from frothscope.models._splits import Indices
@@ -35,6 +35,10 @@ class Observations:
     recordings: Indices
     times_s: Floats
     assays: Assays | None = None
+    #: 0 where the inputs are measured as the model's own; each other way has its number.
+    eras: Indices | int = 0
+    #: Why a row's estimate is uncertain, whatever its values; "" where it is not.
+    doubts: Texts | str = ""
 
     @property
     def usable(self) -> NDArray[np.bool_]:
@@ -56,7 +60,8 @@ class Inputs(Stored):
         """Return the inputs that need no assay."""
         if not self.history:
             return seen.values
-        return np.hstack([seen.values, self.history.steps(self._named_values(seen), seen.times_s)])
+        steps = self._steps(self.history, seen, self.history.before_s(seen.times_s))
+        return np.hstack([seen.values, steps])
 
     def whole(self, seen: Observations) -> tuple[Floats, PastAssays | None]:
         """Return all inputs, the window's rows side by side, and the past assays behind them."""
@@ -64,12 +69,13 @@ class Inputs(Stored):
         if self.history and self.uses_assays:
             past = self.history.past_assays(seen.times_s, seen.assays)
             # What has changed since the last sample is what its assay cannot tell.
-            since = self.history.steps(self._named_values(seen), seen.times_s, past.last_seen_s)
+            since = self._steps(self.history, seen, past.last_seen_s)
             inputs = np.hstack([inputs, since, past.inputs])
         if self.window == 1:
             return inputs, past
-        order = np.lexsort((seen.times_s, seen.recordings))
-        breaks = (np.diff(seen.recordings[order], prepend=-1) != 0) | ~seen.usable[order]
+        runs = seen.recordings + seen.eras * (seen.recordings.max() + 1)
+        order = np.lexsort((seen.times_s, runs))
+        breaks = (np.diff(runs[order], prepend=-1) != 0) | ~seen.usable[order]
         breaks[1:] |= ~seen.usable[order][:-1]
         if self.history:
             breaks[1:] |= np.diff(seen.times_s[order]) > 2 * self.history.period_s
@@ -85,8 +91,9 @@ class Inputs(Stored):
             names += [self.names[i] for i in self._named] * (1 + self.uses_assays)
         return (names + ["past assays"] * PAST_ASSAY_INPUTS * self.uses_assays) * self.window
 
-    def _named_values(self, seen: Observations) -> Floats:
-        return np.where(seen.usable[:, None], seen.values[:, self._named], np.nan)
+    def _steps(self, history: History, seen: Observations, since_s: Floats) -> Floats:
+        named = np.where(seen.usable[:, None], seen.values[:, self._named], np.nan)
+        return history.steps(named, seen.times_s, since_s, np.broadcast_to(seen.eras, len(named)))
 
     @property
     def _named(self) -> list[int]:
@@ -127,6 +134,15 @@ class Sensor(Stored):
             raise ValueError("the model's outputs do not match its classes")
         return self
 
+    @property
+    def used_inputs(self) -> list[str]:
+        """The inputs that have a part in the estimate. A fit may have left others out."""
+        function, quantities = self.main.predictor.function, self.inputs.quantities()
+        if self.without_assays or not isinstance(function, Blend):
+            return list(self.inputs.names)
+        used = {quantities[column] for column in function.standardiser.columns}
+        return [name for name in self.inputs.names if quantity_of(name) in used]
+
     def estimate(self, seen: Observations, *, per_recording: bool = False) -> pd.DataFrame:
         """Return a row per row, or per recording: estimate, interval or probabilities, status."""
         outputs, margins, doubts = self._outputs(seen)
@@ -145,7 +161,11 @@ class Sensor(Stored):
         outputs[~usable] = np.nan
         if per_recording:
             outputs, margins, reasons = _per_recording(seen.recordings, outputs, margins, reasons)
-        return self._table(outputs, margins[:, int(per_recording)], reasons)
+        table = self._table(outputs, margins[:, int(per_recording)], reasons)
+        standing = pd.Series(seen.doubts, range(len(usable)), object)
+        if per_recording:
+            standing = standing.groupby(seen.recordings).max().reset_index(drop=True)
+        return _with_doubts(table, standing)
 
     def _outputs(self, seen: Observations) -> tuple[Floats, Floats, Texts]:
         inputs, past = self.inputs.whole(seen)
@@ -187,6 +207,17 @@ class Sensor(Stored):
             }
         status = np.where(bad, "bad", np.where(reasons != "", "uncertain", "good"))
         return pd.DataFrame(columns | {"status": status, "reason": reasons})
+
+
+def _with_doubts(table: pd.DataFrame, doubts: pd.Series) -> pd.DataFrame:
+    """Make estimates uncertain. These doubts come first, as they may be the cause of the others."""
+    holds = (doubts != "") & (table["status"] != "bad")
+    if not holds.any():
+        return table
+    both = (doubts + "; " + table["reason"]).str.removesuffix("; ")
+    return table.assign(
+        status=table["status"].mask(holds, "uncertain"), reason=table["reason"].mask(holds, both)
+    )
 
 
 def _per_recording(

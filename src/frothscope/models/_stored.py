@@ -7,6 +7,8 @@ checked against the classes here, arrays are read without pickle, and graphs mus
 import io
 import json
 import zipfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
@@ -21,7 +23,7 @@ from pydantic import (
 
 from frothscope.core import InputError, PathLike, atomic_path
 
-MODEL_FORMAT = 1
+MODEL_FORMAT = 2
 MAX_UNPACKED_BYTES = 1_000_000_000
 MAX_JSON_BYTES = 50_000_000
 _FORMAT_NAME = "frothscope-model"
@@ -35,6 +37,8 @@ class Stored(BaseModel):
 
 
 _S = TypeVar("_S", bound=Stored)
+#: Takes a model's JSON, and a reader of the file's other members, to the next format.
+Migration = Callable[[dict[str, Any], Callable[[str], bytes]], dict[str, Any]]
 
 
 def _put(members: dict[str, bytes], content: bytes, suffix: str) -> str:
@@ -110,8 +114,9 @@ def _refuse_constant(name: str) -> float:
     raise ValueError(f"{name} is never written")
 
 
-def read_file(kind: type[_S], path: PathLike) -> _S:
-    """Read and check a model file."""
+def read_file(kind: type[_S], path: PathLike, migrations: Sequence[Migration]) -> _S:
+    """Read and check a model file. `migrations` start from format 1."""
+    name = Path(path).name
     try:
         with zipfile.ZipFile(path) as archive:
             if (
@@ -119,17 +124,20 @@ def read_file(kind: type[_S], path: PathLike) -> _S:
                 or archive.getinfo(_INDEX).file_size > MAX_JSON_BYTES
             ):
                 raise InputError(
-                    f"{path} unpacks to more than a model may hold (1 GB, 50 MB of it text)."
+                    f"{name} unpacks to more than a model may hold (1 GB, 50 MB of it text)."
                 )
             index = json.loads(archive.read(_INDEX), parse_constant=_refuse_constant)
             if index["format"] != _FORMAT_NAME:
                 raise ValueError("another format")
             if index["version"] > MODEL_FORMAT:
-                raise InputError(f"{path} comes from a newer frothscope. Upgrade to open it.")
-            return kind.model_validate(index["model"], context=archive)
+                raise InputError(f"{name} comes from a newer frothscope. Upgrade to open it.")
+            content = index["model"]
+            for migrate in migrations[index["version"] - 1 :]:
+                content = migrate(content, archive.read)
+            return kind.model_validate(content, context=archive)
     except InputError:
         raise
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except Exception as error:  # zip, its codecs and NumPy's header parser share no other base
-        raise InputError(f"{path} is not a frothscope model, or is damaged.") from error
+        raise InputError(f"{name} is not a frothscope model, or is damaged.") from error

@@ -1,6 +1,9 @@
 """From a model and its inputs to estimates."""
 
+from frothscope.prediction._assays import reported_assays
+from frothscope.prediction._fit import by_family, check_fit, revision_doubt
 from frothscope.prediction._model import Measuring, Model, check_model_path, load_model
+from frothscope.prediction._origins import Origins, in_view
 from frothscope.prediction._rows import Data, Opened, Reader, ReadOptions, Rows, Sheet
 from frothscope.prediction._scoring import LEAST_SCORED, Scorer, usual_name
 from frothscope.prediction._truth import Truth, read_truth
@@ -11,14 +14,20 @@ __all__ = [
     "Measuring",
     "Model",
     "Opened",
+    "Origins",
     "ReadOptions",
     "Reader",
     "Rows",
     "Scorer",
     "Sheet",
     "Truth",
+    "by_family",
+    "check_fit",
     "check_model_path",
+    "in_view",
     "load_model",
     "read_truth",
+    "reported_assays",
+    "revision_doubt",
     "usual_name",
 ]

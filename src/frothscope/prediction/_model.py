@@ -2,18 +2,23 @@
 
 import zipfile
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
+from itertools import product
 from pathlib import Path
-from typing import Annotated, Unpack
+from typing import Annotated, Any, Unpack
 
+import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from frothscope.analysis import measure_recordings, period_s, recipe_label
-from frothscope.core import InputError, PathLike, Setup, View
+from frothscope.analysis import Provenance, measure_recordings, period_s
+from frothscope.core import InputError, PathLike, View
 from frothscope.descriptors import BandNetwork
 from frothscope.labels import JoinRule, Samples, join, row_times, without_partner
 from frothscope.models import Graph, Observations, Record, Sensor, Stored, read_file, write_file
+from frothscope.prediction import _format_1
+from frothscope.prediction._fit import check_fit, revision_doubt
 from frothscope.prediction._places import places, with_empty_rows
 from frothscope.prediction._recheck import recheck
 from frothscope.prediction._rows import Data, Reader, ReadOptions, Rows, Sheet
@@ -21,13 +26,26 @@ from frothscope.sources import Recording
 from frothscope.tables import is_table
 
 
-class Measuring(Stored):
+class Measuring(Provenance):
     """How a model's readings were measured."""
 
-    setup: Setup
-    recipe_label: str
-    #: The band network's graph, so that predicting needs no download.
+    #: The band network's graph, so that predicting and retraining need no download.
     network: Graph | None = None
+
+    @classmethod
+    def of(cls, provenance: Provenance, network: BandNetwork | None) -> "Measuring":
+        facts = {name: getattr(provenance, name) for name in Provenance.model_fields}
+        return cls(**facts, network=network.graph if network else None)
+
+    @cached_property
+    def band_network(self) -> BandNetwork | None:
+        return BandNetwork(self.network) if self.network else None
+
+    def assume(self, label: str) -> Provenance:
+        """Return what is known of readings that have lost their `setup` column."""
+        if label.rpartition(":")[2] == self.fingerprint:
+            return self
+        return Provenance.of_label(label, self.setup, self.band_network)
 
 
 class Model(Stored):
@@ -37,6 +55,8 @@ class Model(Stored):
     #: None for a model of a user's own table.
     measuring: Measuring | None
     rule: JoinRule
+    #: The other options of its training, with which `retrain` fits it again.
+    options: dict[str, Any]
     #: Inputs that came from the label sheet.
     process_inputs: tuple[str, ...] = ()
     #: Recordings that failed or were cut short in training.
@@ -149,14 +169,6 @@ class Model(Stored):
             sensors.append(sensor.model_copy(update={"record": record}))
         return self.model_copy(update={"sensors": tuple(sensors), "failures": rows.failures})
 
-    @cached_property
-    def _network(self) -> BandNetwork | None:
-        return (
-            BandNetwork(self.measuring.network)
-            if self.measuring and self.measuring.network
-            else None
-        )
-
     def _rows(
         self,
         data: Data,
@@ -170,24 +182,29 @@ class Model(Stored):
         sheet = None if labels is None else reader.table(labels, [*targets, *self.process_inputs])
         wanted = [] if self.measuring else [*targets, *self.sensors[0].inputs.names]
         opened = reader.open(data, wanted, is_labelled=sheet is None)
-        if opened.recordings and self.measuring is None:
+        measuring = self.measuring
+        if opened.recordings and measuring is None:
             raise InputError("This model was trained on a table, so it cannot read recordings.")
         if sheet is None:
             opened.require_labels([*targets, *self.process_inputs])
 
         def measure(recordings: list[Recording]) -> pd.DataFrame:
-            setup = self.measuring.setup if self.measuring else Setup()
-            self._check_label(recipe_label(setup.recipe, self._network), "This frothscope measures")
-            period = period_s(every_s, per_frame, default=setup.every_s)
-            setup = setup.replace(view=view or setup.view, every_s=period)
-            self._check_setup(setup)
-            return measure_recordings(recordings, setup, self._network, reader)
+            assert measuring
+            period = period_s(every_s, per_frame, default=measuring.setup.every_s)
+            setup = measuring.setup.replace(view=view or measuring.setup.view, every_s=period)
+            for sensor in self.sensors:
+                check_fit(sensor, measuring, Provenance.today(setup, measuring.band_network))
+            return measure_recordings(recordings, setup, measuring.band_network, reader)
 
         rows = opened.rows(measure)
-        if self.measuring:
-            self._check_label(rows.recipe_label, "These readings were measured")
-            for setup in rows.setups:
-                self._check_setup(setup)
+        if measuring:
+            if not rows.is_readings:
+                raise InputError(
+                    f"The model needs readings by the recipe {measuring.recipe_label}; "
+                    "this table names no recipe."
+                )
+            for seen, sensor in product(rows.origins(measuring.assume).provenances, self.sensors):
+                check_fit(sensor, measuring, seen)
         rows.note_unused(None if view == self.view else view, every_s, per_frame)
         for name in (name for sensor in self.sensors for name in sensor.inputs.names):
             if name not in self.process_inputs:
@@ -204,37 +221,18 @@ class Model(Stored):
         in_time = time and (rows.table.has(time) or not has_own)
         return rows, join(rows.table, None, self.rule) if in_time else None
 
-    def _check_label(self, label: str | None, subject: str) -> None:
-        own = self.measuring.recipe_label if self.measuring else ""
-        if label is None:
-            raise InputError(
-                f"The model needs readings by the recipe {own}; this table names no recipe."
-            )
-        if label.rpartition(":")[2] != own.rpartition(":")[2]:
-            raise InputError(
-                f"{subject} by the recipe {label}, but the model was trained on {own}. "
-                "Measure the same way, or train again."
-            )
-
-    def _check_setup(self, setup: Setup) -> None:
-        own = self.measuring.setup if self.measuring else setup
-        if (own.view.mm_per_px is None) != (setup.view.mm_per_px is None):
-            unit, advice = (
-                ("millimetres", "Give") if own.view.mm_per_px else ("pixels", "Leave out")
-            )
-            raise InputError(
-                f"The model was trained on lengths in {unit}. {advice} the scale.",
-                parameter="mm_per_px",
-            )
-        if own.every_s != setup.every_s and any(s.inputs.window > 1 for s in self.sensors):
-            period = f"every {own.every_s:g} s" if own.every_s else "per frame"
-            raise InputError(
-                f"The model's window counts readings taken {period}. Measure the same way."
-            )
-
     def _observe(self, sensor: Sensor, rows: Rows, samples: Samples | None) -> Observations:
         values = rows.values(sensor.inputs.names, samples)
-        return rows.observations(values, sensor.inputs, sensor.target, samples, self.rule)
+        seen = rows.observations(values, sensor.inputs, sensor.target, samples, self.rule)
+        if self.measuring is None:
+            return seen
+        origins = rows.origins(self.measuring.assume)
+        doubts = [revision_doubt(sensor, self.measuring, one) for one in origins.provenances]
+        return replace(
+            seen,
+            eras=origins.eras(self.measuring, sensor.used_inputs),
+            doubts=np.array(doubts, object)[origins.of_row],
+        )
 
 
 def check_model_path(path: PathLike) -> None:
@@ -247,4 +245,4 @@ def check_model_path(path: PathLike) -> None:
 
 def load_model(path: PathLike) -> Model:
     """Read a model file. It holds no code, and none is run."""
-    return read_file(Model, path)
+    return read_file(Model, path, [_format_1.migrate])

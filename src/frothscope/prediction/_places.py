@@ -10,7 +10,7 @@ from frothscope.tables import Table
 
 def places(rows: Rows, time: str | None, *, per_source: bool) -> pd.DataFrame:
     """Return the first columns of the estimates."""
-    table, is_readings = rows.table, rows.recipe_label is not None
+    table, is_readings = rows.table, rows.is_readings
     if per_source:
         return pd.DataFrame({"source": pd.unique(table.text("source"))})
     columns: dict[str, object] = {}

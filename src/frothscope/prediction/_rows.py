@@ -12,10 +12,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from frothscope.analysis import SourceOptions
+from frothscope.analysis import Provenance, SourceOptions
 from frothscope.core import UNUSABLE, InputError, PathLike, Setup, View
-from frothscope.labels import JoinRule, Samples, is_held, row_numbers, row_times, sample_numbers
-from frothscope.models import Assays, Floats, Inputs, Observations
+from frothscope.labels import JoinRule, Samples, row_numbers, row_times, sample_numbers
+from frothscope.models import Floats, Inputs, Observations
+from frothscope.prediction._assays import reported_assays
+from frothscope.prediction._origins import Origins, in_view
 from frothscope.sources import Recording, expand_patterns
 from frothscope.tables import Table, is_table, read_table
 
@@ -135,23 +137,37 @@ class Rows:
     failures: dict[str, str]
 
     @cached_property
+    def is_readings(self) -> bool:
+        return is_readings(self.table)
+
+    @cached_property
     def recipe_label(self) -> str | None:
-        """The recipe's name and fingerprint; None for a user's own table."""
-        if not is_readings(self.table):
+        """The one recipe that measured all rows; None for a user's own table."""
+        if not self.is_readings:
             return None
-        labels = sorted(set(self.table.text("recipe")))
-        if len({label.rpartition(":")[2] for label in labels}) > 1:
-            raise InputError(
-                f"The readings mix recipes ({', '.join(labels)}). Measure them all one way."
-            )
-        return labels[0]
+        origins = self.origins(lambda label: Provenance.of_label(label, Setup(), None))
+        newest = origins.newest()
+        if origins.eras(newest, list(newest.families)).any():
+            raise origins.mixed()
+        return newest.recipe_label
 
     @cached_property
     def setups(self) -> list[Setup]:
-        """Each way in which readings were taken."""
-        if not (self.recipe_label and self.table.has("setup")):
+        """Each way in which readings say that they were taken."""
+        if not (self.is_readings and self.table.has("setup")):
             return []
-        return [Setup.from_cell(cell) for cell in dict.fromkeys(self.table.text("setup"))]
+        pairs = zip(self.table.text("setup"), self.table.text("recipe"), strict=True)
+        return [Provenance.from_cell(*pair).setup for pair in dict.fromkeys(pairs) if pair[0]]
+
+    def origins(self, assume: Callable[[str], Provenance]) -> Origins:
+        """Return how each reading was measured. `assume` speaks for a label without a setup."""
+        table = self.table
+        cells = table.text("setup") if table.has("setup") else [""] * len(table)
+        return Origins.of(table.text("recipe"), cells, assume)
+
+    def in_view(self, view: View) -> "Rows":
+        """Return one camera's readings with all lengths in the unit of `view`."""
+        return Rows(read_table(in_view(_frame(self.table, self.table), view)), self.failures)
 
     @cached_property
     def sources(self) -> NDArray[np.object_] | None:
@@ -160,7 +176,7 @@ class Rows:
     @cached_property
     def faults(self) -> NDArray[np.object_]:
         """Why each row's picture is unusable; "" where it is not."""
-        if not (self.recipe_label and self.table.has("flags")):
+        if not (self.is_readings and self.table.has("flags")):
             return np.full(len(self.table), "", object)
         codes, cells = pd.factorize(self.table.text("flags"))
         found = [", ".join(sorted(UNUSABLE.intersection(cell.split()))) for cell in cells]
@@ -173,7 +189,7 @@ class Rows:
             unused.append("view")
         if (every_s or per_frame) and every_s not in [setup.every_s for setup in self.setups]:
             unused.append("period")
-        if unused and (self.setups or not self.recipe_label):
+        if unused and (self.setups or not self.is_readings):
             message = "The options for the %s are not used: they apply to recordings, not tables."
             _log.warning(message, " and the ".join(unused))
 
@@ -197,44 +213,41 @@ class Rows:
             own_times = row_times(self.table, rule) if inputs.history else None
             times_s = own_times.seconds if own_times else np.full(count, np.nan)
         assays = None
-        if inputs.history and inputs.uses_assays and samples and samples.sheet.has(target):
-            assays = _assays(samples, target, inputs.history.period_s)
+        is_told = inputs.uses_assays and samples and samples.sheet.has(target)
+        if is_told and inputs.history and samples and samples.times_s is not None:
+            results = sample_numbers(samples, target)
+            assays = reported_assays(samples.times_s, results, inputs.history.period_s)
         recordings = (
             np.zeros(count, np.intp) if self.sources is None else pd.factorize(self.sources)[0]
         )
         return Observations(values, self.faults, recordings, times_s, assays)
 
 
-def _assays(samples: Samples, target: str, period_s: float) -> Assays | None:
-    """Return the reported assays. A held value is reported again only once a period."""
-    if samples.times_s is None:
-        return None
-    values, times_s = sample_numbers(samples, target), samples.times_s
-    held = is_held(values, times_s)
-    kept: list[int] = []
-    for i in np.argsort(times_s, kind="stable"):
-        if np.isfinite(values[i] + times_s[i]) and not (
-            held[i] and kept and times_s[i] - times_s[kept[-1]] < period_s
-        ):
-            kept.append(i)
-    return Assays(times_s[kept], values[kept])
-
-
 def _stacked(tables: Sequence[Table]) -> Table:
     """Put tables end to end, each read by its own conventions."""
-    first = tables[0]
-    frames = []
-    for table in tables:
-        columns = {first.find(c) if first.has(c) else c: _typed(table, c) for c in table.columns}
-        frames.append(pd.DataFrame(columns))
-    names = [set(frame["source"]) for frame in frames if "source" in frame]
+    frames = [_frame(table, tables[0]) for table in tables]
+    # The same recording may stand beside its readings of an earlier revision.
+    names = [
+        set(zip(frame["source"], frame.get("recipe", frame["source"]), strict=True))
+        for frame in frames
+        if "source" in frame
+    ]
     if twice := {
-        name for i, later in enumerate(names) for earlier in names[:i] for name in later & earlier
+        name
+        for i, later in enumerate(names)
+        for earlier in names[:i]
+        for name, _ in later & earlier
     }:
         raise InputError(
             f"Two inputs hold a recording named {min(twice)}. Analyse them together, or rename one."
         )
     return read_table(pd.concat(frames, ignore_index=True))
+
+
+def _frame(table: Table, spelling: Table) -> pd.DataFrame:
+    """Return a table's typed columns, with the headers spelt as in another."""
+    names = {c: spelling.find(c) if spelling.has(c) else c for c in table.columns}
+    return pd.DataFrame({name: _typed(table, column) for column, name in names.items()})
 
 
 def _typed(table: Table, column: str) -> object:

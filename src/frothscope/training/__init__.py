@@ -1,5 +1,7 @@
 """From inputs and labels to a validated model."""
 
+from frothscope.training._plan import TrainingPlan
+from frothscope.training._retrain import refit, retrain
 from frothscope.training._train import train
 
-__all__ = ["train"]
+__all__ = ["TrainingPlan", "refit", "retrain", "train"]

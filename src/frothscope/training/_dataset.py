@@ -40,6 +40,12 @@ class Dataset:
     level: Floats
     last_assay: Floats | None
 
+    @property
+    def present(self) -> Indices:
+        """The examples that are measured as the model's inputs will be. Only these are scored."""
+        eras = self.examples.eras
+        return np.arange(len(self.rows)) if eras is None else np.flatnonzero(eras == 0)
+
 
 def build_dataset(
     rows: Rows,
@@ -49,13 +55,15 @@ def build_dataset(
     columns: Mapping[str, bool],
     values: Floats,
     *,
+    eras: Indices,
     rule: JoinRule,
     assay_delay_s: float | None,
     window: int,
 ) -> Dataset:
     """Choose the rows and inputs that can be used, and add their history.
 
-    `columns` says of each column of `values` whether it changes with the lamp.
+    `columns` says of each column of `values` whether it changes with the lamp. Rows whose
+    `eras` are not 0 were measured in an earlier way: they help to train, and decide nothing.
     """
     notes = list(truth.notes)
     labelled = np.isfinite(truth.values)
@@ -65,7 +73,8 @@ def build_dataset(
     if (spoilt := labelled & (rows.faults != "")).any():
         notes.append(f"{spoilt.sum()} readings are left out ({rows.faults[spoilt][0]}).")
     labelled &= ~spoilt
-    kept = np.isnan(values[labelled]).sum(axis=0) <= _MOST_MISSING * labelled.sum()
+    present = labelled & (eras == 0)
+    kept = np.isnan(values[present]).sum(axis=0) <= _MOST_MISSING * present.sum()
     names = tuple(name for name, keep in zip(columns, kept, strict=True) if keep)
     if lacking := list(
         dict.fromkeys(quantity_of(n) for n, keep in zip(columns, kept, strict=True) if not keep)
@@ -80,20 +89,23 @@ def build_dataset(
     history = None
     if times_s is not None:
         labelled &= np.isfinite(times_s)
-        spacings_s = np.diff(np.unique(times_s[labelled]))
-        if len(spacings_s) and not truth.classes:
-            history = History(
-                period_s=np.median(spacings_s), assay_delay_s=assay_delay_s, lag_s=rule.lag_s
-            )
+        if not truth.classes:
+            history = History.of(times_s[labelled], assay_delay_s=assay_delay_s, lag_s=rule.lag_s)
     inputs = Inputs(names=names, history=history, window=window)
-    seen = rows.observations(values[:, kept], inputs, target, samples, rule)
+    seen = replace(rows.observations(values[:, kept], inputs, target, samples, rule), eras=eras)
     matrix, past = inputs.whole(seen)
     labelled &= seen.usable
     if past and times_s is not None and assay_delay_s:
         # Rows before the first result lack past assays; rows after their own result know it.
         labelled &= np.isfinite(past.level) & (seen.times_s < times_s + assay_delay_s)
     chosen = np.flatnonzero(labelled)
-    _check_enough(truth, chosen, target, notes)
+    if len(earlier := chosen[eras[chosen] > 0]):
+        notes.append(
+            f"{len(earlier)} readings of {len(set(truth.label_names[earlier]))} labels were "
+            "measured in an earlier way. They help to train, but the score and the status rest on "
+            "the others."
+        )
+    _check_enough(truth, chosen[eras[chosen] == 0], target, notes)
 
     level = past.level[chosen] if past else np.zeros(len(chosen))
     codes = truth.values[chosen].astype(np.intp) if truth.classes else None
@@ -114,6 +126,7 @@ def build_dataset(
             gap_s,
         ),
         np.array([columns.get(name, False) for name in inputs.quantities()]),
+        eras[chosen],
     )
     last_assay = past.last[chosen] if past else None
     return Dataset(inputs, examples, replace(truth, notes=notes), seen, chosen, level, last_assay)

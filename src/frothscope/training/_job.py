@@ -1,18 +1,18 @@
 """One training: each target by each method, on shared folds."""
 
-import logging
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from frothscope.analysis import band_network, measure_recordings, recipe_label
+from frothscope.analysis import Provenance, band_network, measure_recordings
 from frothscope.core import (
     PRESETS,
     InputError,
     PathLike,
     Recipe,
     Setup,
-    load_recipe,
 )
 from frothscope.descriptors import BandNetwork
 from frothscope.labels import (
@@ -36,9 +36,17 @@ from frothscope.training._cautions import cautions
 from frothscope.training._columns import froth_inputs, own_inputs
 from frothscope.training._dataset import build_dataset
 from frothscope.training._plan import TrainingPlan, is_class_target
+from frothscope.training._readings import TrainingReadings, training_readings
 from frothscope.training._sensor import Folds, Trained, plan_folds, train_sensor
 
-_log = logging.getLogger(__name__)
+
+class _Source(NamedTuple):
+    """What the methods of one recipe learn from."""
+
+    rows: Rows
+    bands: BandTraining | None
+    #: None for a user's own table.
+    readings: TrainingReadings | None
 
 
 @dataclass
@@ -53,9 +61,9 @@ class TrainingRun:
     setup: Setup
     recipe: Recipe | None
     weights: PathLike | None
-    _measured: dict[tuple[Recipe, bool], tuple[Rows, BandTraining | None]] = field(
-        default_factory=dict
-    )
+    #: In retraining: how the new model is to measure, as far as the readings allow.
+    wanted: Measuring | None = None
+    _measured: dict[tuple[Recipe, bool], _Source] = field(default_factory=dict)
     _folds: dict[str, Folds] = field(default_factory=dict)
 
     def model(self) -> Model:
@@ -71,11 +79,14 @@ class TrainingRun:
             results = {method: self._train(target, method) for method in plan.methods}
             best = min(results, key=lambda method: results[method].loss)
             sensors.append(_with_rivals(results[best].sensor, results))
-        rows, _ = self.rows(best)
+        rows, _, readings = self.rows(best)
+        # Retraining keeps the model's recipe, and so the methods that shared it.
+        methods = [method for method in plan.methods if self._way(method) == self._way(best)]
         return Model(
             sensors=tuple(sensors),
-            measuring=self._measuring(rows, results[best].network),
+            measuring=self._measuring(readings, results[best].network) if readings else None,
             rule=self.rule,
+            options=plan.replace(methods=methods).model_dump(mode="json"),
             process_inputs=tuple(name for name in plan.inputs if not rows.table.has(name)),
             failures=rows.failures,
         )
@@ -83,9 +94,10 @@ class TrainingRun:
     def _way(self, method: str) -> tuple[Recipe, bool]:
         """Return the recipe that a method measures by, and whether it trains its own network."""
         implied = PAPER_RECIPES.get(method, "default") if self.opened.recordings else "default"
-        return self.recipe or PRESETS[implied], self.plan.train_network and method == PSO_RVFLN
+        usual = self.wanted.setup.recipe if self.wanted else PRESETS[implied]
+        return self.recipe or usual, self.plan.train_network and method == PSO_RVFLN
 
-    def rows(self, method: str) -> tuple[Rows, BandTraining | None]:
+    def rows(self, method: str) -> _Source:
         """Return the rows that a method learns from, measuring them if need be."""
         way = recipe, trains_network = self._way(method)
         if way not in self._measured:
@@ -99,51 +111,31 @@ class TrainingRun:
             def measure(recordings: list[Recording]) -> pd.DataFrame:
                 if bands:
                     return bands.measure(recordings, setup)
-                return measure_recordings(
-                    recordings, setup, band_network(recipe, self.weights), self.reader
-                )
+                return measure_recordings(recordings, setup, self._network(recipe), self.reader)
 
-            self._measured[way] = self.opened.rows(measure), bands
+            rows, readings = self.opened.rows(measure), None
+            if rows.is_readings:
+                readings = training_readings(
+                    rows, setup, self._network, recipe=self.recipe, wanted=self.wanted
+                )
+            self._measured[way] = _Source(readings.rows if readings else rows, bands, readings)
         return self._measured[way]
 
-    def _setup_of(self, rows: Rows) -> Setup | None:
-        """Return how readings were taken; None for a user's own table."""
-        if rows.recipe_label is None:
-            return None
-        if not rows.setups:  # the column was deleted, so the options must say
-            name = rows.recipe_label.rpartition(":")[0]
-            return self.setup.replace(
-                recipe=self.recipe or load_recipe(name if name in PRESETS else "default")
-            )
-        own = rows.setups[0].recipe
-        if self.recipe and self.recipe.replace(name=own.name) != own:
-            raise InputError(
-                f"The readings were measured by the recipe {own.name}, not {self.recipe.name}. "
-                "Name no recipe, or give the recordings.",
-                parameter="recipe",
-            )
-        if len({setup.view.mm_per_px is None for setup in rows.setups}) > 1:
-            raise InputError("The readings mix millimetres and pixels. Give every view a scale.")
-        if len({setup.view for setup in rows.setups}) > 1:
-            _log.warning(
-                "The readings have several views. The model keeps the first for new recordings."
-            )
-        return rows.setups[0]
+    def _network(self, recipe: Recipe) -> BandNetwork | None:
+        own = self.wanted.band_network if self.wanted and recipe.nsst_cnn else None
+        return own or band_network(recipe, self.weights)
 
-    def _measuring(self, rows: Rows, trained: bytes | None) -> Measuring | None:
-        setup = self._setup_of(rows)
-        if setup is None or rows.recipe_label is None:
-            return None
-        network = BandNetwork(trained) if trained else band_network(setup.recipe, self.weights)
-        label = recipe_label(setup.recipe, network) if trained else rows.recipe_label
-        return Measuring(
-            setup=setup, recipe_label=label, network=network.graph if network else None
-        )
+    def _measuring(self, readings: TrainingReadings, trained: bytes | None) -> Measuring:
+        if trained:
+            network = BandNetwork(trained)
+            return Measuring.of(Provenance.today(readings.provenance.setup, network), network)
+        return Measuring.of(readings.provenance, self._network(readings.provenance.setup.recipe))
 
-    def _columns(self, rows: Rows, method: str, notes: list[str]) -> dict[str, bool]:
+    def _columns(self, source: _Source, method: str, notes: list[str]) -> dict[str, bool]:
         """Return the inputs, each with whether it changes with the lamp."""
-        plan, table = self.plan, rows.table
-        if setup := self._setup_of(rows):
+        plan, table = self.plan, source.rows.table
+        if source.readings:
+            setup = source.readings.provenance.setup
             froth = froth_inputs(table, setup, as_ash_paper=method == NRBO_CNN_LSTM)
             taken = {fold(name) for name in (*froth, *plan.targets)}
             extra = [name for name in plan.inputs if fold(name) not in taken]
@@ -167,7 +159,7 @@ class TrainingRun:
 
     def _train(self, target: str, name: str) -> Trained:
         plan = self.plan
-        rows, bands = self.rows(name)
+        rows, bands, readings = source = self.rows(name)
         samples = join(rows.table, self.sheet, self.rule, skip=[*plan.targets, *plan.inputs])
         if plan.assay_delay_s and samples.times_s is None:
             raise InputError("An assay delay needs the column of sample times.", parameter="time")
@@ -184,7 +176,11 @@ class TrainingRun:
                 f"The values of {target!r} are taken as classes; "
                 "with the kind 'number' they are amounts."
             )
-        columns = self._columns(rows, name, truth.notes)
+        columns = self._columns(source, name, truth.notes)
+        eras = np.zeros(len(rows.table), np.intp)
+        if readings:
+            eras = readings.origins.eras(readings.provenance, list(columns))
+            truth.notes.extend(readings.notes(list(columns)))
         window = plan.window if name == NRBO_CNN_LSTM else 1
         dataset = build_dataset(
             rows,
@@ -193,6 +189,7 @@ class TrainingRun:
             target,
             columns,
             rows.values(list(columns), samples),
+            eras=eras,
             rule=self.rule,
             assay_delay_s=plan.assay_delay_s,
             window=window,

@@ -15,6 +15,7 @@ from frothscope.labels import (
     holds_classes,
 )
 from frothscope.models import (
+    AUTO,
     METHODS,
     NRBO_CNN_LSTM,
     PSO_RVFLN,
@@ -25,21 +26,21 @@ from frothscope.tables import Table, fold
 
 
 class TrainingPlan(Settings):
-    """What to learn, and how."""
+    """What to learn, and how. A model stores it, and an older one lacks the newer fields."""
 
     targets: Annotated[tuple[str, ...], Field(min_length=1)]
-    methods: Annotated[tuple[str, ...], Field(min_length=1)]
-    inputs: tuple[str, ...]
-    group: str | None
-    kind: Literal["number", "class"] | None
-    assay_delay_s: Annotated[float, Field(gt=0)] | None
-    budget: Budget
-    window: Annotated[int, Field(ge=1, le=1000)]
-    activation: str
-    train_network: bool
-    frame_split: bool
-    folds: Annotated[int, Field(ge=2, le=100)]
-    seed: Annotated[int, Field(ge=0, lt=2**31)]
+    methods: Annotated[tuple[str, ...], Field(min_length=1)] = (AUTO,)
+    inputs: tuple[str, ...] = ()
+    group: str | None = None
+    kind: Literal["number", "class"] | None = None
+    assay_delay_s: Annotated[float, Field(gt=0)] | None = None
+    budget: Budget = "default"
+    window: Annotated[int, Field(ge=1, le=1000)] = 1
+    activation: str = "sigmoid"
+    train_network: bool = False
+    frame_split: bool = False
+    folds: Annotated[int, Field(ge=2, le=100)] = 5
+    seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
 
     @field_validator("methods", "activation")
     @classmethod

@@ -41,8 +41,8 @@ class Trained:
 
 def plan_folds(dataset: Dataset, *, folds: int, seed: int) -> Folds:
     """Name each fold's groups, so that methods with other readings can share the folds."""
-    names = dataset.truth.group_names[dataset.rows]
-    splits = split(dataset.examples.layout, folds=folds, seed=seed)
+    names = dataset.truth.group_names[dataset.rows[dataset.present]]
+    splits = split(dataset.examples.layout.take(dataset.present), folds=folds, seed=seed)
     return [(set(names[train]), set(names[test])) for train, test in splits]
 
 
@@ -106,7 +106,7 @@ def train_sensor(
         calibration = Calibration.of_number(
             outputs[:, 0] - truth.values[dataset.rows[scored]], scorer.labels
         )
-    names = dataset.inputs.names
+    names, present = dataset.inputs.names, dataset.present
     current = final.inputs.reshape(len(final.inputs), method.window, -1)[:, -1, : len(names)]
     if final.fit.ignores_exposure:  # so a dimmed lamp is no reason for doubt either
         current = np.where(examples.follows_exposure[: len(names)], np.nan, current)
@@ -116,7 +116,7 @@ def train_sensor(
         inputs=dataset.inputs,
         main=Calibrated(predictor=final.fit.predictor, calibration=calibration),
         without_assays=_without_assays(dataset, splits) if dataset.inputs.uses_assays else None,
-        known_range=KnownRange.of(current, names, examples.layout.groups),
+        known_range=KnownRange.of(current[present], names, examples.layout.groups[present]),
         usual=tuple(_usual(dataset, np.arange(len(dataset.rows)))),
         record=record,
     )
@@ -125,7 +125,17 @@ def train_sensor(
 
 def _splits(dataset: Dataset, folds: Folds) -> list[Split]:
     names = dataset.truth.group_names[dataset.rows]
-    pairs = [[np.flatnonzero([name in side for name in names]) for side in fold] for fold in folds]
+    rules, is_present = dataset.examples.layout, np.isin(np.arange(len(names)), dataset.present)
+    pairs = []
+    for train_names, test_names in folds:
+        in_train, in_test = (
+            np.array([n in side for n in names]) for side in (train_names, test_names)
+        )
+        # Earlier readings of any other group train too, if they come before the test.
+        helps = ~is_present & ~in_test
+        if rules.times_s is not None:
+            helps &= rules.times_s + rules.gap_s < rules.times_s[in_test].min(initial=np.inf)
+        pairs.append((np.flatnonzero(in_train | helps), np.flatnonzero(in_test & is_present)))
     splits = [(train, test) for train, test in pairs if len(set(names[train])) > 1 and len(test)]
     if sum(len(set(names[test])) for _, test in splits) < 2:
         raise InputError("Too few labels lie far enough apart in time to validate a model.")

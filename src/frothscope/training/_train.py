@@ -20,7 +20,7 @@ from frothscope.models import (
     AUTO,
     Budget,
 )
-from frothscope.prediction import Data, Model, Reader, ReadOptions, Sheet
+from frothscope.prediction import Data, Measuring, Model, Reader, ReadOptions, Sheet
 from frothscope.tables import column_names, fold
 from frothscope.training._job import TrainingRun
 from frothscope.training._plan import TrainingPlan, check_before_measuring
@@ -102,7 +102,7 @@ def train(
     plan = TrainingPlan(
         targets=_names(target),
         methods=_names(method),
-        inputs=(),
+        inputs=_names(inputs),
         group=group,
         kind=kind,
         assay_delay_s=duration_s(assay_delay, "assay_delay"),
@@ -115,22 +115,44 @@ def train(
         seed=seed,
     )
     rule = JoinRule.of(key, time, sample_window, lag, time_zone)
-    reader = Reader(**options)
-    # "Air, m3/h" may be one column or two, which only the table can tell.
-    plain = column_names([name for name in _names(inputs) if ", " not in name], [])
-    wanted = [*plan.targets, *plain, *filter(None, [key, time])]
-    sheet = None if labels is None else reader.table(labels, wanted)
-    opened = reader.open(data, wanted, is_labelled=sheet is None)
-    tables = opened.tables if sheet is None else [sheet, *opened.tables]
-    plan = plan.replace(inputs=column_names(inputs, tables))
-    check_before_measuring(plan, rule, sheet, opened)
     setup = Setup(view=view or View(), every_s=period_s(every_s, per_frame))
-    job = TrainingRun(
-        plan, rule, reader, sheet, opened, setup, load_recipe(recipe) if recipe else None, weights
+    job = open_training(
+        data,
+        labels,
+        plan,
+        rule,
+        Reader(**options),
+        setup=setup,
+        recipe=load_recipe(recipe) if recipe else None,
+        weights=weights,
     )
     model = job.model()
-    job.rows(model.record.method)[0].note_unused(view, every_s, per_frame)
+    job.rows(model.record.method).rows.note_unused(view, every_s, per_frame)
     return model
+
+
+def open_training(
+    data: Data,
+    labels: Sheet | None,
+    plan: TrainingPlan,
+    rule: JoinRule,
+    reader: Reader,
+    *,
+    setup: Setup,
+    recipe: Recipe | None = None,
+    weights: PathLike | None = None,
+    wanted: Measuring | None = None,
+) -> TrainingRun:
+    """Read the tables and find the recordings of a training, and check them against its plan."""
+    # "Air, m3/h" may be one column or two, which only the table can tell.
+    plain = column_names([name for name in plan.inputs if ", " not in name], [])
+    columns = [*plan.targets, *plain, *filter(None, [rule.key, rule.time])]
+    sheet = None if labels is None else reader.table(labels, columns)
+    opened = reader.open(data, columns, is_labelled=sheet is None)
+    tables = opened.tables if sheet is None else [sheet, *opened.tables]
+    plan = plan.replace(inputs=column_names(plan.inputs, tables))
+    check_before_measuring(plan, rule, sheet, opened)
+    return TrainingRun(plan, rule, reader, sheet, opened, setup, recipe, weights, wanted)
 
 
 def _names(names: str | Sequence[str]) -> tuple[str, ...]:

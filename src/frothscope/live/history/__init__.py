@@ -5,7 +5,6 @@ from frothscope.live.history._choices import Choices
 from frothscope.live.history._evidence import Evidence
 from frothscope.live.history._export import export, label_sheet
 from frothscope.live.history._labels import (
-    REACH_MS,
     LabelEntry,
     add_labels,
     find_labels,
@@ -22,15 +21,16 @@ from frothscope.live.history._readings import (
     reading_ids,
     readings_table,
     stored_estimates,
+    timestamp_text,
 )
 from frothscope.live.history._retention import Retention
 from frothscope.live.history._sheets import import_labels, read_labels
 from frothscope.live.history._size import forget_size, keep_size, known_size
 from frothscope.live.history._store import Store, StoreError
 from frothscope.live.history._trend import trend
+from frothscope.live.history._windows import froth_span_ms, remember_rule
 
 __all__ = [
-    "REACH_MS",
     "Batch",
     "Choices",
     "Evidence",
@@ -44,6 +44,7 @@ __all__ = [
     "export",
     "find_labels",
     "forget_size",
+    "froth_span_ms",
     "import_labels",
     "insert",
     "keep_size",
@@ -57,9 +58,11 @@ __all__ = [
     "reading_before",
     "reading_ids",
     "readings_table",
+    "remember_rule",
     "remove_label",
     "save_alarms",
     "standing_alarms",
     "stored_estimates",
+    "timestamp_text",
     "trend",
 ]

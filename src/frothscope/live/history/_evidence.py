@@ -60,6 +60,10 @@ class Evidence:
         except OSError as error:
             _log.warning("Evidence clips of %s were not kept: %s", camera, error)
 
+    def clips(self, camera: str) -> dict[int, Path]:
+        """Return the camera's clips, by the whole second of their readings in milliseconds."""
+        return {round(time_s) * 1000: path for time_s, path in _clips(self._folder / camera, "*")}
+
     def keep_alarm(self, camera: str, raised: datetime) -> None:
         """Keep the last clip before an alarm, and the next one that the camera gives."""
         reach_ms = round(1.5 * self._settings.evidence_every_s * 1000)

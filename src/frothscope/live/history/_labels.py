@@ -12,10 +12,9 @@ from frothscope.core import InputError
 from frothscope.live._values import Label, from_ms, to_ms
 from frothscope.live.history._evidence import Evidence
 from frothscope.live.history._store import Store
+from frothscope.live.history._windows import join_rules, widest_span_ms
 from frothscope.tables import fold
 
-#: A grab sample speaks for the froth within this time of it, as in `train`.
-REACH_MS = 600_000
 #: The user's clock may be this far ahead.
 _AHEAD_MS = 120_000
 _YEAR_2000_MS = 946_684_800_000
@@ -48,13 +47,12 @@ def add_labels(
                 labels.append(_add(db, entry, by))
             except InputError as error:
                 raise (error.at(entry.place) if entry.place else error) from None
-    spans: dict[str, list[tuple[int, int]]] = {}
-    for label in labels:
-        reach_ms = 0 if label.end else REACH_MS
-        span = to_ms(label.start) - reach_ms, to_ms(label.end or label.start) + reach_ms
-        spans.setdefault(label.camera, []).append(span)
-    for camera, own in spans.items():
-        evidence.keep(camera, own)
+    for camera in {label.camera for label in labels}:
+        rules = join_rules(store, camera)
+        own = [
+            (to_ms(one.start), one.end and to_ms(one.end)) for one in labels if one.camera == camera
+        ]
+        evidence.keep(camera, [widest_span_ms(rules, *times_ms) for times_ms in own])
     return labels
 
 

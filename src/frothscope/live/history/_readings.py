@@ -16,8 +16,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from frothscope.analysis import descriptor_columns
-from frothscope.core import UNUSABLE, Flag, Setup
+from frothscope.analysis import Provenance, descriptor_columns
+from frothscope.core import UNUSABLE, Flag
 from frothscope.live._values import Estimate, from_ms
 from frothscope.live.history._store import Store, StoreError
 
@@ -52,8 +52,12 @@ class Layout:
         return json.dumps(astuple(self))
 
     @cached_property
+    def provenance(self) -> Provenance:
+        return Provenance.from_cell(self.setup, self.recipe)
+
+    @cached_property
     def descriptors(self) -> list[str]:
-        return descriptor_columns(Setup.from_cell(self.setup).recipe)
+        return descriptor_columns(self.provenance.setup.recipe)
 
 
 @dataclass(frozen=True)

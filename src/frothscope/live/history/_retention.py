@@ -3,14 +3,16 @@
 import threading
 import time
 
+from frothscope.labels import JoinRule
 from frothscope.live._config import Plant
-from frothscope.live.history._labels import REACH_MS, label_spans_ms
+from frothscope.live.history._labels import label_spans_ms
 from frothscope.live.history._readings import ROLLUP_STEPS_S
 from frothscope.live.history._store import Store
+from frothscope.live.history._windows import join_rules, widest_span_ms
 
 _DAY_MS = 86_400_000
-#: An assay keeps the readings of this long before it, which allows for a lag or a composite.
-_BEFORE_ASSAY_MS = 3 * REACH_MS
+#: An assay also keeps the readings that a later model's lag or short composite may want.
+_SPARE = JoinRule(sample_window_s=1800)
 _ROWS_PER_DELETE = 1000
 
 
@@ -37,11 +39,13 @@ class Retention:
 
     def _prune(self, table: str, camera: str, before_ms: int) -> None:
         start_ms = self._done_to_ms.get((table, camera), 0)
-        spans = label_spans_ms(self._store, camera, start_ms - REACH_MS)
-        kept = sorted(
-            (first, last) if last else (first - _BEFORE_ASSAY_MS, first + REACH_MS + 1)
-            for first, last in spans
+        rules = join_rules(self._store, camera)
+        reach_ms = widest_span_ms(rules, 0, None)[1]
+        spans = (
+            widest_span_ms(rules if end else [*rules, _SPARE], start, end)
+            for start, end in label_spans_ms(self._store, camera, start_ms - reach_ms)
         )
+        kept = sorted((first, last + 1) for first, last in spans)
         for first_ms, last_ms in [*kept, (before_ms, before_ms)]:
             self._delete(table, camera, start_ms, min(first_ms, before_ms))
             start_ms = max(start_ms, last_ms)

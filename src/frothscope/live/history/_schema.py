@@ -5,8 +5,11 @@ format never change. Times are milliseconds since 1970, and numbers are little-e
 order of their layout.
 """
 
+import json
 import sqlite3
 from collections.abc import Callable
+
+from frothscope.analysis import Provenance
 
 #: One SQL statement, or a function for what SQL cannot say.
 Step = str | Callable[[sqlite3.Connection], None]
@@ -38,7 +41,21 @@ _FORMAT_1: tuple[Step, ...] = (
         height INTEGER NOT NULL)""",
 )
 
-_FORMAT_2: tuple[Step, ...] = ()
+
+def _write_out_setups(db: sqlite3.Connection) -> None:
+    """Give each layout its recipe's full settings, and its revisions."""
+    for number, content in db.execute("SELECT id, content FROM layouts").fetchall():
+        camera, label, cell, *names = json.loads(content)
+        layout = [camera, label, Provenance.from_cell(cell, label).to_cell(), *names]
+        db.execute("UPDATE layouts SET content = ? WHERE id = ?", [json.dumps(layout), number])
+
+
+_FORMAT_2: tuple[Step, ...] = (
+    _write_out_setups,
+    """CREATE TABLE sample_windows (
+        camera TEXT NOT NULL, lag_s REAL NOT NULL, window_s REAL NOT NULL,
+        PRIMARY KEY (camera, lag_s, window_s))""",
+)
 
 _FORMATS = (_FORMAT_1, _FORMAT_2)
 HISTORY_FORMAT = len(_FORMATS)

@@ -1,0 +1,201 @@
+"""Training a new model on a camera's history, in a process of its own."""
+
+import logging
+import math
+import os
+import re
+import threading
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from importlib.util import find_spec
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Self
+
+import pandas as pd
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+from frothscope.core import FrothscopeError, InputError
+from frothscope.labels import JoinRule
+from frothscope.live._camera_setup import CameraSetup
+from frothscope.live._config import Plant
+from frothscope.live._retrain._readings import label_spans, training_table
+from frothscope.live._values import Retraining
+from frothscope.live.history import Evidence, Layout, Store, find_labels, label_sheet
+from frothscope.live.processes import Child, ChildLost, MeterSpec
+from frothscope.models import AUTO, NRBO_CNN_LSTM, Record, Sensor
+from frothscope.prediction import (
+    Measuring,
+    Model,
+    Origins,
+    Reader,
+    load_model,
+    revision_doubt,
+)
+from frothscope.training import TrainingPlan, refit
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Order:
+    store: Path
+    layout: Layout
+    spec: MeterSpec
+    clips: dict[int, Path]
+    target: str
+    running: Path | None
+    output: Path
+
+
+class Retrainer:
+    """Runs one retraining at a time, and remembers each camera's last."""
+
+    def __init__(self, plant: Plant) -> None:
+        self._plant = plant
+        self._lock = threading.Lock()
+        self._stopping = threading.Event()
+        self._thread: threading.Thread | None = None
+        self._last: dict[str, Retraining] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stopping.set()
+        if self._thread:
+            self._thread.join()
+
+    def start(self, camera_setup: CameraSetup, target: str) -> Retraining:
+        camera, running, now = (
+            camera_setup.camera.name,
+            camera_setup.models.get(target),
+            datetime.now(UTC),
+        )
+        name = f"{camera}-{re.sub(r'[^A-Za-z0-9_]+', '-', target)[:40]}-{now:%Y%m%dT%H%M%S}.froth"
+        order = _Order(
+            self._plant.store,
+            camera_setup.layout,
+            camera_setup.spec,
+            Evidence(self._plant).clips(camera),
+            target,
+            running.path if running else None,
+            self._plant.folder("models") / name,
+        )
+        with self._lock:
+            if any(last.state == "running" for last in self._last.values()):
+                raise InputError("A model is being trained already. Wait until it is done.")
+            started = Retraining(
+                target, "running", now, running=running.sensor.record if running else None
+            )
+            self._last[camera] = started
+            self._thread = threading.Thread(target=self._await, args=(order,), daemon=True)
+            self._thread.start()
+        return started
+
+    def last(self, camera: str) -> Retraining | None:
+        return self._last.get(camera)
+
+    def result(self, camera: str, target: str) -> Path:
+        last = self.last(camera)
+        if not (last and last.target == target and last.model):
+            raise InputError(f"There is no retrained model of {target!r:.60} to switch to.")
+        return self._plant.folder("models") / last.model
+
+    def note_switch(self, camera: str) -> None:
+        with self._lock:
+            if self._last[camera].state == "done":
+                self._last[camera] = replace(self._last[camera], state="switched")
+
+    def _await(self, order: _Order) -> None:
+        try:
+            with Child(_retrain, order) as child:
+                answer = child.receive(math.inf, self._stopping)
+        except (ChildLost, OSError) as how:
+            answer = f"The training process {how}."
+        with self._lock:
+            last = self._last[order.layout.camera]
+            self._last[order.layout.camera] = (
+                replace(last, state="failed", reason=answer)
+                if isinstance(answer, str)
+                else replace(
+                    last,
+                    state="done",
+                    model=order.output.name,
+                    new=answer[0],
+                    running_on_history=answer[1],
+                )
+            )
+
+
+def _retrain(pipe: Connection, order: _Order) -> None:
+    if hasattr(os, "nice"):
+        os.nice(10)  # the cameras come first
+    tqdm.set_lock(threading.RLock())  # its own would outlive this process, if that is killed
+    try:
+        with threadpool_limits(1):
+            pipe.send(_records(order))
+    except FrothscopeError as error:
+        pipe.send(str(error))
+
+
+def _records(order: _Order) -> tuple[Record, Record | None]:
+    """Train and save the new model. Return its record, and the running one's on the same labels."""
+    layout, target, network = order.layout, order.target, order.spec.meter().network
+    running = load_model(order.running) if order.running else None
+    with Store(order.store) as store:
+        labels = find_labels(store, layout.camera, target=target)
+        if not labels:
+            raise InputError(f"{layout.camera} has no assays or labels of {target!r:.60}.")
+        is_class = labels[0].end is not None
+        plan = _plan(running, target).replace(kind="class" if is_class else "number")
+        rule = running.rule if running else JoinRule()
+        rule = rule.replace(key=None, time_zone=None, time=None if is_class else "time")
+        spans = label_spans(labels, rule)
+        readings = training_table(
+            store, layout, spans, order.clips, network, is_consecutive=plan.window > 1
+        )
+    sheet, wanted = label_sheet(labels), Measuring.of(layout.provenance, network)
+    model = refit(readings, sheet, plan, rule, Reader(jobs=1, progress=False), wanted)
+    [sensor] = model.sensors
+    if model.measuring and revision_doubt(sensor, model.measuring, wanted):
+        raise InputError(
+            "No assay or label has an evidence clip, or readings that were measured as they are "
+            "now, so a new model could not be scored. Enter some new ones first."
+        )
+    model.save(order.output)
+    if running is None:
+        return model.record, None
+    alone = running.model_copy(update={"sensors": (_sensor(running, target),), "rule": rule})
+    return model.record, _scored_alike(alone, model, readings, sheet)
+
+
+def _sensor(model: Model, target: str) -> Sensor:
+    return next(sensor for sensor in model.sensors if sensor.target == target)
+
+
+def _plan(running: Model | None, target: str) -> TrainingPlan:
+    """Return the running model's options, but for those that speak of its own label sheet."""
+    plan = TrainingPlan(**(running.options if running else {}) | {"targets": [target]})
+    if NRBO_CNN_LSTM in plan.methods and not find_spec("torch"):
+        plan = plan.replace(methods=[AUTO], window=1)  # a plant computer never needs torch
+    return plan.replace(group=None, frame_split=False)
+
+
+def _scored_alike(
+    running: Model, new: Model, readings: pd.DataFrame, sheet: pd.DataFrame
+) -> Record | None:
+    """Score the running model on the readings that scored the new one."""
+    assert new.measuring
+    origins = Origins.of(readings["recipe"], readings["setup"])
+    scored = origins.eras(new.measuring, new.sensors[0].inputs.names) == 0
+    if new.record.times_s is not None:  # forward validation scores only the later labels
+        first_s, _ = new.rule.froth_span_s(float(new.record.times_s.min()))
+        taken = pd.to_datetime(readings["timestamp"], utc=True, format="ISO8601")
+        scored &= taken >= pd.Timestamp(round(first_s * 1000), unit="ms", tz=UTC)
+    try:
+        return running.validate(readings[scored], labels=sheet, progress=False).record
+    except InputError as error:
+        _log.warning("The running model cannot be scored on the history: %s", error.message)
+        return None
