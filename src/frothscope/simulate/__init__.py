@@ -17,6 +17,7 @@ A moving scene, and the truth about it:
 papers' experiments as folders of videos with a label sheet.
 """
 
+from frothscope.simulate._cell import CELL_SETTINGS, Froth, SimulatedCell, steady_froth
 from frothscope.simulate._intruders import Dirt, Scraper, behind
 from frothscope.simulate._scenarios import CONDITIONS, write_campaign, write_conditions
 from frothscope.simulate._scene import Scene
@@ -25,19 +26,23 @@ from frothscope.simulate._video import write_video
 from frothscope.simulate.stills import Still, random_still, random_wall
 
 __all__ = [
+    "CELL_SETTINGS",
     "CONDITIONS",
     "LOOKS",
     "Camera",
     "Dirt",
     "Foam",
+    "Froth",
     "Lamp",
     "Look",
     "Scene",
     "Scraper",
+    "SimulatedCell",
     "Still",
     "behind",
     "random_still",
     "random_wall",
+    "steady_froth",
     "write_campaign",
     "write_conditions",
     "write_video",
