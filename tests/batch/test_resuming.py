@@ -24,6 +24,11 @@ measure = Meter.measure
 Meter.measure = lambda s, c: time.sleep(600) if c.still.frame.index > 200 else measure(s, c)
 main(sys.argv[1:])
 """
+CRASHING_DECODER = """
+import os, av
+opened = av.open
+av.open = lambda file, *a, **k: os.abort() if "b.mp4" in str(file) else opened(file, *a, **k)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +38,7 @@ def long_video(tmp_path_factory, film):
 
 @pytest.fixture
 def command(tmp_path, long_video, cheap_recipe, monkeypatch):
-    """Measures 24 periods in three pieces."""
+    """Measures 24 periods in three chunks."""
     monkeypatch.setattr(_chunks, "_MOST_PERIODS", 8)
     video = shutil.copy(long_video, tmp_path)
     output = tmp_path / "out" / "r.parquet"
@@ -57,7 +62,7 @@ def uninterrupted(long_video, cheap_recipe):
 
 @pytest.fixture
 def interrupted(run, command, measured):
-    """Stops the command as Ctrl-C does, once a piece is saved, and returns the folder."""
+    """Stops the command as Ctrl-C does, once a chunk is saved, and returns the folder."""
     folder = command[-1].with_name("r.parquet.unfinished")
 
     def listen(description, share):
@@ -77,7 +82,9 @@ def interrupted(run, command, measured):
 
 
 def saved_frames(folder):
-    return {f for part in folder.glob("part-*.parquet") for f in pd.read_parquet(part)["frame"]}
+    saved = _checkpoints.Checkpoints(folder, None, None)
+    results = [result for results in saved._earlier.values() for result in results]
+    return {frame for rows in saved.blocks(results) for frame in rows["frame"].to_pylist()}
 
 
 def assert_same_readings(path, expected):
@@ -101,7 +108,7 @@ def test_a_killed_run_resumes(run, command, uninterrupted, measured):
     process = subprocess.Popen([sys.executable, "-c", HANGING_COMMAND, *map(str, command)])
     try:
         deadline = time.monotonic() + 500
-        while not list(folder.glob("part-*")):
+        while not saved_frames(folder):
             assert process.poll() is None
             assert time.monotonic() < deadline
             time.sleep(0.05)
@@ -115,6 +122,43 @@ def test_a_killed_run_resumes(run, command, uninterrupted, measured):
     assert not folder.exists()
 
 
+def test_a_torn_record_costs_only_its_own_chunk(run, command, uninterrupted, interrupted, measured):
+    (part,), before = interrupted.iterdir(), saved_frames(interrupted)
+    part.write_bytes(part.read_bytes()[:-20])
+    assert set() < (saved := saved_frames(interrupted)) < before
+    assert run(*command)[0] == 0
+    assert sorted(measured) == sorted(set(uninterrupted["frame"]) - saved)
+    assert_same_readings(command[-1], uninterrupted)
+
+
+def test_a_file_that_crashes_the_decoder_is_listed_as_failed(tmp_path, film, cheap_recipe):
+    (tmp_path / "sitecustomize.py").write_text(CRASHING_DECODER)
+    (videos := tmp_path / "videos").mkdir()
+    for name in "abc":
+        film(videos / f"{name}.mp4", range(30))
+    paths = os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")])
+    output = tmp_path / "r.parquet"
+    done = subprocess.run(
+        [
+            sys.executable,
+            "-m",
+            "frothscope",
+            "analyze",
+            videos,
+            "--recipe",
+            cheap_recipe,
+            "-o",
+            output,
+        ],
+        env=os.environ | {"PYTHONPATH": paths},
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, "Failed or cut short: b.mp4." in done.stderr) == (1, True), done.stderr
+    sound = [videos / "a.mp4", videos / "c.mp4"]
+    assert_same_readings(output, frothscope.analyze(sound, recipe=cheap_recipe))
+
+
 @pytest.mark.parametrize("change", ["file", "view", "recipe", "period", "fps", "start", "part"])
 def test_a_change_is_measured_again(run, command, interrupted, measured, tmp_path, change):
     (recipe := tmp_path / "other.toml").write_text(command[3].read_text() + 'colour = "paper"')
@@ -122,7 +166,7 @@ def test_a_change_is_measured_again(run, command, interrupted, measured, tmp_pat
         os.utime(command[1], (1e9, 1e9))
     if change == "part":
         for part in interrupted.iterdir():
-            part.write_bytes(part.read_bytes()[:-20])
+            part.write_bytes(part.read_bytes()[:200])
     options = {
         "view": ["--region", "0,0,64,64"],
         "recipe": ["--recipe", recipe],
@@ -140,10 +184,8 @@ def test_many_parts_and_blocks_make_the_same_table(
     run, tmp_path, film, cheap_recipe, monkeypatch, suffix
 ):
     for name, value in {
-        "_MOST_UNSAVED_BYTES": 500,
         "_BLOCK_BYTES": 1,
         "_FEWEST_BLOCK_ROWS": 5,
-        "_SLICES_MERGED": 2,
     }.items():
         monkeypatch.setattr(_checkpoints, name, value)
     (videos := tmp_path / "videos").mkdir()
@@ -164,7 +206,6 @@ def test_many_parts_and_blocks_make_the_same_table(
     assert set(tmp_path.iterdir()) == {videos, streamed, whole}
 
 
-def test_a_refused_run_leaves_nothing(run, command, monkeypatch):
-    monkeypatch.setattr(_checkpoints, "_SHORTEST_WAIT_S", 0)
+def test_a_refused_run_leaves_nothing(run, command):
     assert run(*command, "--region", "0,0,900,900")[0] == 2
     assert not command[-1].parent.exists()

@@ -7,7 +7,6 @@ chunk found the recording in the state in which one pass from the start would ha
 
 import hashlib
 import math
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
@@ -16,9 +15,8 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from frothscope.batch._dask import worker_name
-from frothscope.batch._pool import Pool
-from frothscope.core import Clip, Flag, Pause, Setup, SourceError
+from frothscope.batch._workers import worker_name
+from frothscope.core import Clip, Flag, Pause, Pool, Setup, SourceError
 from frothscope.sources import Cut, Entry, Probe, Recording, cut_clips
 
 _T = TypeVar("_T")
@@ -70,7 +68,7 @@ class Chunk:
 
     def unread(self, reason: str) -> "ChunkResult":
         """Return the outcome if it cannot even be begun."""
-        return ChunkResult(self.first, self.stop, self.cores, UNREAD, None, reason, 0.0, [])
+        return ChunkResult(self.first, self.stop, self.cores, UNREAD, None, reason, [])
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,40 +82,41 @@ class ChunkResult:
     head: str | None
     tail: str | None
     failure: str | None
-    #: How much of the recording it covers.
-    share: float
     #: A list of visits, or the place where they are stored.
     visits: Any
 
 
 @dataclass(frozen=True)
 class Task:
-    """The part that all chunks of a run have in common. Without a pool, it uses one core."""
+    """The part that all chunks of a run have in common."""
 
     work: Callable[[Recording, Clip], object]
     setup: Setup
     fps: float | None
-    pool: Pool | None
+    #: On threads: the pool whose idle cores help, and who hears each share of a recording read.
+    pool: Pool | None = None
+    advance: Callable[[float], object] | None = None
 
     def __call__(self, chunk: Chunk) -> ChunkResult | ChunkPlan:
-        pool, recording = self.pool or Pool(1), chunk.recording
+        recording = chunk.recording
         if chunk.size_bytes not in (None, first_size_bytes(recording)):
             return chunk.unread(
                 f"the {worker_name()} cannot see {recording.files[0]}, or has another file there. "
                 "Workers need the recordings under the same paths."
             )
         try:
-            with pool.core(0):
-                facts = chunk.facts or recording.probe()
-                if not chunk.facts and (spacing := self._spacing_frames(facts, chunk.cores)):
-                    last = (facts.frame_count or 0) - spacing // 4
-                    found = pool.until_stopped(recording.entries(spacing, fps=self.fps))
-                    if entries := tuple(entry for entry in found if entry.index < last):
-                        return ChunkPlan(facts, entries)
+            facts = chunk.facts or recording.probe()
+            if not chunk.facts and (spacing := self._spacing_frames(facts, chunk.cores)):
+                last = (facts.frame_count or 0) - spacing // 4
+                found = self._while_wanted(recording.entries(spacing, fps=self.fps))
+                if entries := tuple(entry for entry in found if entry.index < last):
+                    return ChunkPlan(facts, entries)
         except SourceError as error:
-            return chunk.unread(str(error))
-        with pool.core(facts.frame_pixels):
-            return self._visit(chunk, facts, pool)
+            return chunk.unread(error.message)
+        return self._visit(chunk, facts)
+
+    def _while_wanted(self, items: Iterator[_T]) -> Iterator[_T]:
+        return self.pool.until_stopped(items) if self.pool else items
 
     def _spacing_frames(self, facts: Probe, cores: int | None) -> int | None:
         """Return the length of a recording's chunks, if it is worth cutting."""
@@ -128,18 +127,19 @@ class Task:
         count = max(min(cores, int(periods / _FEWEST_PERIODS)), round(periods / _MOST_PERIODS))
         return math.ceil(facts.frame_count / count) if count > 1 else None
 
-    def _visit(self, chunk: Chunk, facts: Probe, pool: Pool) -> ChunkResult:
+    def _visit(self, chunk: Chunk, facts: Probe) -> ChunkResult:
         recording = chunk.recording
         outcome = replace(chunk.unread(""), head=None, failure=None)
         faults: list[tuple[int, str]] = []
 
         def own_cuts() -> Iterator[Cut]:
             nonlocal outcome
+            read_to = chunk.first
             try:
                 pause = Pause(round(facts.duration_s * 1e6)) if facts.duration_s else None
                 frames = recording.frames(fps=self.fps, entry=chunk.entry, pause=pause)
                 with closing(frames):  # type: ignore[type-var]
-                    for cut in cut_clips(pool.until_stopped(frames), self.setup, pause):
+                    for cut in cut_clips(self._while_wanted(frames), self.setup, pause):
                         earliest, latest = (cut.clip.span[i].frame.index for i in (0, -1))
                         if not chunk.entry or outcome.head:
                             yield cut
@@ -148,28 +148,25 @@ class Task:
                         if chunk.stop is not None and earliest > chunk.stop:
                             outcome = replace(outcome, tail=_mark(cut.clip))
                             return
-                        share = min((latest - chunk.first) / (facts.frame_count or math.inf), 1)
-                        pool.covered[threading.get_ident()] = share
+                        if self.advance and facts.frame_count:
+                            self.advance((latest - read_to) / facts.frame_count)
+                        read_to = latest
             except SourceError as error:
-                outcome = replace(outcome, failure=str(error))
+                outcome = replace(outcome, failure=error.message)
 
         def visit(cut: Cut) -> Visit[object] | None:
             frame = cut.clip.still.frame
             try:
                 result = self.work(recording, cut.clip)
             except SourceError as error:  # a still is decoded only now
-                faults.append((frame.index, str(error)))
+                faults.append((frame.index, error.message))
                 return None
             place = (recording.name, facts.start, frame.index, frame.time_us)
             return Visit(*place, cut.file_flags, result)
 
-        visits = list(filter(None, pool.spread(visit, own_cuts(), facts.frame_pixels)))
-        return replace(
-            outcome,
-            failure=outcome.failure or min(faults, default=(0, None))[1],
-            share=pool.covered.get(threading.get_ident(), 0.0),
-            visits=visits,
-        )
+        visits = list(filter(None, (self.pool.spread if self.pool else map)(visit, own_cuts())))
+        failure = outcome.failure or min(faults, default=(0, None))[1]
+        return replace(outcome, failure=failure, visits=visits)
 
 
 def first_size_bytes(recording: Recording) -> int:

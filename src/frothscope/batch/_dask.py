@@ -1,10 +1,7 @@
 """A Dask cluster as an executor, with its faults put in plain words."""
 
-import ctypes
 import logging
 import pickle
-import platform
-import socket
 import time
 import warnings
 from collections.abc import Callable
@@ -13,10 +10,8 @@ from functools import cache, lru_cache, partial
 from importlib.metadata import version
 from typing import Any, TypeVar
 
-import cv2
-from threadpoolctl import threadpool_limits
-
-from frothscope.core import FrothscopeError, InputError, hearing_warnings, require
+from frothscope.batch._workers import WorkerLostError, relayed, with_warnings, worker_name
+from frothscope.core import FrothscopeError, InputError, require
 
 _T = TypeVar("_T")
 _log = logging.getLogger(__name__)
@@ -25,11 +20,6 @@ _COUNT_EVERY_S = 2.0
 #: Workers that were there may be restarting, so they get this many times Dask's connect timeout.
 _RESTART_TIMEOUTS = 4
 _MOST_CACHED_BYTES = 100_000_000
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _REUSED_BYTES = -1, -3, 32 * 2**20
-
-
-class WorkerLostError(FrothscopeError):
-    """Each worker that was given a task died."""
 
 
 class Cluster(Executor):
@@ -113,10 +103,7 @@ class Cluster(Executor):
         elif error:
             answer.set_exception(error)
         else:
-            result, notes = sent.result()
-            for note, parameter in notes:
-                _log.warning("%s", note, extra={"parameter": parameter})
-            answer.set_result(result)
+            answer.set_result(relayed(*sent.result()))
 
     def _count_cores(self, patience_s: float) -> None:
         deadline_s = time.monotonic() + patience_s
@@ -149,11 +136,6 @@ class Cluster(Executor):
         return FrothscopeError(f"The scheduler at {self._address} no longer answers.")
 
 
-def worker_name() -> str:
-    """Return how messages name the computer on which they arise."""
-    return f"worker on {socket.gethostname()}"
-
-
 def _check_version(who: str, theirs: object, ours: str) -> None:
     if theirs != ours:
         has = f"frothscope {theirs}" if isinstance(theirs, str) else "no frothscope"
@@ -161,7 +143,7 @@ def _check_version(who: str, theirs: object, ours: str) -> None:
 
 
 def _run_on_worker(client_version: str, task: bytes, arguments: bytes) -> tuple[Any, list[Any]]:
-    _check_version(f"The {worker_name()}", _prepare_worker(), client_version)
+    _check_version(f"The {worker_name()}", _installed_version(), client_version)
     try:
         run = (_cached_load if len(task) < _MOST_CACHED_BYTES else pickle.loads)(task)
         given = pickle.loads(arguments)
@@ -170,22 +152,9 @@ def _run_on_worker(client_version: str, task: bytes, arguments: bytes) -> tuple[
             f"The {worker_name()} cannot load its task ({error}). "
             "It needs the same frothscope, extras and kind of system as this computer."
         ) from None
-    notes: list[logging.LogRecord] = []
-    with hearing_warnings(notes.append):
-        return run(*given), [(n.getMessage(), getattr(n, "parameter", ())) for n in notes]
+    return with_warnings(run, *given)
 
 
-@cache
-def _prepare_worker() -> str:
-    """Leave the sharing of cores to Dask, and return the version."""
-    cv2.setNumThreads(1)
-    threadpool_limits(1)
-    if platform.libc_ver()[0] == "glibc":
-        # Dask has glibc hand back freed memory at once, so each picture would take fresh pages.
-        for option in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
-            ctypes.CDLL(None).mallopt(option, _REUSED_BYTES)
-    return version("frothscope")
-
-
+_installed_version = cache(partial(version, "frothscope"))
 #: All chunks of a run bring the same task, whose networks are slow to set up.
 _cached_load = lru_cache(maxsize=1)(pickle.loads)

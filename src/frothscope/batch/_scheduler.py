@@ -5,21 +5,24 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from frothscope.batch._checkpoints import Checkpoints
 from frothscope.batch._chunks import Chunk, ChunkPlan, ChunkResult, Task, Visit, first_size_bytes
-from frothscope.batch._dask import Cluster, WorkerLostError
-from frothscope.batch._pool import Pool
+from frothscope.batch._dask import Cluster
 from frothscope.batch._stitching import Stitcher
-from frothscope.core import Clip, InputError, Setup, progress_bar, worker_count
+from frothscope.batch._workers import PROCESSES, Processes, WorkerLostError
+from frothscope.core import Clip, InputError, Pool, Setup, SourceError, progress_bar, worker_count
 from frothscope.sources import Recording
 
 _T = TypeVar("_T")
 _log = logging.getLogger(__name__)
 
 _POLL_S = 0.2
+#: A core at work holds about 60 bytes for each pixel of a frame, so these make 750 MB.
+_MOST_PIXELS = 6 * 1920 * 1080
 _CRASHED = "every worker that read it died, as when a file crashes the decoder or fills the memory."
 
 
@@ -57,13 +60,12 @@ class Schedule:
     ) -> list[ChunkResult]:
         """Return what came of each chunk, in order. With `parts`, the visits are stored there."""
         if self.fps is not None and not 0 < self.fps <= 100_000:
-            raise InputError(f"fps must be above 0 and at most 100,000, not {self.fps}.")
-        cores = worker_count(self.jobs)
-        executor = (
-            Cluster(self.scheduler) if is_pure and self.scheduler is not None else Pool(cores)
-        )
-        pool = executor if isinstance(executor, Pool) else None
-        task = Task(work, self.setup, self.fps, pool)
+            raise InputError(
+                f"The frame rate must be above 0 and at most 100,000, not {self.fps}.",
+                parameter="fps",
+            )
+        executor = self._executor(self.scheduler if is_pure else None)
+        task = Task(work, self.setup, self.fps)
         with (
             executor,
             progress_bar(description, total=len(self.recordings), show=self.progress) as bar,
@@ -85,6 +87,16 @@ class Schedule:
             _log.warning("%s", message)
         return outcomes
 
+    def _executor(self, scheduler: str | None) -> Pool | Processes | Cluster:
+        cores = worker_count(self.jobs)
+        if scheduler is not None:
+            return Processes(cores) if scheduler == PROCESSES else Cluster(scheduler)
+        if cores > 2 and self.recordings:
+            with suppress(SourceError):
+                pixels = self.recordings[0].probe().frame_pixels or 1
+                cores = min(cores, max(_MOST_PIXELS // pixels, 2))
+        return Pool(cores)
+
 
 class _Run:
     """Keeps an executor fed with chunks, and opens only as many recordings as that takes."""
@@ -93,10 +105,13 @@ class _Run:
         self,
         recordings: Sequence[Recording],
         task: Task,
-        executor: Pool | Cluster,
+        executor: Pool | Processes | Cluster,
         may_cut: bool,
         checkpoints: Checkpoints | None,
     ) -> None:
+        self._share_read = 0.0
+        if isinstance(executor, Pool):
+            task = replace(task, pool=executor, advance=self._advance)
         self._recordings, self._task, self._executor = recordings, task, executor
         self._may_cut, self._checkpoints = may_cut, checkpoints
         #: The joined outcomes of each recording that has been opened.
@@ -119,15 +134,15 @@ class _Run:
             self._submit(*wanted)
         for future in wait(self._running, _POLL_S, FIRST_COMPLETED).done:
             self._take(future, *self._running.pop(future))
-        if self._checkpoints:
-            self._checkpoints.save_if_due()
         return bool(self._open) or len(self.chains) < len(self._recordings)
 
     def covered(self) -> float:
         """Return how many recordings' worth of work is done."""
-        under_way = list(self._task.pool.covered.values()) if self._task.pool else []
-        shares = [stitcher.share - 1 for stitcher in self._open.values()]
-        return min(len(self.chains) + sum(shares) + sum(under_way), len(self.chains))
+        joined = len(self.chains) + sum(s.share_done - 1 for s in self._open.values())
+        return min(max(joined, self._share_read), len(self.chains))
+
+    def _advance(self, share: float) -> None:
+        self._share_read += share
 
     def _next_chunk(self, cores: int) -> tuple[int, Chunk] | None:
         for number, stitcher in self._open.items():

@@ -1,4 +1,4 @@
-"""One recording's way through a run: which of its chunks are done, and which are still wanted."""
+"""Which of one recording's chunks are done, and which are still wanted."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -15,7 +15,6 @@ class Stitcher:
         # A resumed recording is cut where it was before, whatever the cores are now.
         cores = next((outcome.cores for outcome in self._outcomes.values()), whole.cores)
         self.whole = replace(whole, cores=cores)
-        self.share = sum(outcome.share for outcome in self._outcomes.values())
         #: The outcomes from the start on whose joins hold.
         self.chain: list[ChunkResult] = []
         self.is_done = False
@@ -26,6 +25,10 @@ class Stitcher:
     def next_chunk(self) -> Chunk | None:
         """Hand out a chunk that is wanted, once."""
         return None if self.is_done else next(self._wanted, None)
+
+    @property
+    def share_done(self) -> float:
+        return len(self._outcomes) / max(len(self._planned), len(self._outcomes) + 1)
 
     def add(self, result: ChunkResult | ChunkPlan) -> None:
         """Take what a chunk brought."""
@@ -41,7 +44,6 @@ class Stitcher:
             self._wanted = (p for p in self._planned.values() if p.first not in self._outcomes)
         else:
             self._outcomes[result.first] = result
-            self.share = min(self.share + result.share, 1)
             if result.first == 0 and result.stop is None:  # it was not cut after all
                 self.chain.clear()
         self._extend()

@@ -12,6 +12,7 @@ from typing import Annotated, Any
 import typer
 
 from frothscope.cli import _measuring, _modelling, _plant, _showing
+from frothscope.cli._crashes import surviving_crashes
 from frothscope.cli._options import with_groups
 from frothscope.cli._wording import OptionWording
 
@@ -65,6 +66,8 @@ def start() -> int:
     # Searching the libraries' many objects for cycles would take a fifth of a short run.
     gc.set_threshold(5000, 10, 30)
     atexit.register(gc.freeze)
+    if sys.argv[1:2] == ["analyze"]:
+        return surviving_crashes(main, sys.argv[1:])
     return main()
 
 

@@ -45,7 +45,8 @@ Labels = Annotated[
 ]
 Metrics = Annotated[Path | None, Option(metavar="FILE.json", help="Write the scores here.")]
 Scheduler = Annotated[
-    str | None, Option(metavar="ADDRESS", help="A Dask scheduler, whose workers do the work.")
+    str | None,
+    Option(metavar="ADDRESS", help="A Dask scheduler, whose workers do the work; or: processes."),
 ]
 Seed = Annotated[int, Option(min=0, help="Seeds everything that is random.")]
 

@@ -24,7 +24,7 @@ from frothscope.core._quantities import Measured, Quantity
 from frothscope.core._recipe import PRESETS, LbpTopSettings, NsstCnnSettings, Recipe, load_recipe
 from frothscope.core._settings import Section, Settings
 from frothscope.core._setup import Setup
-from frothscope.core._threads import parallel_map, worker_count
+from frothscope.core._threads import Pool, parallel_map, worker_count
 from frothscope.core._view import View
 
 __all__ = [
@@ -43,6 +43,7 @@ __all__ = [
     "PathLike",
     "Pause",
     "Picture",
+    "Pool",
     "Quantity",
     "Recipe",
     "Section",
