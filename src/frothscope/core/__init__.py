@@ -20,7 +20,7 @@ from frothscope.core._flags import UNUSABLE, Flag
 from frothscope.core._frames import Clip, Frame, Image, Pause, Picture
 from frothscope.core._onnx import onnx_session
 from frothscope.core._progress import hearing_warnings, progress_bar, progress_listener
-from frothscope.core._quantities import Measured, Quantity
+from frothscope.core._quantities import UNITS, Measured, Quantity
 from frothscope.core._recipe import PRESETS, LbpTopSettings, NsstCnnSettings, Recipe, load_recipe
 from frothscope.core._settings import Section, Settings
 from frothscope.core._setup import Setup
@@ -29,6 +29,7 @@ from frothscope.core._view import View
 
 __all__ = [
     "PRESETS",
+    "UNITS",
     "UNUSABLE",
     "Clip",
     "Flag",

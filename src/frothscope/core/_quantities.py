@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from frothscope.core._flags import Flag
 
 #: The units that a column's name may end in. The longer endings come first.
-_UNITS = {
+UNITS = {
     "_pct_s": "%/s",
     "_mm_s": "mm/s",
     "_px_s": "px/s",
@@ -57,7 +57,7 @@ class Quantity:
     @property
     def unit(self) -> str:
         """The unit that the name ends in."""
-        return _UNITS.get(_ending(self.name), "")
+        return UNITS.get(_ending(self.name), "")
 
     @property
     def title(self) -> str:
@@ -67,7 +67,7 @@ class Quantity:
 
 
 def _ending(name: str) -> str:
-    return next((ending for ending in _UNITS if name.endswith(ending)), "")
+    return next((ending for ending in UNITS if name.endswith(ending)), "")
 
 
 @dataclass(frozen=True)

@@ -7,24 +7,12 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from frothscope.core import InputError, View
+from frothscope.core import InputError, Quantity, View
 
 if TYPE_CHECKING:
     from frothscope.models import Record
 
 Status = Literal["good", "uncertain", "bad"]
-
-_UNITS = {
-    "_mm_s": "mm/s",
-    "_px_s": "px/s",
-    "_pct_s": "%/s",
-    "_mm": "mm",
-    "_px": "px",
-    "_pct": "%",
-    "_deg": "°",
-    "_ppm": "ppm",
-    "_g_t": "g/t",
-}
 
 
 class _Value(BaseModel):
@@ -219,7 +207,7 @@ class Retraining:
 
 def unit_of(name: str) -> str:
     """Return the unit that a name ends in."""
-    return next((unit for ending, unit in _UNITS.items() if name.endswith(ending)), "")
+    return Quantity(name).unit
 
 
 def finite(number: float) -> float | None:

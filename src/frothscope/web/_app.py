@@ -15,7 +15,8 @@ from fastapi.staticfiles import StaticFiles
 from pydantic_core import to_json
 from starlette.requests import ClientDisconnect
 
-from frothscope.core import FrothscopeError
+from frothscope.analysis import catalogue
+from frothscope.core import UNITS, FrothscopeError
 from frothscope.web._guard import Guard
 from frothscope.web._token import token_to_cookie
 
@@ -48,6 +49,17 @@ def new_app(
     app.state.token = token
     app.add_middleware(Guard, is_own_name=is_own_name, max_upload_bytes=max_upload_bytes)
     mimetypes.add_type("text/javascript", ".js")  # the Windows registry may say text/plain
+
+    @app.get("/static/shared/catalogue.js", include_in_schema=False)
+    def words() -> Response:
+        """The library's words for quantities, as a module that the pages import."""
+        described = {
+            name: {"label": one.label, "unit": one.unit or one.scale, "meaning": one.meaning}
+            for name, one in catalogue().items()
+        }
+        script = b"export const UNITS = %b, QUANTITIES = %b;" % (to_json(UNITS), to_json(described))
+        return Response(script, media_type="text/javascript")
+
     app.mount("/static", StaticFiles(directory=STATIC))
 
     @app.get("/", include_in_schema=False)

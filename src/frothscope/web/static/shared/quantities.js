@@ -1,26 +1,12 @@
 // Columns' names as labels and units, and numbers and times as text.
+import { QUANTITIES, UNITS } from "./catalogue.js";
 
-const UNITS = [
-  ["_pct_s", "%/s"], ["_mm_s", "mm/s"], ["_px_s", "px/s"], ["_m3_h", "m³/h"], ["_g_t", "g/t"],
-  ["_ppm", "ppm"], ["_pct", "%"], ["_mm", "mm"], ["_px", "px"], ["_deg", "°"], ["_s", "s"],
-];
-const SCALES = [
-  [/^(red|green|blue|grey)_(mean|median)$/, "of 255"],
-  [/^(stability|saturation|circularity)$/, "of 1"],
-  [/^bubble_count$/, "in view"],
-];
-const LABELS = { bubble_count: "Bubbles", burst_area: "Bursting", grey_mean: "Grey level" };
-
-/** "lip_velocity_mm_s" gives the label "Lip velocity" and the unit "mm/s". */
+/** A measured quantity's label, unit and meaning. A user's "ash_pct" gives "Ash" and "%". */
 export function describe(name) {
-  const [suffix, unit] = UNITS.find(([ending]) => name.endsWith(ending)) ?? [""];
-  const stem = name.slice(0, name.length - suffix.length);
-  const words = stem.replaceAll("_", " ");
-  return {
-    label: Object.hasOwn(LABELS, stem) ? LABELS[stem]
-      : words.replace(/^(?!d\d|pH)./, (first) => first.toUpperCase()),
-    unit: unit ?? SCALES.find(([pattern]) => pattern.test(name))?.[1] ?? "",
-  };
+  if (Object.hasOwn(QUANTITIES, name)) return QUANTITIES[name];
+  const [ending, unit] = Object.entries(UNITS).find(([each]) => name.endsWith(each)) ?? ["", ""];
+  const words = name.slice(0, name.length - ending.length).replaceAll("_", " ");
+  return { label: words.replace(/^(?!pH)./, (first) => first.toUpperCase()), unit };
 }
 
 export function title(name) {
