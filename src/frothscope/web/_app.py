@@ -15,7 +15,7 @@ from fastapi.staticfiles import StaticFiles
 from pydantic_core import to_json
 from starlette.requests import ClientDisconnect
 
-from frothscope.analysis import catalogue
+from frothscope.analysis._catalogue import catalogue, describe
 from frothscope.core import UNITS, FrothscopeError
 from frothscope.web._guard import Guard
 from frothscope.web._token import token_to_cookie
@@ -55,7 +55,7 @@ def new_app(
         """The library's words for quantities, as a module that the pages import."""
         described = {
             name: {"label": one.label, "unit": one.unit or one.scale, "meaning": one.meaning}
-            for name, one in catalogue().items()
+            for name, one in zip(catalogue(), map(describe, catalogue()), strict=True)
         }
         script = b"export const UNITS = %b, QUANTITIES = %b;" % (to_json(UNITS), to_json(described))
         return Response(script, media_type="text/javascript")
