@@ -92,3 +92,15 @@ def test_quantiles_by_number_and_by_area():
 def test_what_is_no_label_image_is_refused(labels, mask):
     with pytest.raises(InputError):
         bubble_sizes(labels, mask=mask)
+
+
+def test_bubbles_under_the_least_diameter_count_by_area_but_not_by_number():
+    labels = np.zeros((200, 400), np.int32)
+    radii = [3, 3, 3, 3, 10, 12, 14]
+    for i, radius in enumerate(radii, 1):
+        cv2.circle(labels, (50 * i, 100), radius, i, -1)
+    every, large = bubble_sizes(labels), bubble_sizes(labels, least_diameter_px=12)
+    assert (every.count, large.count) == (7, 3)
+    assert every.by_number_px(0.5) < 12
+    assert large.by_number_px(0.5) == pytest.approx(24, abs=0.5)
+    assert large.d32_px == every.d32_px

@@ -33,11 +33,23 @@ class BubbleSizes:
     enclosing_diameters_px: Values
     #: Ratio of the axes of the ellipse with the same second moments.
     elongations: Values
-    #: How many bubbles this one stands for: 0 if it is cut, and more the less room it has to lie
-    #: wholly in view (Miles and Lantuéjoul).
+    #: How many bubbles this one stands for: 0 if it is cut or under the least diameter, and more
+    #: the less room it has to lie wholly in view (Miles and Lantuéjoul).
     number_weights: Values
     #: Share of the measured area that bubbles cover.
     cover: float
+    #: Smaller bubbles are found only now and then, so nothing by number includes them.
+    least_diameter_px: float
+
+    @property
+    def count(self) -> int:
+        """Bubbles of which at least the least diameter's area is in view, cut ones included."""
+        return int(np.count_nonzero(self.areas_px2 >= np.pi / 4 * self.least_diameter_px**2))
+
+    @property
+    def weighed(self) -> NDArray[np.bool_]:
+        """The bubbles that sizes by number rest on."""
+        return self.number_weights > 0
 
     @property
     def d32_px(self) -> float:
@@ -51,7 +63,8 @@ class BubbleSizes:
 
     def by_number_px(self, shares: ArrayLike) -> Values:
         """Return the diameters below which these shares of the bubbles lie."""
-        return _quantiles(self.diameters_px[self.whole], self.number_weights[self.whole], shares)
+        weighed = self.weighed
+        return _quantiles(self.diameters_px[weighed], self.number_weights[weighed], shares)
 
     def by_area_px(self, shares: ArrayLike) -> Values:
         """Return the diameters below which these shares of the bubbles' area lie."""
@@ -59,7 +72,11 @@ class BubbleSizes:
 
 
 def bubble_sizes(
-    labels: NDArray[np.integer], *, mask: NDArray[np.bool_] | None = None, pixel_px: float = 1.0
+    labels: NDArray[np.integer],
+    *,
+    mask: NDArray[np.bool_] | None = None,
+    pixel_px: float = 1.0,
+    least_diameter_px: float = 0.0,
 ) -> BubbleSizes:
     """Measure every region of a label image.
 
@@ -71,6 +88,8 @@ def bubble_sizes(
         The pixels to measure. Its edge cuts bubbles as the border does.
     pixel_px : float
         Width of one pixel of `labels` in the picture, if they were found on a smaller copy.
+    least_diameter_px : float
+        Smaller bubbles are left out of the count and of the sizes by number.
     """
     if labels.ndim != 2 or labels.dtype.kind not in "iu" or not labels.size:
         raise InputError(
@@ -96,17 +115,19 @@ def bubble_sizes(
     weights = np.zeros(len(areas))
     weights[whole] = measured_area / _room(widths[whole], heights[whole], grid.shape, mask)
     enclosing = _kernels.enclosing_diameters(np.ascontiguousarray(table[column.LAST_RUN]), runs)
+    diameters_px = _completed(2 * np.sqrt(areas / np.pi), whole, weights) * pixel_px
     return BubbleSizes(
         labels=present,
         areas_px2=areas * pixel_px**2,
         x_px=(x + 0.5) * pixel_px - 0.5,
         y_px=(y + 0.5) * pixel_px - 0.5,
         whole=whole,
-        diameters_px=_completed(2 * np.sqrt(areas / np.pi), whole, weights) * pixel_px,
+        diameters_px=diameters_px,
         enclosing_diameters_px=enclosing * pixel_px,
         elongations=np.sqrt((mean + difference) / (mean - difference)),
-        number_weights=weights,
+        number_weights=weights * (diameters_px >= least_diameter_px),
         cover=float(areas.sum() / measured_area),
+        least_diameter_px=least_diameter_px,
     )
 
 

@@ -108,7 +108,7 @@ def random_still(
         _distort(dice, draft, foam.diameter_px)
     heading = math.radians(foam.stretch_deg + dice.even(-25, 25))
     if dice.chance(0.2 if pristine else 0.7 if kind in ("rushing", "fine") else 0.3):
-        travel_px = dice.even(0.05, 0.5) * min(diameter_px, 60) + dice.log(0.5, 9)
+        travel_px = dice.even(0.05, 0.5) * min(diameter_px, 60) + dice.log(1, 10)
         # Part of the froth may be nearly at rest.
         fast = 1.0 if pristine or dice.chance(0.5) else _patches(dice, shape, share=0.6)
         draft.smear(travel_px, heading, fast)
@@ -280,6 +280,8 @@ def _processed(dice: Dice, grey: Image, diameter_px: float) -> tuple[Image, floa
     if dice.chance(0.04):  # two fields of an interlaced picture
         picture[::2] = np.roll(picture[::2], dice.pick([1, 2, 3]), axis=1)
         blur_px = 0.7
+    if dice.chance(0.15):  # noise reduction, which also wipes out faint outlines
+        picture = cv2.bilateralFilter(picture, 7, dice.log(5, 25), 3)
     if dice.chance(0.2):
         amount = dice.even(0.3, 1.2)
         blurred = cv2.GaussianBlur(picture, (0, 0), dice.even(1, 2.5))

@@ -118,7 +118,7 @@ def _rushing(dice: Dice, diameter_px: float) -> tuple[Foam, Look, Camera]:
     foam = replace(
         foam,
         spread=dice.even(0.4, 0.7),
-        cover=dice.even(0.45, 1.1),
+        cover=dice.even(0.45, 1.4),
         finest=dice.log(0.14, 0.32),
         squeeze=dice.even(0.08, 0.3),
         stretch=dice.even(0.1, 0.85),
@@ -182,11 +182,11 @@ def _flat(dice: Dice, diameter_px: float) -> tuple[Foam, Look, Camera]:
     """One layer of flat polygons and discs, with dark seams and open pulp between them."""
     foam = Foam(
         diameter_px=diameter_px,
-        spread=dice.even(0.1, 0.55),
-        cover=dice.even(0.8, 2.0) if dice.chance(0.9) else dice.even(0.15, 0.7),
+        spread=dice.even(0.1, 0.6),
+        cover=dice.log(0.7, 1.9) if dice.chance(0.88) else dice.even(0.15, 0.7),
         finest=1.0 if dice.chance(0.9) else 0.3,
         squeeze=dice.even(0.3, 0.6),
-        disorder=dice.sometimes(0.7, 0, 0.3),
+        disorder=dice.sometimes(0.8, 0, 0.35),
         irregularity=dice.sometimes(0.15, 0, 0.1),
         stretch_deg=dice.even(0, 180),
         clustering=dice.even(0, 0.5),
@@ -217,15 +217,15 @@ def _flat(dice: Dice, diameter_px: float) -> tuple[Foam, Look, Camera]:
         riders=0.0,
         variety=dice.even(0.01, 0.09),
         dull=dice.sometimes(0.6, 0, 0.25),
-        pulp=dice.even(0.38, 0.62),
+        pulp=dice.even(0.33, 0.6),
         pulp_gloss=0.0,
     )
-    glare = dice.sometimes(0.2, 0.2, 0.9)
+    glare = dice.sometimes(0.17, 0.2, 0.8)
     camera = Camera(
-        exposure=dice.log(0.75, 1.15),
+        exposure=dice.log(0.7, 1.1),
         gamma=dice.log(0.85, 1.15),
-        defocus_px=dice.sometimes(0.3, 0.3, 0.7) + dice.sometimes(0.22, 0.7, 2.2),
-        noise=dice.log(4, 26),
+        defocus_px=dice.sometimes(0.25, 0.3, 0.7) + dice.sometimes(0.22, 0.7, 2.7),
+        noise=dice.log(5, 28),
         vignette=dice.sometimes(0.5, 0, 0.3),
         uneven=dice.even(0, 0.05),
         glare=glare,

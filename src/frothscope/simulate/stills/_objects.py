@@ -110,7 +110,7 @@ def _ruler(dice: Dice, along: Field, across: Field, view_px: float) -> tuple[Fie
 _OBJECTS = (_paddle, _paddle, _paddle, _pipe, _glove, _lump, _lump, _card, _ruler)
 
 
-def _limb(along: Field, across: Field, length_px: float, radius_px: float) -> Field:
+def _limb(along: Field, across: Field, length_px: float, radius_px: float) -> NDArray:
     return radius_px - np.hypot(along - np.clip(along, 0, length_px), across)
 
 
