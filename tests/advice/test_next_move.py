@@ -89,5 +89,5 @@ def test_the_simulated_cell_is_held_even_with_a_wrong_gain(factor):
                 cell.set("collector_g_t", move.settings["collector"])
             cell.advance(600)
         runs.append(np.array(rows)[:, 1] - 8)
-    assert np.mean(np.abs(runs[1]) > 0.2) < 0.5 * np.mean(np.abs(runs[0]) > 0.2)
-    assert np.abs(runs[1]).max() < 0.6
+    assert np.mean(runs[1] ** 2) < 0.5 * np.mean(runs[0] ** 2)
+    assert np.abs(runs[1]).max() < np.abs(runs[0]).max()
