@@ -94,7 +94,8 @@ def analyze(
     jobs : int, optional
         Cores to use; all by default.
     scheduler : str, optional
-        The address of a Dask scheduler, whose workers then do the measuring.
+        The address of a Dask scheduler, whose workers then do the measuring. Or "processes":
+        a process for each core, so that a file that crashes the decoder is listed as failed.
     progress : bool
         Show a bar, if standard error is a terminal.
 
@@ -169,9 +170,7 @@ def write_readings(
             _Measuring(meter), "Measuring", is_pure=True, checkpoints=checkpoints
         )
         write_table(blocks(outcomes), output)
-    except BaseException as error:
-        if isinstance(error, KeyboardInterrupt):
-            checkpoints.save()
+    except BaseException:
         if checkpoints.folder.is_dir():
             _log.warning(
                 "Finished work is kept in %s. The same command resumes.", checkpoints.folder

@@ -91,9 +91,6 @@ class Checkpoints:
             raise InputError(f"Cannot write in {self.folder}: {error.strerror}.") from error
         return replace(result, visits=place)
 
-    def save(self) -> None:
-        """Each chunk is saved as it ends."""
-
     def blocks(self, results: Iterable[ChunkResult]) -> Iterator[pa.Table]:
         """Yield the results' packed rows in order, a few megabytes at a time."""
         tables: list[pa.Table] = []

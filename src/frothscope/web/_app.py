@@ -15,7 +15,7 @@ from fastapi.staticfiles import StaticFiles
 from pydantic_core import to_json
 from starlette.requests import ClientDisconnect
 
-from frothscope.analysis._catalogue import catalogue, describe
+from frothscope.analysis import catalogue, describe
 from frothscope.core import UNITS, FrothscopeError
 from frothscope.web._guard import Guard
 from frothscope.web._token import token_to_cookie
