@@ -8,6 +8,7 @@ from .estimators import CNNLSTMRegressor as CNNLSTMRegressor
 from .estimators import NRBOCNNLSTMRegressor as NRBOCNNLSTMRegressor
 from .estimators import PSORVFLNClassifier as PSORVFLNClassifier
 from .estimators import RVFLNClassifier as RVFLNClassifier
+from .identification import identify as identify
 from .imaging import fractional_minimum as fractional_minimum
 from .imaging import inverse_nsst as inverse_nsst
 from .imaging import lbp_top as lbp_top

@@ -16,7 +16,7 @@ from frothscope.core import Section
 #: A move aims this share of the band's width inside it. At the edge, half of all noise is outside.
 _INSIDE = 1 / 3
 #: The target is averaged with a time constant of this share of the delay and lag of its effects.
-_AVERAGING = 0.25
+_AVERAGING = 0.1
 
 
 class SettingLimits(Section):

@@ -1,0 +1,77 @@
+"""`identify`: opens tables, recordings or a plant's history, and finds the settings' effects."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Unpack
+
+import pandas as pd
+
+from frothscope.advice.dynamics import CellTables, Identified, identify_tables
+from frothscope.analysis import SourceOptions, analyze, catalogue
+from frothscope.core import InputError, View
+from frothscope.labels import JoinRule
+from frothscope.prediction import Data, Reader, ReadOptions, Sheet
+from frothscope.sources import expand_patterns
+from frothscope.tables import column_names, is_table, read_table
+
+
+def identify(
+    data: Data | Sequence[pd.DataFrame],
+    *,
+    vary: str | Sequence[str],
+    target: str,
+    time: str | None = None,
+    tags: Sheet | None = None,
+    labels: Sheet | None = None,
+    camera: str | None = None,
+    time_zone: str | None = None,
+    view: View | None = None,
+    **options: Unpack[ReadOptions],
+) -> Identified:
+    """Find how a grade or a froth quantity responds to each setting: gain, delay, time constant.
+
+    Parameters
+    ----------
+    data : paths or DataFrames
+        Tables through time, recordings with clock times, or a plant file for its history.
+    vary : str or sequence of str
+        The settings. A trial's reagent is 0 and 1, or off and on. A measured disturbance, such as
+        the feed rate, may stand among them.
+    target : str
+    time : str, optional
+        The column of times, where a table has several. An assay's time is its sample's.
+    tags, labels : path or DataFrame, optional
+        Further tables, such as the historian's and the laboratory's. Each keeps its own times.
+    camera : str, optional
+        Where the data hold several.
+    time_zone : str, optional
+        For times that state none, if others do.
+    view : View, optional
+        For recordings.
+    """
+    reader = Reader(**options)
+    wanted = [target, *(vary.split(",") if isinstance(vary, str) else vary)]
+    given = list(data) if isinstance(data, list | tuple) else [data]
+    sheets = [one for one in (*given, tags, labels) if isinstance(one, pd.DataFrame)]
+    named = [one for one in given if not isinstance(one, pd.DataFrame)]
+    paths = expand_patterns(named) if named else []
+    files = [
+        *filter(is_table, paths),
+        *(Path(p) for p in (tags, labels) if isinstance(p, str | Path)),
+    ]
+    tables = [reader.table(sheet, wanted) for sheet in (*files, *sheets)]
+    notes: list[str] = []
+    if sources := [p for p in paths if not is_table(p)]:
+        readings = analyze(sources, view=view, **_source_options(options))
+        notes += [f"{name}: {fault}" for name, fault in readings.attrs["failures"].items()]
+        tables.append(read_table(readings))
+    if not tables:
+        raise InputError("Give a table, recordings or a plant file.", parameter="data")
+    cell = CellTables(tables, JoinRule(time=time, time_zone=time_zone), camera)
+    found = identify_tables(cell, target, column_names(vary, tables), froth=catalogue())
+    found.notes.extend(notes)
+    return found
+
+
+def _source_options(options: ReadOptions) -> dict:
+    return {k: v for k, v in options.items() if k in SourceOptions.__dataclass_fields__}
