@@ -48,7 +48,7 @@ def progress_bar(
     )
 
 
-class _Listener(logging.Handler):
+class _WarningHandler(logging.Handler):
     def __init__(self, hear: Callable[[logging.LogRecord], object]) -> None:
         super().__init__(logging.WARNING)
         self._hear, self._thread = hear, threading.get_ident()
@@ -61,7 +61,7 @@ class _Listener(logging.Handler):
 @contextmanager
 def hearing_warnings(hear: Callable[[logging.LogRecord], object]) -> Iterator[None]:
     """Pass this thread's warnings to `hear`."""
-    library, listener = logging.getLogger("frothscope"), _Listener(hear)
+    library, listener = logging.getLogger("frothscope"), _WarningHandler(hear)
     library.addHandler(listener)
     try:
         yield
