@@ -1,3 +1,4 @@
+import re
 from datetime import UTC, datetime
 
 import numpy as np
@@ -41,7 +42,7 @@ def test_limits_are_noted_once(caplog):
     assert caplog.text.count("x/2") == 1
 
 
-@pytest.mark.parametrize("typo", ["8.5.1", "8..5", "8 5", "about 8", "8-9", "inf", "1e999", "0x1F"])
+@pytest.mark.parametrize("typo", ["8.5.1", "8..5", "8 5", "about 8", "8-9", "8.o", "1e999", "0x1F"])
 def test_a_typo_is_named(typo):
     table = column_of("8.5", "9.5", typo, "7")
     assert table.kind("x") == "number"
@@ -69,7 +70,7 @@ def test_the_sheet_settles_the_decimal_sign_or_we_ask(tmp_path, text, value):
     if value:
         assert read_table(path).numbers("x")[0] == value
         return
-    with pytest.raises(InputError, match=r"row 2.*may be 1\.234 or 1234.*--decimal"):
+    with pytest.raises(InputError, match=r"row 2.*may be 1\.234 or 1234.*`decimal`"):
         read_table(path).numbers("x")
     assert {read_table(path, decimal=sign).numbers("x")[0] for sign in ".,"} == {1.234, 1234}
 
@@ -78,8 +79,12 @@ def test_the_decimal_option_leaves_sure_columns_alone():
     assert column_of("1.234", "0.5", decimal=",").numbers("x").tolist() == [1.234, 0.5]
 
 
+def is_no_code(whole):
+    return not re.match("99|3276|65535", str(abs(whole)))
+
+
 @given(
-    st.lists(st.integers(-(10**9), 10**9), min_size=1, max_size=8),
+    st.lists(st.integers(-(10**9), 10**9).filter(is_no_code), min_size=1, max_size=8),
     st.integers(0, 4),
     st.sampled_from([".,", ",.", ", ", ".'", ",\u00a0"]),
 )
@@ -109,7 +114,7 @@ def test_times_are_right_or_we_ask(times, form):
     cells = [time.strftime(form) for time in times]
     in_doubt = all(t.day <= 12 for t in times) and any(t.day != t.month for t in times)
     if form[2] == "/" and form[1] != "Y" and in_doubt:
-        with pytest.raises(InputError, match="--day-first or --month-first"):
+        with pytest.raises(InputError, match="`day_first`"):
             column_of(*cells).times("x")
     else:
         assert column_of(*cells).times("x").tolist() == times

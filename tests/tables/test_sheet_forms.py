@@ -159,17 +159,43 @@ def test_short_sheets_in_code_pages(tmp_path, caplog, encoding, text):
         table = read_table(tmp_path / "a.csv")
         assert table.columns == header
         assert np.transpose([table.text(name) for name in header]).tolist() == rows
-    assert "--encoding" in caplog.text
+    assert "encoding" in caplog.text
 
 
-def test_a_wanted_name_or_the_option_settles_the_encoding(tmp_path):
+def test_the_option_settles_the_encoding(tmp_path):
     (path := tmp_path / "a.csv").write_bytes("video,Зола\na.mp4,8\n".encode("cp1251"))
-    assert read_table(path, wanted=["зола"]).columns == ["video", "Зола"]
+    assert read_table(path, encoding="cp1251").columns == ["video", "Зола"]
     path.write_bytes("plik,popiół\nłódź.mp4,8\n".encode("cp1250"))
     assert read_table(path, encoding="cp1250").text("popiół").tolist() == ["8"]
     for encoding in ("utf-8", "klingon"):
-        with pytest.raises(InputError, match="--encoding"):
+        with pytest.raises(InputError, match="`encoding`"):
             read_table(path, encoding=encoding)
+
+
+def test_what_is_not_found_is_shown_as_read_with_the_options(tmp_path):
+    (path := tmp_path / "a.csv").write_text("video~ash\na.mp4~8\n")
+    with pytest.raises(InputError, match=r"'video~ash'.*'a\.mp4~8'.*`delimiter` or `encoding`"):
+        read_table(path).find("ash")
+    assert read_table(path, delimiter="~").numbers("ash").tolist() == [8]
+    path.write_text("ash\n8,5\n9,25\n")
+    assert read_table(path, delimiter="none").numbers("ash").tolist() == [8.5, 9.25]
+
+
+def test_options_meant_for_another_table_do_no_harm(tmp_path):
+    options = {
+        "sheet": "Ash",
+        "decimal": ",",
+        "encoding": "gbk",
+        "delimiter": ";",
+        "day_first": True,
+    }
+    rows = [["taken", "灰分"], ["03/14/2026", 1.125], ["03/15/2026", 2.375]]
+    pd.DataFrame(rows).to_csv(tmp_path / "a.csv", header=False, index=False)
+    write_workbook(tmp_path / "a.xlsx", Readings=rows)
+    for name in ("a.csv", "a.xlsx"):
+        table = read_table(tmp_path / name, **options)
+        assert table.numbers("灰分").tolist() == [1.125, 2.375]
+        assert table.times("taken")[0] == datetime(2026, 3, 14)
 
 
 def test_choosing_a_worksheet(tmp_path):
@@ -177,7 +203,7 @@ def test_choosing_a_worksheet(tmp_path):
     write_workbook(path, Notes=[["Read me"], ["All on a dry basis"]], Cu=other, Ash=[HEADER, *ROWS])
     assert_clean(read_table(path, wanted=["video", "ASH"]))
     assert_clean(read_table(path, sheet=" ash"))
-    with pytest.raises(InputError, match=r"'Cu', 'Ash'.*--sheet"):
+    with pytest.raises(InputError, match=r"'Cu', 'Ash'.*`sheet`"):
         read_table(path, wanted=["video"])
     with pytest.raises(InputError, match="no worksheet 'Zn', only 'Notes', 'Cu', 'Ash'"):
         read_table(path, sheet="Zn")
@@ -213,8 +239,6 @@ def test_dates_that_excel_half_converted_are_refused(tmp_path):
 @pytest.mark.parametrize(
     ("text", "columns"),
     [
-        ("ash\n8,5\n9,25\n", {"ash": ["8,5", "9,25"]}),
-        ("video name\nt 1.mp4\nt 2.mp4\n", {"video name": ["t 1.mp4", "t 2.mp4"]}),
         ("video  ash\na.mp4  8.5\n", {"video": ["a.mp4"], "ash": ["8.5"]}),
         ("video,ash\na.mp4,tbd\nb.mp4,8\nc.mp4\n", {"video": None, "ash": ["tbd", "8", ""]}),
         ("video,size\na.mp4,m\nb.mp4,l\n", {"video": None, "size": ["m", "l"]}),

@@ -57,7 +57,7 @@ def test_blocks_give_the_same_table_as_one_frame(tmp_path, suffix):
     st.lists(
         st.tuples(
             st.text("ab=+-@'\",;\t\n 浮я|", max_size=8).map(str.strip),
-            st.floats(allow_infinity=False),
+            st.floats(-98, 998) | st.just(np.nan),  # beyond lie the codes for "no value"
         ),
         max_size=8,
     )

@@ -136,11 +136,13 @@ def join(table: Table, sheet: Table | None, rule: JoinRule, *, skip: Sequence[st
     by_name = (
         f"{nothing} of {sheet.name} names a recording, such as {names[0]!r}. " if len(names) else ""
     )
+    by_name += f"{sheet.as_read()} " * bool(by_name)
     if timed:
-        raise InputError(f"{by_name}To join by time, name the sheet's column.", parameter="time")
+        message = f"{by_name}To join by time, name the sheet's column."
+        raise InputError(message, parameter=("time", *sheet.reading_options))
     raise InputError(
         f"{by_name}To join by time, videos need their start, and a table its column of times.",
-        parameter=("start", "name_time", "time"),
+        parameter=("start", "name_time", "time", *sheet.reading_options),
     )
 
 
@@ -198,7 +200,9 @@ def _by_name(sheet: Table, rule: JoinRule, sources: Indices, named: NameColumn) 
     samples = Samples(sheet, "name", np.where(on_sheet, sources, -1), named.recordings, named=named)
     if not rule.time:
         return samples
-    sheet_times = pd.Series(read_times(sheet, rule.time, rule.time_zone).seconds)
+    sheet_times = pd.Series(
+        read_times(sheet, rule.time, rule.time_zone, dates_suffice=True).seconds
+    )
     times_s = (
         sheet_times.groupby(named.recordings).min().reindex(range(sources.max() + 1)).to_numpy()
     )
@@ -212,6 +216,8 @@ def _by_time(table: Table, sheet: Table, rule: JoinRule) -> Samples:
     of_sheet_row, times_s = pd.factorize(taken.seconds, sort=True)
     if not len(times_s):
         raise InputError(f"The column {rule.time!r} of {sheet.name} holds no times.")
+    if not (taken.has_clock or rule.sample_window_s) and seen.has_clock:
+        _question_midnight(sheet, taken, of_sheet_row)
     starts_s, ends_s = rule.froth_span_s(times_s)
     if rule.sample_window_s:  # a composite begins just after the one before
         nearest = np.searchsorted(ends_s, seen.seconds).clip(max=len(times_s) - 1)
@@ -223,6 +229,19 @@ def _by_time(table: Table, sheet: Table, rule: JoinRule) -> Samples:
     return Samples(
         sheet, "time", np.where(covered, nearest, -1), of_sheet_row, times_s, seen.seconds
     )
+
+
+def _question_midnight(sheet: Table, taken: Times, of_sheet_row: Indices) -> None:
+    """Dates alone put samples at midnight, which would merge those of one day."""
+    is_again = pd.Series(of_sheet_row).duplicated().to_numpy() & (of_sheet_row >= 0)
+    if is_again.any():
+        raise InputError(
+            f"{sheet.place(int(is_again.argmax()))} shares its date with an earlier row, and "
+            f"{taken.columns[0]!r} has no time of day. Add the times, or the shifts' times; "
+            "for repeated assays of a daily composite, give its sample window.",
+            parameter=("shifts", "sample_window"),
+        )
+    sheet.note(taken.columns[0], "has no time of day, so its samples count as taken at midnight.")
 
 
 def _by_interval(

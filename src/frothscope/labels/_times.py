@@ -1,6 +1,7 @@
 """Times and durations as seconds."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -10,13 +11,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from frothscope.core import InputError
-from frothscope.tables import Table, fold
+from frothscope.tables import Table, fold, read_moments
 
 Duration = str | timedelta
 
 _UNITS_S = {"s(ec(ond)?s?)?": 1, "m(in(ute)?s?)?": 60, "h((ou)?rs?)?": 3600, "d(ays?)?": 86_400}
 _PART = re.compile(r"(\d{1,9}(?:[.,]\d{1,2}|\.\d+)?) ?([a-z]+) ?")
-_CLOCK_HEADER = re.compile(r"time|hour|clock|zeit|hora|heure|时间|время")
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,10 @@ class Times:
     seconds: NDArray[np.float64]
     #: False for clock times of an unknown zone, which compare only with their like.
     zoned: bool
+    #: The sheet's columns that they are made of, such as a date and an hour.
+    columns: tuple[str, ...] = ()
+    #: False for dates alone, each of which stands for its midnight.
+    has_clock: bool = True
 
 
 def duration_s(duration: Duration | None, parameter: str) -> float | None:
@@ -60,12 +64,14 @@ def zone_of(name: str) -> ZoneInfo:
         ) from None
 
 
-def read_times(table: Table, column: str, zone: str | None) -> Times:
+def read_times(
+    table: Table, column: str, zone: str | None, *, dates_suffice: bool = False
+) -> Times:
     """Read a column of times. `zone` applies to those that carry none."""
     column = table.find(column)
     if table.kind(column) == "number" and column.endswith("_s"):
-        return Times(table.numbers(column), zoned=False)
-    moments = _moments(table, column)
+        return Times(table.numbers(column), zoned=False, columns=(column,))
+    moments, columns, has_clock = read_moments(table, column, dates_suffice=dates_suffice)
     if moments.dt.tz is None and zone:
         clock = moments
         moments = clock.dt.tz_localize(zone_of(zone), ambiguous="NaT", nonexistent="NaT")
@@ -79,37 +85,17 @@ def read_times(table: Table, column: str, zone: str | None) -> Times:
                     f"in {zone}. Write that column's times with their offsets, such as +02:00."
                 ) from None
     since = moments - pd.Timestamp(0, tz=moments.dt.tz)
-    return Times(since.dt.total_seconds().to_numpy(np.float64), zoned=moments.dt.tz is not None)
+    seconds = since.dt.total_seconds().to_numpy(np.float64)
+    return Times(seconds, moments.dt.tz is not None, columns, has_clock)
 
 
 def dated_columns(table: Table) -> list[str]:
-    return [column for column in table.columns if table.kind(column) == "time"]
-
-
-def _moments(table: Table, column: str) -> pd.Series:
-    """Return a column's times, put together where date and time of day stand apart."""
-    if table.holds_clocks(column):
-        dates, clocks = dated_columns(table), [column]
-    elif _only_dates(table.times(column)):
-        named = (name for name in table.columns if _CLOCK_HEADER.search(fold(name)))
-        dates, clocks = [column], list(filter(table.holds_clocks, named))
-    else:
-        return table.times(column)
-    if len(clocks) > 1:
-        raise InputError(
-            f"In {table.name}, {column!r} has no time of day, and both {clocks[0]!r} and "
-            f"{clocks[1]!r} could give it. Name one as the time.",
-            parameter="time",
-        )
-    if not clocks or len(dates) != 1 or not _only_dates(days := table.times(dates[0])):
-        return table.times(column)
-    table.note(dates[0], f"gets its time of day from {clocks[0]!r}.")
-    return days + table.clocks(clocks[0])
-
-
-def _only_dates(moments: pd.Series) -> bool:
-    known = moments.dropna()
-    return moments.dt.tz is None and bool((known == known.dt.normalize()).all())
+    """Return the columns of dates or times. A date and its time in full count as one."""
+    dated = [column for column in table.columns if table.kind(column) == "time"]
+    with suppress(InputError):  # it comes again if the column is used
+        if len(dated) == 2 and set(read_moments(table, dated[0]).columns) == set(dated):
+            return dated[:1]
+    return dated
 
 
 def span(seconds: NDArray[np.float64]) -> str:

@@ -2,10 +2,9 @@
 
 import csv
 import io
+import logging
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from itertools import islice, zip_longest
 from pathlib import Path
 
@@ -15,94 +14,97 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from frothscope.core import InputError
-from frothscope.tables._column import Column, Sheet
-from frothscope.tables._encoding import as_utf8
-from frothscope.tables._layout import HEAD_ROWS, data_rows, find_header, is_value, tidy
+from frothscope.tables._cells.column import Column, Sheet
+from frothscope.tables._cells.text import FORMULA_START
+from frothscope.tables._heading import HEAD_ROWS, find_heading
+from frothscope.tables._layout import tidy
 from frothscope.tables._limits import check_shape
-from frothscope.tables._text import FORMULA_START, fold
+from frothscope.tables._options import ONE_COLUMN
 
-#: In order of preference: commas also occur within numbers, and spaces within anything.
+log = logging.getLogger(__name__)
+
+_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+#: Given all that it knows, a detector misreads many short sheets.
+_CODE_PAGES = ["gb18030", "cp1251", "cp1252"]
 _DELIMITERS = "\t;|, "
-_ONE_COLUMN = "\x1f"
 _HEAD_BYTES = 2_000_000
+_SAMPLE_LINES, _SAMPLE_CHARACTERS = 50, 20_000
 _END = "\ue000"
 
 
-def read_csv(path: Path, wanted: Sequence[str], encoding: str | None) -> Sheet:
+def read_csv(
+    path: Path, wanted: Sequence[str], encoding: str | None, delimiter: str | None
+) -> Sheet:
     """Return the table in a text file."""
-    data = as_utf8(path.read_bytes(), path.name, encoding, wanted)
+    data = _as_utf8(path.read_bytes(), path.name, encoding)
     if b"\r" in data:
         data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     stated = re.match(rb'"?sep=([\t !#-~])"?[,;\t ]*\n', data, re.IGNORECASE)
     data = data[stated.end() :] if stated else data  # Excel neither shows nor counts that line
     start = data[: data.find(b"\n", _HEAD_BYTES) + 1 or None].decode()
-    delimiter = stated[1].decode() if stated else _find_delimiter(start, wanted)
+    delimiter = stated[1].decode() if stated else _find_delimiter(start, delimiter)
     lines = data.count(b"\n") + (data[-1:] != b"\n")
     try:
         head = list(islice(_rows(start, delimiter), HEAD_ROWS))
-        if (header := find_header(head, wanted)) is None:
+        check_shape(path.name, 1, max(map(len, head), default=0))
+        if (
+            heading := find_heading(
+                [_unguarded(pa.array(row, pa.string())).to_pylist() for row in head], wanted
+            )
+        ) is None:
             raise InputError(f"{path.name} is empty.")
-        width = len(head[header])
-        check_shape(path.name, lines - header - 1, width)
-        cells = _rectangle(data, delimiter, header, width, lines) or _ragged(
-            data.decode(), delimiter, header, width, path.name
+        skipped, width = heading.end, len(heading.headers)
+        check_shape(path.name, lines - skipped, width)
+        cells = _rectangle(data, delimiter, skipped, width, lines) or _ragged(
+            data.decode(), delimiter, skipped, width, path.name
         )
     except csv.Error:
         raise InputError(f"{path.name} has an endless cell; is a quotation mark open?") from None
-    headers = head[header]
     if b"'" in data or b'="' in data:
         cells = [_unguarded(column) for column in cells]
-        headers = _unguarded(pa.array(headers)).to_pylist()
-    row_numbers = np.arange(len(cells[0])) + header + 2
-    return tidy(Sheet(path.name, headers, [Column(c) for c in cells], row_numbers, delimiter))
+    row_numbers = np.arange(len(cells[0])) + skipped + 1
+    columns = [Column(column) for column in cells]
+    return tidy(Sheet(path.name, heading.headers, columns, row_numbers, delimiter), heading)
+
+
+def _as_utf8(data: bytes, name: str, encoding: str | None) -> bytes:
+    """Return the text as UTF-8. Unicode shows itself, so `encoding` only names the code page."""
+    import chardet
+
+    likely = [*_UNICODE, *([encoding] if encoding else _CODE_PAGES)]
+    try:
+        found = chardet.detect(
+            data, include_encodings=likely, max_bytes=len(data) + 1, no_match_encoding=likely[-1]
+        )["encoding"]
+        text = data.decode(found or "").strip("\ufeff\0")
+    except (LookupError, ValueError):
+        text = "\0"
+    if "\0" in text:
+        message = f"{name} is no text in {encoding or 'a usual encoding'}."
+        raise InputError(message, parameter="encoding")
+    if not (encoding or text.isascii() or str(found).lower().startswith("utf")):
+        word = re.search(r"\w{0,12}[^\x00-\x7f]\w{0,12}", text)
+        note = "%s is read as %s, which gives %r. If that is garbled, name its encoding."
+        log.warning(note, name, found, word and word[0], extra={"parameter": "encoding"})
+    return text.encode()
 
 
 def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
     return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
 
 
-def _find_delimiter(text: str, wanted: Sequence[str]) -> str:
-    """Return the delimiter that splits most of the first rows alike, under a header of words."""
-    heads = {delimiter: _head(text, delimiter) for delimiter in _DELIMITERS if delimiter in text}
-    shares = {delimiter: _agreement(head, delimiter) for delimiter, head in heads.items()}
-    rivals = [d for d, share in shares.items() if share and share >= 0.7 * max(shares.values())]
+def _find_delimiter(text: str, given: str | None) -> str:
+    """Return the delimiter. The given one may be meant for another file, which has it."""
+    import clevercsv
 
-    def merit(delimiter: str) -> tuple[int, bool, bool]:
-        head = heads[delimiter]
-        header = find_header(head, wanted) or 0
-        return (
-            len(set(map(fold, wanted)) & set(map(fold, head[header]))),
-            shares[delimiter] == 1 and (delimiter != "," or len(head[header]) > 2),
-            header not in data_rows(head),
-        )
-
-    return max(rivals, key=merit) if rivals[1:] else next(iter(rivals), _ONE_COLUMN)
+    lines = [line for line in text[:_SAMPLE_CHARACTERS].split("\n") if line][:_SAMPLE_LINES]
+    if given and (given == ONE_COLUMN or 2 * sum(given in line for line in lines) >= len(lines)):
+        return given
+    dialect = clevercsv.Detector().detect("\n".join(lines), delimiters=_DELIMITERS)
+    return (dialect and dialect.delimiter) or ONE_COLUMN
 
 
-def _head(text: str, delimiter: str) -> list[list[str]]:
-    rows: list[list[str]] = []
-    with suppress(csv.Error):  # an overlong cell; under the right delimiter, it is met again later
-        rows.extend(islice(_rows(text, delimiter), HEAD_ROWS))
-    return rows
-
-
-def _agreement(head: list[list[str]], delimiter: str) -> float:
-    """Return the share of rows that a delimiter splits alike."""
-    rows = [row for row in head if row]
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    if widths.total() < min(len(rows), 2) or not widths:
-        return 0
-    width, count = widths.most_common(1)[0]
-    first = next(row for row in rows if len(row) >= width)
-    if len(rows[0]) == 1 and is_value(delimiter.join(first)):  # one column of 8,5
-        return 0
-    if delimiter == " ":  # the last resort
-        return 0.01 * (count == len(rows) and is_value(rows[-1][-1]))
-    # Rows may lack their last cells, so being split at all counts too.
-    return (count + widths.total()) / 2 / len(rows)
-
-
-def _rectangle(data: bytes, delimiter: str, header: int, width: int, lines: int) -> list[pa.Array]:
+def _rectangle(data: bytes, delimiter: str, skipped: int, width: int, lines: int) -> list[pa.Array]:
     """Split a file that has one whole row on each line, many times faster than `_ragged`."""
     if delimiter == " " or f'{delimiter} "'.encode() in data:
         return []
@@ -111,28 +113,30 @@ def _rectangle(data: bytes, delimiter: str, header: int, width: int, lines: int)
         table = arrow_csv.read_csv(
             pa.BufferReader(data),
             arrow_csv.ReadOptions(
-                column_names=names, skip_rows=header + 1, block_size=1 << 26, use_threads=False
+                column_names=names, skip_rows=skipped, block_size=1 << 26, use_threads=False
             ),
             arrow_csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         )
     except pa.ArrowInvalid:
         return []
-    above = data.split(b"\n", header + 1)[: header + 1] if b'"' in data[:_HEAD_BYTES] else []
-    is_plain = table.num_rows == lines - header - 1 and not any(x.count(b'"') % 2 for x in above)
+    above = data.split(b"\n", skipped)[:skipped] if b'"' in data[:_HEAD_BYTES] else []
+    is_plain = table.num_rows == lines - skipped and not any(x.count(b'"') % 2 for x in above)
     return table.columns if is_plain else []
 
 
-def _ragged(text: str, delimiter: str, header: int, width: int, name: str) -> list[pa.Array]:
+def _ragged(text: str, delimiter: str, skipped: int, width: int, name: str) -> list[pa.Array]:
     *rows, last = _rows(f"{text}\n{_END}", delimiter)
     if last != [_END]:
         raise InputError(f"{name} row {len(rows) + 1} opens a quotation mark and never closes it.")
-    rows = rows[header + 1 :]
-    for number, row in enumerate(rows, header + 2):
+    rows = rows[skipped:]
+    for number, row in enumerate(rows, skipped + 1):
         if any(cell.strip() for cell in row[width:]):
             raise InputError(
                 f"{name} row {number} has {len(row)} cells, but the header has {width}. "
-                f"Put quotation marks around a value that holds {delimiter!r}."
+                f"Put quotation marks around a value that holds {delimiter!r}, or name another "
+                "delimiter.",
+                parameter="delimiter",
             )
         if any(cell.count(delimiter) >= width - 1 > 1 and "\n" in cell for cell in row):
             raise InputError(f"{name} row {number} has a quotation mark that swallows later rows.")

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from frothscope.tables._cells.text import fold
 from frothscope.tables._table import Table
-from frothscope.tables._text import fold
 
 
 def column_names(typed: str | Sequence[str], tables: Sequence[Table]) -> tuple[str, ...]:

@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from frothscope.core import InputError, PathLike
-from frothscope.tables._column import Column, Sheet
+from frothscope.tables._cells.column import Column, Header, Sheet
+from frothscope.tables._cells.text import clean
 from frothscope.tables._csv import read_csv
 from frothscope.tables._limits import MAX_BYTES, check_bytes, check_shape
+from frothscope.tables._options import Conventions, SheetOptions
 from frothscope.tables._table import Table
-from frothscope.tables._text import clean
+from frothscope.tables._tags import join_tags
 from frothscope.tables._workbook import read_workbook
 
 _SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet"})
@@ -27,38 +30,34 @@ def is_table(path: PathLike) -> bool:
 def read_table(
     source: PathLike | pd.DataFrame,
     *,
-    sheet: str | None = None,
     wanted: Sequence[str] = (),
-    day_first: bool | None = None,
-    decimal: str | None = None,
-    encoding: str | None = None,
+    **options: Unpack[SheetOptions],
 ) -> Table:
     """Read a CSV file, a workbook, a Parquet file or a DataFrame.
+
+    A historian's export in long form, or with times for each tag, gets a column for each tag. Its
+    first column then holds the times, and a tag's cell is empty where it was not logged.
 
     Parameters
     ----------
     source : path or DataFrame
-    sheet : str, optional
-        The worksheet. By default, the one that holds the `wanted` columns.
     wanted : sequence of str
         Columns that the caller will ask for. They help to find the worksheet and the header.
-    day_first : bool, optional
-        Whether 01/02/2024 is in February. Needed only if no row of the column settles it.
-    decimal : {".", ","}, optional
-        Needed only if nothing in the sheet settles what 1,234 means.
-    encoding : str, optional
-        Of a text file; detected by default.
+    **options
+        See `SheetOptions`.
     """
-    if decimal not in (None, ".", ","):
-        raise InputError(f"--decimal must be '.' or ',', not {decimal!r}.")
+    conventions = Conventions.of(options)
     if isinstance(source, pd.DataFrame):
-        content = _from_frame(source, "the table")
+        sheet = _from_frame(source, "the table")
     else:
-        content = _from_file(Path(source), sheet, wanted, encoding)
-    return Table(content, day_first=day_first, decimal=decimal)
+        sheet = _from_file(Path(source), wanted, conventions)
+    table = Table(sheet, conventions)
+    if joined := join_tags(table, wanted):
+        table = Table(joined, conventions)
+    return table.with_names(wanted)
 
 
-def _from_file(path: Path, sheet: str | None, wanted: Sequence[str], encoding: str | None) -> Sheet:
+def _from_file(path: Path, wanted: Sequence[str], conventions: Conventions) -> Sheet:
     try:
         if not path.is_file():
             raise InputError(f"{path} {'is not a file' if path.exists() else 'does not exist'}.")
@@ -67,12 +66,12 @@ def _from_file(path: Path, sheet: str | None, wanted: Sequence[str], encoding: s
             mark = file.read(4)
         # By content, since laboratory systems export text as .xls, and people rename workbooks.
         if mark in _WORKBOOK_MARKS:
-            return read_workbook(path, wanted, sheet)
+            return read_workbook(path, wanted, conventions.sheet)
         if path.suffix.lower() == ".parquet":
             return _from_parquet(path)
         if mark.lower().lstrip(b"\xef\xbb\xbf") in (b"<htm", b"<!do", b"<?xm", b"<tab", b"<"):
             raise InputError(f"{path.name} is a web page or XML. Save it from Excel as .xlsx.")
-        return read_csv(path, wanted, encoding)
+        return read_csv(path, wanted, conventions.encoding, conventions.delimiter)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
@@ -101,5 +100,5 @@ def _from_frame(frame: pd.DataFrame, name: str) -> Sheet:
     if has_names or isinstance(frame.index, pd.DatetimeIndex):
         frame = frame.reset_index(allow_duplicates=True)
     columns = [Column(cells) for _, cells in frame.items()]
-    headers = [clean(str(header)) for header in frame.columns]
+    headers = [Header(clean(str(header))) for header in frame.columns]
     return Sheet(name, headers, columns, np.arange(len(frame)) + 1)

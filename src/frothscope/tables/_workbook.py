@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,8 +13,10 @@ import numpy as np
 from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from frothscope.core import InputError
-from frothscope.tables._column import Column, Sheet, cell_text
-from frothscope.tables._layout import HEAD_ROWS, find_header, tidy
+from frothscope.tables._cells.column import Column, Sheet, cell_text
+from frothscope.tables._cells.text import fold
+from frothscope.tables._heading import HEAD_ROWS, Heading, find_heading
+from frothscope.tables._layout import tidy
 from frothscope.tables._limits import (
     MAX_WORKBOOK_BYTES,
     MAX_WORKSHEET_CELLS,
@@ -21,15 +24,13 @@ from frothscope.tables._limits import (
     check_shape,
 )
 from frothscope.tables._percent import percent_cells
-from frothscope.tables._text import fold
 
 
 class _Worksheet(NamedTuple):
     rows: list[list[Any]]
     #: First and last (row, column) of each block of merged cells.
     merged: list[tuple[tuple[int, int], tuple[int, int]]]
-    header_row: int
-    headers: list[str]
+    heading: Heading
 
 
 def read_workbook(path: Path, wanted: Sequence[str], sheet: str | None) -> Sheet:
@@ -42,22 +43,28 @@ def read_workbook(path: Path, wanted: Sequence[str], sheet: str | None) -> Sheet
         is_xlsx = archive is not None and "xl/workbook.xml" in archive.namelist()
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         worksheets = [s for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
-        shown = titles = [s.name for s in worksheets if s.visible == SheetVisibleEnum.Visible]
-        if sheet is not None:
-            titles = [s.name for s in worksheets if fold(s.name) == fold(sheet)][:1]
-            if not titles:
-                raise InputError(f"{path.name} has no worksheet {sheet!r}, only {_list(shown)}.")
-        loaded = {title: _load(book, title, path.name, wanted, is_xlsx) for title in titles}
-        title = _choose(path.name, {t: w for t, w in loaded.items() if w.headers}, wanted)
+        shown = [s.name for s in worksheets if s.visible == SheetVisibleEnum.Visible]
+        named = [s.name for s in worksheets if sheet and fold(s.name) == fold(sheet)][:1]
+        loaded = {
+            title: worksheet
+            for title in named or shown
+            if (worksheet := _load(book, title, path.name, wanted, is_xlsx))
+        }
+        # The name may be meant for another workbook, if this one leaves no choice.
+        if sheet and not named and _best(loaded, ())[1:]:
+            message = f"{path.name} has no worksheet {sheet!r}, only {_list(shown)}."
+            raise InputError(message, parameter="sheet")
+        title = _choose(path.name, loaded, wanted)
         chosen = loaded[title]
         if archive and is_xlsx:
             _scale_percentages(chosen.rows, percent_cells(archive, title))
         _fill_merged(chosen)
-    body = chosen.rows[chosen.header_row + 1 :]
-    columns = [Column.of([row[i] for row in body]) for i in range(len(chosen.headers))]
+    heading = chosen.heading
+    body = chosen.rows[heading.end :]
+    columns = [Column.of([row[i] for row in body]) for i in range(len(heading.headers))]
     name = f"{path.name} [{title}]" if len(shown) > 1 else path.name
-    row_numbers = np.arange(len(body)) + chosen.header_row + 2
-    return tidy(Sheet(name, chosen.headers, columns, row_numbers, None, not is_xlsx))
+    row_numbers = np.arange(len(body)) + heading.end + 1
+    return tidy(Sheet(name, heading.headers, columns, row_numbers, None, not is_xlsx), heading)
 
 
 @contextmanager
@@ -78,37 +85,50 @@ def _faults(name: str) -> Iterator[None]:
 
 def _load(
     book: CalamineWorkbook, title: str, name: str, wanted: Sequence[str], with_merged: bool
-) -> _Worksheet:
+) -> _Worksheet | None:
     worksheet = book.get_sheet_by_name(title, load_merged_cells=with_merged)
     if worksheet.start is None or worksheet.end is None:
-        return _Worksheet([], [], 0, [])
+        return None
     (top, _), (bottom, right) = worksheet.start, worksheet.end
     check_shape(name, bottom + 1, right + 1, max_cells=MAX_WORKSHEET_CELLS)
     rows = worksheet.to_python(skip_empty_area=False)
     head = [[cell_text(cell) for cell in row] for row in rows[top : top + HEAD_ROWS]]
-    if (header := find_header(head, wanted)) is None:
-        return _Worksheet([], [], 0, [])
+    if (heading := find_heading(head, wanted)) is None:
+        return None
     merged = worksheet.merged_cell_ranges if with_merged else None
-    return _Worksheet(rows, merged or [], top + header, head[header])
+    return _Worksheet(rows, merged or [], replace(heading, end=top + heading.end))
 
 
 def _choose(name: str, worksheets: Mapping[str, _Worksheet], wanted: Sequence[str]) -> str:
-    """Return the worksheet with most of the wanted columns. A page of notes is no rival."""
     if not worksheets:
         raise InputError(f"{name} is empty.")
+    best = _best(worksheets, wanted)
+    if len(best) == 1:
+        return best[0]
+    lack = f", and none has {_list(wanted)}" * bool(
+        wanted and not _count(worksheets[best[0]], wanted)
+    )
+    raise InputError(f"{name} has the tables {_list(best)}{lack}. Choose one.", parameter="sheet")
+
+
+def _best(worksheets: Mapping[str, _Worksheet], wanted: Sequence[str]) -> list[str]:
+    """Return the worksheets with most of the wanted columns. A page of notes is no rival."""
     merit = {
         title: (
-            len(set(map(fold, wanted)) & set(map(fold, worksheet.headers))),
-            len(worksheet.rows) > worksheet.header_row + 1,
-            sum(map(bool, worksheet.headers)) > 1,
+            _count(worksheet, wanted),
+            len(worksheet.rows) > worksheet.heading.end,
+            sum(bool(header.name) for header in worksheet.heading.headers) > 1,
         )
         for title, worksheet in worksheets.items()
     }
-    best = [title for title in merit if merit[title] == max(merit.values())]
-    if len(best) == 1:
-        return best[0]
-    lack = f", and none has {_list(wanted)}" if wanted and not merit[best[0]][0] else ""
-    raise InputError(f"{name} has the tables {_list(best)}{lack}. Choose one with --sheet.")
+    return [title for title in merit if merit[title] == max(merit.values())]
+
+
+def _count(worksheet: _Worksheet, wanted: Sequence[str]) -> int:
+    names = {
+        fold(n) for header in worksheet.heading.headers for n in (header.name, *header.aliases)
+    }
+    return len(names.intersection(map(fold, wanted)))
 
 
 def _scale_percentages(rows: list[list[Any]], cells: Iterator[tuple[int, int]]) -> None:
@@ -121,7 +141,7 @@ def _scale_percentages(rows: list[list[Any]], cells: Iterator[tuple[int, int]]) 
 def _fill_merged(worksheet: _Worksheet) -> None:
     """A cell that is merged down over several rows holds for each of them."""
     for (top, left), (bottom, _) in worksheet.merged:
-        if top > worksheet.header_row and left < len(worksheet.headers):
+        if top >= worksheet.heading.end and left < len(worksheet.heading.headers):
             for row in worksheet.rows[top + 1 : bottom + 1]:
                 row[left] = worksheet.rows[top][left]
 

@@ -17,8 +17,8 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from frothscope.core import InputError, PathLike, atomic_path
-from frothscope.tables._column import cell_text
-from frothscope.tables._text import FORMULA_START
+from frothscope.tables._cells.column import cell_text
+from frothscope.tables._cells.text import FORMULA_START
 
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_575, 16_384, 32_767
 

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from frothscope.tables._column import Column
-from frothscope.tables._text import MISSING, CellError, fold
+from frothscope.tables._cells.column import Column
+from frothscope.tables._cells.text import CellError, fold, is_word
 
 _CELL = re.compile(
     r"(?P<limit>[<>≤≥]?)=? ?(?P<sign>[+-]?) ?"
@@ -27,6 +27,10 @@ _DIGITS = {
 _LOOKALIKES = str.maketrans("\u2212\u2013\u2019", "--'")
 #: In doubt, 8,125 among values that all stay below this is not taken for 8125.
 _FAR_BELOW_THOUSANDS = 100
+_NINES = [float("9" * digits + rest) for digits in range(3, 10) for rest in ("", ".9", ".99")]
+_SENTINELS = [*_NINES, *(-n for n in _NINES), -99, -999.25, -32768, -32767, 32767, 65535]
+#: Instruments give 1e30, 9.9e37 or the largest 32-bit number for a fault.
+_OVERFLOW = 1e30
 _EMPTY, _NULL = pa.scalar(""), pa.scalar(None, pa.string())
 
 
@@ -68,18 +72,35 @@ def plain_numbers(column: Column) -> NDArray[np.float64] | None:
     text = column.text
     try:
         cells = pc.if_else(pc.equal(text, _EMPTY), _NULL, text)
-        return np.array(pc.cast(cells, pa.float64()), np.float64)
+        values = np.array(pc.cast(cells, pa.float64()), np.float64)
     except pa.ArrowInvalid:
         return None
+    return None if np.isinf(values).any() else values
+
+
+def find_sentinels(values: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Mark codes for "no value", such as -9999, unless true values come near them."""
+    is_code = np.isin(values, _SENTINELS) | (np.abs(values) >= _OVERFLOW)
+    if not is_code.any():
+        return is_code
+    others = values[np.isfinite(values) & ~is_code]
+    reach = np.where(values < 0, -others.min(initial=0), others.max(initial=0))
+    is_plausible = (values > -100) & (values < 1000)
+    if not len(others):
+        return is_code & ~is_plausible
+    return is_code & (np.abs(values) > np.where(is_plausible, 10, 2) * reach)
 
 
 def read_numbers(
-    column: Column, *, decimal: str | None, sheet_decimal: Callable[[str], str | None]
+    column: Column,
+    *,
+    given_decimal: Callable[[str], str | None],
+    sheet_decimal: Callable[[str], str | None],
 ) -> tuple[NDArray[np.float64], int]:
-    """Return the values, and how many were limits such as `<0.01`.
+    """Return the values, NaN for words, and how many were limits such as `<0.01`.
 
-    `sheet_decimal` gives the decimal sign that the rest of the sheet implies, for a column of
-    values such as 1,234. It is told which sign they hold.
+    For a column of values such as 1,234, `given_decimal` is asked for the user's decimal sign, and
+    `sheet_decimal` for the one that the rest of the sheet implies. Both are told the sign held.
     """
     texts, codes = column.distinct()
     stored = column.stored_numbers
@@ -91,18 +112,20 @@ def read_numbers(
     for code, row in rows.items():
         if number := parse_number(texts[code]):
             numbers[code] = number
-        elif fold(texts[code]) not in MISSING:
+        elif not is_word(texts[code]):
             raise CellError(row, "is not a number.")
+    decimal = None
     if doubtful := [code for code, number in numbers.items() if number.is_ambiguous]:
         held = {"," if "," in texts[code] else "." for code in doubtful}
         if decimal_signs(numbers.values()) == held and len(held) == 1:
             decimal = held.pop()
         elif not (
-            decimal := decimal or _implied_sign(numbers.values(), held, values, sheet_decimal)
+            decimal := given_decimal(min(held))
+            or _implied_sign(numbers.values(), held, values, sheet_decimal)
         ):
             low, high = sorted(numbers[doubtful[0]].values.values())
-            reason = f"may be {low:g} or {high:g}. Give --decimal ',' or --decimal '.'."
-            raise CellError(rows[doubtful[0]], reason)
+            reason = f"may be {low:g} or {high:g}. Say which is the decimal sign."
+            raise CellError(rows[doubtful[0]], reason, parameter="decimal")
     by_code, is_limit = np.full(len(texts), np.nan), np.zeros(len(texts), np.bool_)
     for code, number in numbers.items():
         by_code[code] = number.values.get(decimal or "", next(iter(number.values.values())))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, time
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,12 +15,21 @@ from numpy.typing import NDArray
 _BLANKS = " \t\r\n\x1a\u00a0\u2007\u202f\u3000\u200b\u200e\u200f\ufeff"
 
 
+class Header(NamedTuple):
+    """What a sheet says of a column."""
+
+    name: str
+    #: Further names that find it, such as a tag's description.
+    aliases: tuple[str, ...] = ()
+    unit: str | None = None
+
+
 @dataclass(frozen=True)
 class Sheet:
     """Columns under their headers."""
 
     name: str
-    headers: Sequence[str]
+    headers: Sequence[Header]
     columns: Sequence["Column"]
     #: The number under which the user sees each row.
     row_numbers: NDArray[np.int64]
@@ -28,6 +37,8 @@ class Sheet:
     delimiter: str | None = None
     #: Whether cells may be in a per cent format that we cannot see, as in .xls and .ods files.
     hides_formats: bool = False
+    #: Whether each column was logged at times of its own, which the first column gathers.
+    is_joined: bool = False
 
 
 class Column:
@@ -35,6 +46,8 @@ class Column:
 
     def __init__(self, cells: "pa.Array | pa.ChunkedArray | pd.Series") -> None:
         self._cells = cells
+        #: By position, the rows that the cells came from, where those are not the sheet's.
+        self.row_numbers: pd.Series | None = None
 
     @classmethod
     def of(cls, values: Sequence[Any]) -> "Column":
@@ -45,6 +58,18 @@ class Column:
         if len(rows) and rows[-1] - rows[0] == len(rows) - 1 and not self._is_typed:
             return Column(self._cells.slice(rows[0], len(rows)))
         return Column(self._cells.take(rows))
+
+    def pick(self, rows: NDArray[np.int64]) -> "Column":
+        """Return the cells at any positions, and an empty one for each -1."""
+        if self._is_typed:
+            return Column(self._cells.reset_index(drop=True).reindex(rows))
+        return Column(self._cells.take(pa.array(rows, mask=rows < 0)).fill_null(""))
+
+    def with_text(self, where: NDArray[np.bool_], text: str) -> "Column":
+        """Return the column with some cells replaced."""
+        if self._is_typed:
+            return Column(self._cells.astype(object).mask(where, text))
+        return Column(pc.if_else(where, text, self._cells))
 
     @property
     def _is_typed(self) -> bool:

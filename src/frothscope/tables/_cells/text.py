@@ -32,9 +32,15 @@ def fold(text: str) -> str:
     return clean(unicodedata.normalize("NFKC", text).casefold())
 
 
+def is_word(text: str) -> bool:
+    """Whether a cell is no attempt at a number: `Bad`, `pending` and `#DIV/0!`, but not `8.o`."""
+    return not any(map(str.isdigit, text)) or fold(text) in MISSING
+
+
 class CellError(Exception):
     """One cell cannot be read. The table adds its place."""
 
-    def __init__(self, row: int, reason: str) -> None:
+    def __init__(self, row: int, reason: str, *, parameter: str | tuple[()] = ()) -> None:
         super().__init__(reason)
         self.row = row
+        self.parameter = parameter

@@ -2,25 +2,38 @@
 
 import re
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from typing import NamedTuple
+from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 import pandas as pd
-from dateutil import parser
 
-from frothscope.tables._column import Column
-from frothscope.tables._text import MISSING, CellError, fold
+from frothscope.tables._cells.column import Column
+from frothscope.tables._cells.months import month_of
+from frothscope.tables._cells.text import MISSING, CellError, fold
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?)?")
 _NUMERIC = re.compile(r"(\d{4}|\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d?)\.?(?:[ t_,]+(.+))?")
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:[t_ -]?(\d{4}|\d{6})(z|[+-]\d{4})?)?")
 _CLOCK = re.compile(
-    r"(?:(?P<before>[ap])m ?)?(?P<hour>\d\d?)[:.h-](?P<minute>\d\d)"
-    r"(?:[:.-](?P<second>\d\d(?:[.,]\d+)?))? ?(?:(?P<after>[ap])\.? ?m\.?)? ?"
-    r"(?P<utc>z|utc|gmt)? ?(?:(?P<hours>[+-]\d\d?):?(?P<minutes>\d\d)?)?"
+    r"(?:(?P<before>[ap])m ?)?(?P<hour>\d\d?)(?:[:.h-](?P<minute>\d\d)|h|(?= ?[ap]\.? ?m))"
+    r"(?:[:.-](?P<second>\d\d(?:[.,]\d+|:\d{3})?))? ?(?:(?P<after>[ap])\.? ?m\.?|h|hrs?|uhr)? ?"
+    r"(?P<utc>z|utc|gmt)? ?(?:(?P<hours>[+-]\d\d?):?(?P<minutes>\d\d)?|(?P<zone>[a-z]+/[a-z/_-]+))?"
 )
-_MONTH = re.compile(r"(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*")
-_CLOCK_IN_WORDS = re.compile(r"(.*?\d)(?:[ ,t]+|,? at )(\d\d?:\d\d.*)")
+_WORD, _GAP = r"[^\W\d_]{3,}", r"(?:[ ./,-]*(?:del? |of )?)"
+_DAY, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th|er)?", r"(?P<year>\d{4}|\d\d)"
+_IN_WORDS = [
+    re.compile(
+        rf"(?:[^\W\d_]{{2,}}(?:-feira)?[., ]+)?{date}(?: ?[\u0433r]\.?)?"
+        r"(?:[ ,t:_]+(?:(?:at|um|à|às|a las?|в) )?(?P<clock>.+))?"
+    )
+    for date in (
+        rf"{_DAY}{_GAP}(?P<month>{_WORD}){_GAP}{_YEAR}",
+        rf"(?P<month>{_WORD}){_GAP}{_DAY}[ /,-]+{_YEAR}",
+        rf"(?P<year>\d{{4}}){_GAP}(?P<month>{_WORD}){_GAP}{_DAY}",
+    )
+]
 _CHINESE = {
     "年": "-",
     "月": "-",
@@ -31,6 +44,8 @@ _CHINESE = {
     "上午": "am",
     "下午": "pm",
 }
+#: The date that spreadsheets and databases put before a bare time of day.
+_NO_DAY = re.compile(r"^(1899-12-3[01]|1900-01-0[01]|3[01][./]12[./]1899|12/3[01]/1899)[ t]")
 _EXCEL_EPOCH = datetime(1899, 12, 30)
 _EXCEL_DAYS = (25_569, 73_051)  # 1970 to 2100
 _UNIX_SECONDS = (1e9, 4e9)  # 2001 to 2096
@@ -75,8 +90,9 @@ def parse_time(text: str) -> Time | None:
 
 
 def parse_clock(text: str) -> timedelta | None:
-    """Return the time since midnight of `16:30` or `4:30 PM`; None for anything else."""
-    time = _at("2000", "1", "1", fold(text)) if ":" in text else None
+    """Return the time since midnight of `16:30`, `16h30` or `4 PM`; None for anything else."""
+    text = _NO_DAY.sub("", fold(text)).replace("上午", "am").replace("下午", "pm")
+    time = _at("2000", "1", "1", text) if re.search(r"[:hm]", text) else None
     return time - datetime(2000, 1, 1) if time and not time.tzinfo else None
 
 
@@ -91,8 +107,8 @@ def _at(year: str, month: str, day: str, clock: str | None) -> datetime | None:
         return midnight
     if len(year) == 1 or not (parts := _CLOCK.fullmatch(clock)):
         return None
-    hour, minute = int(parts["hour"]), int(parts["minute"])
-    second = float((parts["second"] or "0").replace(",", "."))
+    hour, minute = int(parts["hour"]), int(parts["minute"] or 0)
+    second = float(re.sub("[,:]", ".", parts["second"] or "0"))
     if (half := parts["before"] or parts["after"]) and hour <= 12:
         hour = hour % 12 + 12 * (half == "p")
     if (hour, minute, second) > (24, 0, 0) or minute > 59 or second >= 61:
@@ -101,18 +117,24 @@ def _at(year: str, month: str, day: str, clock: str | None) -> datetime | None:
     if parts["hours"]:
         zone = datetime.strptime(f"{parts['hours'].zfill(3)}{parts['minutes'] or '00'}", "%z")
         return time.replace(tzinfo=zone.tzinfo)
+    if parts["zone"]:
+        return (
+            time.replace(tzinfo=ZoneInfo(name)) if (name := _zones().get(parts["zone"])) else None
+        )
     return time.replace(tzinfo=UTC) if parts["utc"] else time
 
 
+@cache
+def _zones() -> dict[str, str]:
+    return {name.lower(): name for name in available_timezones()}
+
+
 def _in_words(text: str) -> datetime | None:
-    """Read `14-Mar-24 09:30` or `Thursday, March 14, 2024`."""
-    split = _CLOCK_IN_WORDS.fullmatch(text)
-    day, clock = split.groups() if split else (text, None)
-    if not _MONTH.search(day) or len(re.findall(r"\d+", day)) != 2 or ":" in day:
-        return None
-    # Two defaults show up a part that the text lacks.
-    one, other = (parser.parse(day, default=datetime(2000 + n, n, n)) for n in (1, 3))
-    return _at(f"{one.year:04}", str(one.month), str(one.day), clock) if one == other else None
+    """Read `14-Mar-24 09:30`, `14 de marzo de 2024` or `Thursday, March 14, 2024`."""
+    for form in _IN_WORDS:
+        if (parts := form.fullmatch(text)) and (month := month_of(parts["month"])):
+            return _at(parts["year"], str(month), parts["day"], parts["clock"])
+    return None
 
 
 def _from_number(text: str) -> Time | None:
@@ -133,7 +155,10 @@ def _from_number(text: str) -> Time | None:
 
 
 def read_times(column: Column, *, day_first: bool | None) -> pd.Series:
-    """Return the column as datetimes, in one order of day and month throughout."""
+    """Return the column as datetimes, in one order of day and month throughout.
+
+    A bare time of day below a date is left NaT, for `read_clocks`.
+    """
     if (stored := column.stored_times) is not None:
         return stored.reset_index(drop=True).dt.as_unit("us")
     texts, codes = column.distinct()
@@ -142,10 +167,9 @@ def read_times(column: Column, *, day_first: bool | None) -> pd.Series:
     for row, text in zip(rows, texts, strict=True):
         if cell := parse_time(text) or _from_number(text):
             cells[row] = cell
-        elif fold(text) not in MISSING:
+        elif fold(text) not in MISSING and not (cells and parse_clock(text) is not None):
             raise CellError(row, "is not a date and time such as 2026-03-14 09:30.")
-    if day_first is None:
-        day_first = _is_day_first(cells)
+    day_first = _is_day_first(cells, day_first)
     times: dict[int, datetime] = {}
     for row, cell in cells.items():
         if not (time := cell.day_first if day_first else cell.month_first):
@@ -160,34 +184,39 @@ def read_times(column: Column, *, day_first: bool | None) -> pd.Series:
     return pd.Series(index.as_unit("us").take(codes))
 
 
-def read_clocks(column: Column) -> pd.Series:
+def read_clocks(column: Column, *, among_dates: bool = False) -> pd.Series:
     """Return a column of times of day as times since midnight."""
     texts, codes = column.distinct()
     clocks = [parse_clock(text) for text in texts]
     for code, text in enumerate(texts):
-        if clocks[code] is None and fold(text) not in MISSING:
+        if clocks[code] is None and not among_dates and fold(text) not in MISSING:
             raise CellError(int(np.argmax(codes == code)), "is not a time of day such as 09:30.")
     return pd.Series(pd.to_timedelta(clocks).take(codes))
 
 
-def _is_day_first(cells: dict[int, Time]) -> bool:
+def _is_day_first(cells: dict[int, Time], given: bool | None) -> bool:
     only_day = [row for row, cell in cells.items() if not cell.month_first]
     only_month = [row for row, cell in cells.items() if not cell.day_first]
+    if given is not None:
+        # It may be meant for another file. One date against it is more likely a slip.
+        agree, differ = (only_day, only_month) if given else (only_month, only_day)
+        days = {time.date() for row in differ for time in cells[row][:2] if time}
+        return given if agree or len(days) < 2 else not given
     if only_day and only_month:
         row = min(only_day, only_month, key=len)[0]
         raise CellError(row, "has day and month in another order than other rows.")
     doubtful = [row for row, cell in cells.items() if cell.day_first != cell.month_first]
     if doubtful and not (only_day or only_month or all(cells[row].is_dotted for row in doubtful)):
-        reason = "may have the day or the month first. Give --day-first or --month-first."
-        raise CellError(doubtful[0], reason)
+        reason = "may have the day or the month first."
+        raise CellError(doubtful[0], reason, parameter="day_first")
     if doubtful and all(cell.year_first for cell in cells.values()):
         # 24/03/15, 24/03/16 are days in a row, not the 24th of March in two years.
         years = {
             time.year for cell in cells.values() if (time := cell.day_first or cell.month_first)
         }
         if len({cell.year_first.year for cell in cells.values() if cell.year_first}) < len(years):
-            reason = "may have the year first. Write years with four digits, or give --day-first."
-            raise CellError(doubtful[0], reason)
+            reason = "may have the year first. Write years with four digits, or state the order."
+            raise CellError(doubtful[0], reason, parameter="day_first")
     return not only_month
 
 

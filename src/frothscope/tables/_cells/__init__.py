@@ -1,0 +1,1 @@
+"""Single cells and columns of them, as text, numbers and times."""

@@ -1,0 +1,234 @@
+"""A historian's exports, in which each tag has times of its own, as one row for each time."""
+
+import logging
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from frothscope.tables._cells.column import Column, Header, Sheet
+from frothscope.tables._cells.text import MISSING, fold
+from frothscope.tables._limits import check_shape
+from frothscope.tables._moments import read_moments
+from frothscope.tables._table import Table
+
+log = logging.getLogger(__name__)
+
+_MOST_LONG_COLUMNS = 30
+_TAG = re.compile(
+    r"(pi ?|data ?)?(tag|point|item|variable|var[ _]?name|parameter|par[aá]metro|signal|sensor|"
+    r"channel|attribute|metric|_?field|analyte|element|component|node)s?[ _.]?(name|id|path)?|"
+    r"name|path|messstelle|тег|параметр|位号|点名|测点|标签"
+)
+_VALUE = re.compile(
+    r"((tag|numeric|float|raw|avg|average|mean|reported)[ _]?)?"
+    r"_?(v?value|val|result|reading|pv|(mess)?wert|valor|valeur|resultado|значение|数?值)s?"
+)
+_QUALITY = re.compile(r"(.*[ _.])?(opc ?)?(quality|status|qualität|calidad|качество|质量)( ?code)?")
+_UNITS = re.compile(r"(eng(ineering)?\.?[ _]?)?units?|uom|einheit|unidad(es?)?|unité|ед.*|单位")
+_DESCRIPTION = re.compile(r"desc(r.*)?|beschreibung|описание|描述")
+_TIME_WORDS = re.compile(
+    r"time ?stamp|date|time|zeit|fecha|hora|время|时间|column \d+|\(\d+\)|\.\d+$"
+)
+_BAD = re.compile(r"bad|uncertain|question|fail|error|invalid|stale|time ?out|reject|cancel")
+#: OPC's codes for a good value.
+_GOOD_CODES = range(192, 220)
+
+Rows = NDArray[np.int64]
+
+
+class _Tag(NamedTuple):
+    header: Header
+    cells: Column
+    #: Its positions in `cells`, which are also the rows of the export.
+    rows: Rows
+
+
+def join_tags(table: Table, wanted: Collection[str]) -> Sheet | None:
+    """Return a column for each tag, if the table is in long form or has times for each tag."""
+    if len(table) < 2:
+        return None
+    return _from_groups(table) or _from_long_form(table, wanted)
+
+
+def _from_long_form(table: Table, wanted: Collection[str]) -> Sheet | None:
+    if not 3 <= len(table.columns) <= _MOST_LONG_COLUMNS or not (roles := _roles(table, wanted)):
+        return None
+    tag, value, time = roles
+    names = pd.Series(table.text(tag)).replace("", None).ffill()  # a name may be written once
+    quality, units, description = (
+        next((c for c in table.columns if c != tag and pattern.fullmatch(fold(c))), None)
+        for pattern in (_QUALITY, _UNITS, _DESCRIPTION)
+    )
+    moments = read_moments(table, time) if time else None
+    taken = {tag, value, quality, units, description, *(moments.columns if moments else ())}
+    others = pd.DataFrame({c: table.text(c) for c in table.columns if c not in taken}, names.index)
+    keys = pd.DataFrame({time: moments.times} if moments else {}, names.index)
+    for name in others:  # a stream or a sample's name tells rows of one time apart
+        repeats = pd.concat([keys, names], axis=1).duplicated()
+        trial = pd.concat([keys, others[name], names], axis=1)
+        if trial.duplicated().sum() < repeats.sum() and others[name].duplicated().any():
+            keys[name] = others[name]
+    if keys.empty or not (time or keys.duplicated().any()):
+        return None
+
+    def said(column: str | None, row: int) -> str:
+        return table.stored(column).text[row].as_py() if column else ""
+
+    cells = _without_bad(table, value, quality)
+    tags = [
+        _Tag(Header(name, (said(description, rows[0]),), said(units, rows[0]) or None), cells, rows)
+        for name, rows in names.groupby(names, sort=False).indices.items()
+    ]
+    log.info("%s is in long form: each name in %r becomes a column.", table.name, tag)
+    every = np.concatenate([found.rows for found in tags])
+    carried = others.drop(columns=keys.columns, errors="ignore")
+    return _joined(
+        table, tags, keys.iloc[every], carried.iloc[every], Header(time) if time else None
+    )
+
+
+def _roles(table: Table, wanted: Collection[str]) -> tuple[str, str, str | None] | None:
+    """Return the columns of names, values and times, if the table is in long form."""
+    tags = [c for c in table.columns if _TAG.fullmatch(fold(c))]
+    values = [c for c in table.columns if _VALUE.fullmatch(fold(c))]
+    lacking = {fold(name) for name in wanted if not table.has(name)}
+    if not (values or lacking or len(table.columns) == 3):
+        return None
+    kinds = {c: table.kind(c) for c in table.columns if not _QUALITY.fullmatch(fold(c))}
+    texts, numbers, times = (
+        [c for c in kinds if kinds[c] == k] for k in ("text", "number", "time")
+    )
+    texts = [c for c in texts if not table.holds_clocks(c)]
+    holding = [
+        c for c in texts if lacking and lacking & set(map(fold, table.stored(c).distinct()[0]))
+    ]
+    is_bare = all(re.fullmatch(r"column \d+", name) for name in table.columns)
+    if not values and (holding or is_bare) and len(numbers) == 1:
+        values = numbers
+    if not tags and len(texts) == 1 and times and _repeats(table, times[0]):
+        tags = texts
+    tags = tags or holding
+    tags.sort(key=lambda name: (name not in holding and name not in texts, fold(name) == "name"))
+    if not (
+        tags and values and (_repeats(table, tags[0]) or (times and _repeats(table, times[0])))
+    ):
+        return None
+    if {fold(tags[0]), fold(values[0])} & set(map(fold, wanted)):  # it is asked for as it stands
+        return None
+    return tags[0], values[0], next(iter(times), None)
+
+
+def _repeats(table: Table, column: str) -> bool:
+    return 1.5 * len(table.stored(column).distinct()[0]) <= len(table)
+
+
+def _without_bad(table: Table, value: str, quality: str | None) -> Column:
+    """Return the values, with a word in place of those whose quality is not good."""
+    cells = table.stored(value)
+    if not quality:
+        return cells
+    texts, codes = table.stored(quality).distinct()
+    words = [fold(text) for text in texts]
+    is_good = np.array(
+        [w.startswith("good") or (w.isdecimal() and int(w) in _GOOD_CODES) for w in words]
+    )
+    if is_good.any():
+        is_bad = ~is_good & ~np.isin(words, ["ok", *MISSING])
+    elif table.kind(quality) == "number":  # each maker has codes of its own, and most data is good
+        is_bad = (np.arange(len(words)) != np.bincount(codes).argmax()) & np.not_equal(words, "")
+    else:
+        is_bad = np.array([bool(_BAD.search(word)) for word in words])
+    return cells.with_text(is_bad[codes], "bad quality") if is_bad.any() else cells
+
+
+def _from_groups(table: Table) -> Sheet | None:
+    """Read columns that come as a time and a value, and perhaps a quality, for each tag."""
+    names = table.columns
+    width = 3 if names[2:] and _QUALITY.fullmatch(re.sub(r" \(\d+\)$", "", fold(names[2]))) else 2
+    if len(names) < 2 * width or len(names) % width:
+        return None
+    groups = [names[a:b] for a, b in pairwise(range(0, len(names) + 1, width))]
+    is_timed = (table.kind(group[0]) in ("time", "empty") for group in groups)
+    if not all(is_timed) or any(table.kind(group[1]) == "time" for group in groups):
+        return None
+    tags, times, aliases = [], [], ["time"]
+    for time, value, *quality in groups:
+        # "sampled, ash, reported, sulphur" is one sample's row, not two tags.
+        stem = _TIME_WORDS.sub("", fold(time)).strip(" _.-:()")
+        is_nameless = _VALUE.fullmatch(_TIME_WORDS.sub("", fold(value)).strip() or "value")
+        if stem not in fold(value) and not is_nameless:
+            return None
+        header = table.header(time if is_nameless and stem else value)
+        bare = re.sub(r"(?i)[ _.]value$", "", header.name)
+        header = Header(header.name, (*header.aliases, bare), table.unit(value))
+        cells = _without_bad(table, value, next(iter(quality), None))
+        rows = np.flatnonzero(cells.filled)
+        tags.append(_Tag(header, cells, rows))
+        times.append(table.times(time).iloc[rows] if len(rows) else None)
+        aliases += [time, *table.header(time).aliases]
+    zones = {found.dt.tz is None for found in times if found is not None}
+    if len(zones) != 1:
+        return None
+    log.info("%s has times for each tag, which are gathered in one column.", table.name)
+    every = pd.to_datetime(pd.concat(times), utc=zones == {False})
+    keys = every.to_frame("time")
+    return _joined(table, tags, keys, keys[[]], Header("time", tuple(aliases)))
+
+
+def _joined(
+    table: Table,
+    tags: Sequence[_Tag],
+    keys: pd.DataFrame,
+    others: pd.DataFrame,
+    time: Header | None,
+) -> Sheet:
+    """Give each tag a column. `keys` and `others` have a row for each tag's cells in turn."""
+    samples = pd.DataFrame(
+        {
+            "tag": np.repeat(np.arange(len(tags)), [len(tag.rows) for tag in tags]),
+            "row": np.concatenate([tag.rows for tag in tags]),
+            "key": keys.groupby(list(keys), sort=time is not None).ngroup().to_numpy(),
+        }
+    )
+    if lost := int(samples["key"].isna().sum()):
+        table.note(None, f"has {lost} values without a time, which are left out.")
+    samples = samples.dropna()
+    # Overlapping exports repeat a sample. A second value at one time gets a second row.
+    twice = samples[samples.duplicated(["tag", "key"], keep=False)]
+    texts = [tags[t].cells.text[r].as_py() for t, r in zip(twice["tag"], twice["row"], strict=True)]
+    samples = samples.drop(twice.index[twice.assign(row=texts).duplicated()])
+    samples["turn"] = samples.groupby(["tag", "key"]).cumcount()
+    samples["at"] = samples.groupby(["key", "turn"]).ngroup()
+    firsts = samples.drop_duplicates("at").sort_values("at")
+    check_shape(f"With a column for each tag, {table.name}", len(firsts), len(tags))
+
+    shared = [c for c in others if _agrees(others[c].iloc[samples.index], samples["at"])]
+    front = pd.concat([keys, others[shared if len(firsts) < len(samples) / 1.5 else []]], axis=1)
+    headers = [Header(name) for name in front]
+    columns = [Column(cells.iloc[firsts.index]) for _, cells in front.items()]
+    by_tag = samples.groupby("tag").indices
+    for number, tag in enumerate(tags):
+        own = samples.iloc[by_tag.get(number, [])]
+        picked = np.full(len(firsts), -1)
+        picked[own["at"]] = own["row"]
+        columns.append(column := tag.cells.pick(picked))
+        column.row_numbers = pd.Series(table.row_numbers[own["row"]], own["at"])
+        headers.append(tag.header)
+    return replace(
+        table.sheet,
+        headers=[time or headers[0], *headers[1:]],
+        columns=columns,
+        row_numbers=table.row_numbers[firsts["row"]],
+        is_joined=time is not None and len(keys.columns) == 1,
+    )
+
+
+def _agrees(cells: pd.Series, rows: pd.Series) -> bool:
+    """Whether the samples that share a row also share a column's cell, which varies."""
+    return bool(cells.groupby(rows.to_numpy()).nunique().max() == 1 < cells.nunique())
