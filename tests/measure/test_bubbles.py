@@ -5,6 +5,7 @@ import pytest
 from frothscope.core import PRESETS, Clip, Flag, Frame, Picture, Recipe, View
 from frothscope.imaging.segmentation import bubble_sizes
 from frothscope.measure import _bubbles as bubbles
+from frothscope.measure._survey import picture_survey
 from frothscope.simulate import Foam, Scene, write_conditions
 
 WHOLE = View()
@@ -59,9 +60,9 @@ def test_stretched_bubbles_read_as_stretched(medium_froth):
 def test_labels_histogram_and_values_tell_one_story_in_a_polygon(medium_froth, name):
     recipe = PRESETS[name].replace(count="segments")
     picture = Picture(Frame.of(medium_froth.rgb(0)), TRIANGLE)
-    labels = bubbles.bubble_labels(picture, recipe)
+    labels = bubbles.bubble_labels(Clip((picture,)), recipe)
     values = bubbles.measure(Clip((picture,)), recipe, TRIANGLE).values
-    diameters, weights = bubbles.diameters_px(picture, recipe)
+    diameters, weights = bubbles.diameters_px(Clip((picture,)), recipe)
     assert labels.shape == picture.shape
     assert not labels[~picture.mask].any()
     assert values["bubble_count"] == len(np.unique(labels)) - 1
@@ -77,8 +78,8 @@ def test_no_bubbles_give_a_flag_and_no_size(name):
     assert measured.flags == {Flag.FEW_BUBBLES}
     assert not [column for column in measured.values if column.endswith("_px")]
     picture = Picture(Frame.of(plain), WHOLE)
-    assert not bubbles.is_froth(picture)
-    assert bubbles.diameters_px(picture, PRESETS[name])[0].size == 0
+    assert not picture_survey(picture).is_froth()
+    assert bubbles.diameters_px(Clip((picture,)), PRESETS[name])[0].size == 0
 
 
 def test_all_six_conditions_are_froth(tmp_path):
@@ -86,4 +87,4 @@ def test_all_six_conditions_are_froth(tmp_path):
     for video in tmp_path.glob("*.mp4"):
         with av.open(video) as container:
             rgb = next(container.decode(video=0)).to_ndarray(format="rgb24")
-        assert bubbles.is_froth(Picture(Frame.of(rgb), WHOLE)), video.name
+        assert picture_survey(Picture(Frame.of(rgb), WHOLE)).is_froth(), video.name

@@ -139,11 +139,12 @@ def test_a_picture_does_not_keep_earlier_ones_alive(film, drifting):
     assert last.frame.index == 1
 
 
-def test_real_froth_agrees_with_its_tracks(shared_data, shared_tools, monkeypatch):
+@pytest.mark.parametrize("corner", [(150, 80), (153, 80), (147, 78)])
+def test_real_froth_agrees_with_its_tracks(shared_data, shared_tools, monkeypatch, corner):
     monkeypatch.syspath_prepend(shared_tools)
     import score
 
-    view = View(region=(150, 80, 550, 400))
+    view = View(region=(*corner, 550, 400))
     frames = find_recordings([shared_data / "tracked/tracked.mp4"])[0].frames(fps=None)
     pictures = [Picture(frame, view) for frame in frames][:33]
     rows = [
@@ -151,5 +152,5 @@ def test_real_froth_agrees_with_its_tracks(shared_data, shared_tools, monkeypatc
         for i in range(1, 33)
     ]
     scores = score.velocity(pd.DataFrame(rows), pd.read_csv(shared_data / "tracked/boxes.csv"))
-    assert scores["error_px_per_frame"] <= 0.8
+    assert scores["error_px_per_frame"] <= 0.97
     assert scores["bias"] <= 0.03

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from frothscope import descriptors, measure
 from frothscope.analysis._revisions import recipe_label
-from frothscope.core import UNUSABLE, Clip, Flag, PathLike, Quantity, Recipe, View
+from frothscope.core import INTRUDING, UNUSABLE, Clip, Flag, PathLike, Quantity, Recipe, View
 from frothscope.descriptors import NSST_CNN_LENGTH, BandNetwork
 
 
@@ -65,24 +65,37 @@ class Meter:
         self.label = recipe_label(recipe, network)
         self.columns = [quantity.name for quantity in quantities(recipe, view)]
         self.descriptor_columns = descriptor_columns(recipe)
-        self._factors = {q.name: in_view_units(q.name, view)[1] for q in _in_pixels(recipe, view)}
+        self._names_px = [quantity.name for quantity in _in_pixels(recipe, view)]
+        self._is_length = np.array([_in_mm(name) != name for name in self._names_px])
         self._families = [f for f in measure.FAMILIES.values() if f.quantities(recipe, view)]
+        names = column_families(recipe, view)
+        self._family_of = {column: measure.FAMILIES[names[column]] for column in self.columns}
 
     def measure(self, clip: Clip) -> Reading:
         """Measure one clip. The result depends on nothing but the clip, the recipe and the view."""
-        seen = judge_picture(clip, self.recipe)
+        flags = set(measure.picture_flags(clip, self.recipe))
+        seen = measure.voiding(frozenset(flags), self.recipe)
         values: dict[str, float] = {}
-        flags = set(seen)
         for family in self._families:
             if not family.VOIDED_BY & seen:
-                measured = family.measure(clip, self.recipe, self.view)
+                measured = family.measure(clip, self.recipe, clip.still.view)
                 values.update(measured.values)
                 flags |= measured.flags
         vector = np.full(len(self.descriptor_columns), np.nan, np.float32)
         if not seen & UNUSABLE:
             flags |= self._describe(clip, vector)
-        scaled = [values.get(name, np.nan) * factor for name, factor in self._factors.items()]
-        return Reading(np.array(scaled, np.float64), vector, frozenset(flags))
+        row = np.array([values.get(name, np.nan) for name in self._names_px], np.float64)
+        row[self._is_length] *= self.view.length_per_px(clip.still.frame.size_px)
+        return Reading(row, vector, frozenset(flags))
+
+    def doubted(self, flags: frozenset[Flag]) -> list[str]:
+        """Return the columns whose values, where given, these flags make uncertain."""
+        is_mixed = self.recipe.is_whole_view and flags & INTRUDING
+        return [
+            column
+            for column, family in self._family_of.items()
+            if is_mixed or family.DOUBTED_BY & flags
+        ]
 
     def _describe(self, clip: Clip, vector: NDArray[np.float32]) -> set[Flag]:
         if self.recipe.nsst_cnn and self.network:
@@ -94,15 +107,6 @@ class Meter:
                 return {Flag.TOO_FEW_FRAMES}
             vector[-len(texture) :] = texture
         return set()
-
-
-def judge_picture(clip: Clip, recipe: Recipe) -> frozenset[Flag]:
-    """Return what is wrong with a clip's picture."""
-    judged = measure.judged_picture(clip, recipe)
-    flags = measure.picture_flags(clip, judged) | (clip.still.frame.flags & {Flag.DAMAGED})
-    if not flags & {Flag.DARK, Flag.BURNT_OUT, Flag.OBSCURED} and not measure.is_froth(judged):
-        flags |= {Flag.NOT_FROTH}
-    return flags
 
 
 def _in_pixels(recipe: Recipe, view: View) -> list[Quantity]:

@@ -12,7 +12,7 @@ import pandas as pd
 
 from frothscope import measure
 from frothscope.analysis._analyze import SourceOptions, Sources
-from frothscope.analysis._meter import in_view_units, judge_picture
+from frothscope.analysis._meter import in_view_units
 from frothscope.analysis._overlay import encoded, frame_labels, overlay
 from frothscope.core import (
     Clip,
@@ -68,8 +68,8 @@ def segment(
     def work(recording: Recording, clip: Clip) -> tuple[pd.DataFrame, frozenset[Flag]]:
         picture = clip.still
         # A frozen video's bubbles are still there to outline.
-        flags = judge_picture(clip, setup.recipe) - {Flag.FROZEN}
-        labels = frame_labels(picture, setup.recipe, flags)
+        flags = measure.picture_flags(clip, setup.recipe) - {Flag.FROZEN}
+        labels = frame_labels(clip, setup.recipe, flags)
         if labels.max() > np.iinfo(np.uint16).max:
             raise InputError(
                 f"{recording.name} has more bubbles than 16 bits can number. Measure less of it.",
@@ -78,11 +78,13 @@ def segment(
         name = stems[recording.name] + ("" if recording.is_still else f"_{picture.frame.index:06d}")
         for path, image in (
             (folder, labels.astype(np.uint16)),
-            (folder / "overlays", overlay(picture, labels)),
+            (folder / "overlays", overlay(clip, setup.recipe, labels)),
         ):
             with atomic_path(path / f"{name}.png") as scratch:
                 scratch.write_bytes(encoded(image, ".png"))
-        sizes = bubble_sizes(labels[picture.window], mask=picture.mask)
+        sizes = bubble_sizes(
+            labels[picture.window], mask=measure.froth_mask(clip, setup.recipe).pixels(picture)
+        )
         columns = {
             "source": recording.name,
             "frame": picture.frame.index,
@@ -96,16 +98,16 @@ def segment(
             "enclosing_diameter_px": sizes.enclosing_diameters_px,
         }
         for length, values in lengths.items():
-            column, factor = in_view_units(length, setup.view)
+            column, factor = in_view_units(length, picture.view)
             columns[column] = values * factor
         shapes = {
             "circularity": sizes.circularities,
             "elongation": sizes.elongations,
             "weight": sizes.number_weights,
         }
-        return pd.DataFrame(columns | shapes).round(4), flags & measure.FAMILIES[
-            "bubbles"
-        ].VOIDED_BY
+        return pd.DataFrame(columns | shapes).round(4), measure.voiding(
+            flags, setup.recipe
+        ) & measure.FAMILIES["bubbles"].VOIDED_BY
 
     schedule = options.schedule(recordings, setup)
     visits = list(schedule.visit(work, "Outlining"))

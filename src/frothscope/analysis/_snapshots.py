@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from frothscope import measure
 from frothscope.analysis._analyze import SourceOptions
-from frothscope.analysis._meter import judge_picture
 from frothscope.analysis._overlay import encoded, frame_labels, overlay
 from frothscope.core import Clip, Flag, Setup, SourceError, parallel_map
 from frothscope.sources import Recording, cut_clips
@@ -40,13 +39,19 @@ class Snapshot:
 
 def snapshot(source: str, clip: Clip, setup: Setup) -> Snapshot:
     """Outline a clip's first picture."""
-    flags = judge_picture(clip, setup.recipe)
-    labels = frame_labels(clip.still, setup.recipe, flags)
+    flags = measure.picture_flags(clip, setup.recipe)
+    labels = frame_labels(clip, setup.recipe, flags)
     diameters_px, weights = (
-        measure.diameters_px(clip.still, setup.recipe) if labels.any() else np.empty((2, 0))
+        measure.diameters_px(clip, setup.recipe) if labels.any() else np.empty((2, 0))
     )
-    jpeg = encoded(overlay(clip.still, labels, width_px=_WIDTH_PX), ".jpg")
-    return Snapshot(source, jpeg, flags, diameters_px * (setup.view.mm_per_px or 1), weights)
+    jpeg = encoded(overlay(clip, setup.recipe, labels, width_px=_WIDTH_PX), ".jpg")
+    return Snapshot(
+        source,
+        jpeg,
+        flags,
+        diameters_px * setup.view.length_per_px(clip.still.frame.size_px),
+        weights,
+    )
 
 
 def take_snapshots(

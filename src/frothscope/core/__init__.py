@@ -16,7 +16,14 @@ from frothscope.core._files import (
     require_suffix,
     write_text,
 )
-from frothscope.core._flags import UNUSABLE, Flag
+from frothscope.core._flags import (
+    INTRUDING,
+    UNUSABLE,
+    Flag,
+    counts_in_mean,
+    picture_doubt,
+    picture_fault,
+)
 from frothscope.core._frames import Clip, Frame, Image, Pause, Picture
 from frothscope.core._onnx import onnx_session
 from frothscope.core._progress import hearing_warnings, progress_bar, progress_listener
@@ -28,6 +35,7 @@ from frothscope.core._threads import Pool, parallel_map, worker_count
 from frothscope.core._view import View
 
 __all__ = [
+    "INTRUDING",
     "PRESETS",
     "UNITS",
     "UNUSABLE",
@@ -54,11 +62,14 @@ __all__ = [
     "View",
     "atomic_path",
     "check_writable",
+    "counts_in_mean",
     "hearing_warnings",
     "load_recipe",
     "onnx_session",
     "parallel_map",
     "parameter_names",
+    "picture_doubt",
+    "picture_fault",
     "progress_bar",
     "progress_listener",
     "refuse_overwrite",

@@ -1,6 +1,10 @@
 """Why a reading lacks a value, or deserves a second look."""
 
+from collections.abc import Iterable
 from enum import StrEnum
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 
 class Flag(StrEnum):
@@ -18,6 +22,7 @@ class Flag(StrEnum):
     PASSING_OBJECT = "passing_object"
     FIXED_OBJECT = "fixed_object"
     DIRTY_WINDOW = "dirty_window"
+    WINDOW_FILM = "window_film"
     # One measurement
     FINE_FROTH = "fine_froth"
     NO_REFERENCE = "no_reference"
@@ -40,3 +45,30 @@ class Flag(StrEnum):
 UNUSABLE = frozenset(
     {Flag.DARK, Flag.BURNT_OUT, Flag.FROZEN, Flag.OBSCURED, Flag.NOT_FROTH, Flag.LITTLE_FROTH}
 )
+#: With any of these, something comes between the froth and the camera, and no estimate is good.
+INTRUDING = frozenset({Flag.PASSING_OBJECT, Flag.FIXED_OBJECT, Flag.DIRTY_WINDOW})
+
+
+def picture_fault(flags: Iterable[str]) -> str:
+    """Return why a reading with these flags gives no estimate; "" if it gives one."""
+    found = ", ".join(sorted(UNUSABLE.intersection(flags)))
+    return found and f"unusable picture: {found}"
+
+
+def picture_doubt(flags: Iterable[str]) -> str:
+    """Return why a reading with these flags gives no good estimate; "" if it may."""
+    found = ", ".join(sorted(INTRUDING.intersection(flags)))
+    return found and f"more than froth is in view: {found}"
+
+
+def counts_in_mean(flag_cells: ArrayLike, groups: ArrayLike) -> NDArray[np.bool_]:
+    """Return which readings enter the mean of their group, such as a recording or a sample.
+
+    Unusable ones never do. Those with a passing object do only if their group has no others.
+    """
+    cells, of_row = np.unique(np.asarray(flag_cells, str), return_inverse=True)
+    words = [cell.split() for cell in cells]
+    usable = np.array([not picture_fault(flags) for flags in words], bool)[of_row]
+    clear = usable & np.array([Flag.PASSING_OBJECT not in flags for flags in words], bool)[of_row]
+    group = np.unique(np.asarray(groups), return_inverse=True)[1]
+    return np.where(np.bincount(group, clear)[group] > 0, clear, usable)

@@ -52,25 +52,36 @@ class Pause:
     until_us: int = 0
 
 
-class Picture:
-    """The part of a frame that a view measures. It remembers what has been derived from it."""
+class _Remembering:
+    """Keeps what has been derived from it."""
 
-    def __init__(self, frame: Frame, view: View) -> None:
-        self.frame = frame
-        self.view = view
-        x, y, width, height = view.box(frame.size_px)
-        self.shape = (height, width)
-        self.window = np.s_[y : y + height, x : x + width]
-        self._derived: dict[Hashable, Any] = {}
-        self._locks: dict[Hashable, threading.Lock] = {}
+    _derived: dict[Hashable, Any]
+    _locks: dict[Hashable, threading.Lock]
+
+    def __init__(self) -> None:
+        # Not by assignment, which a frozen dataclass forbids.
+        vars(self).update(_derived={}, _locks={})
 
     def derived(self, function: Callable[..., _T], *settings: Hashable) -> _T:
-        """Return `function(self, *settings)`, computed once, however many clips share the frame."""
+        """Return `function(self, *settings)`, computed once, however many ask."""
         key = (function, settings)
         with self._locks.setdefault(key, threading.Lock()):
             if key not in self._derived:
                 self._derived[key] = function(self, *settings)
             return self._derived[key]
+
+
+class Picture(_Remembering):
+    """The part of a frame that a view measures."""
+
+    def __init__(self, frame: Frame, view: View) -> None:
+        super().__init__()
+        self.frame = frame
+        #: In the pixels of this frame.
+        self.view = view.fitted(frame.size_px)
+        x, y, width, height = self.view.box(frame.size_px)
+        self.shape = (height, width)
+        self.window = np.s_[y : y + height, x : x + width]
 
     @property
     def rgb(self) -> Image:
@@ -93,7 +104,7 @@ class Picture:
 
 
 @dataclass(frozen=True)
-class Clip:
+class Clip(_Remembering):
     """The frames behind one reading.
 
     Still values come from `pictures[0]`. Where the reading's own pictures are too few for the
@@ -102,6 +113,9 @@ class Clip:
 
     pictures: tuple[Picture, ...]
     lead: tuple[Picture, ...] = ()
+
+    def __post_init__(self) -> None:
+        super().__init__()
 
     @property
     def still(self) -> Picture:

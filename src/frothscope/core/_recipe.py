@@ -51,6 +51,12 @@ class Recipe(Settings):
     nsst_cnn: NsstCnnSettings | None = None
 
     @property
+    def is_whole_view(self) -> bool:
+        """Whether it uses only the papers' methods, which know no mask of the froth."""
+        own = self.bubbles == "network", self.motion == "flow", self.colour == "full"
+        return not (any(own) or self.stability or self.texture)
+
+    @property
     def is_motion_alone(self) -> bool:
         """Whether no value is taken from a single picture."""
         stills = (self.bubbles, self.count, self.colour, self.texture, self.lbp_top, self.nsst_cnn)

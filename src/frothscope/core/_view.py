@@ -16,6 +16,9 @@ _Number = Annotated[float, Field(strict=True)]
 _Positive = Annotated[_Number, Field(gt=0)]
 _Offset = Annotated[int, Field(ge=0, le=100_000)]
 _Side = Annotated[int, Field(ge=MIN_SIDE_PX, le=100_000)]
+_PatchSide = Annotated[int, Field(ge=4, le=100_000)]
+#: Codecs round a picture's sides, which changes its shape this little.
+_SHAPE_TOLERANCE = 0.015
 
 
 class View(Settings):
@@ -34,6 +37,12 @@ class View(Settings):
         Direction of the overflow lip: 0 is right, 90 is down.
     lip_length_mm, overflow_height_mm, air_rate_m3_h : float, optional
         Together with the scale and the lip direction, these give air recovery.
+    reference_patch : (x, y, width, height), optional
+        A grey card under the froth's lamp. Colour is corrected by it.
+    size_px : (width, height), optional
+        Of the picture that the view was drawn on. Another size is refused.
+    same_scene : bool
+        Pictures of another size show the same scene, so the view is rescaled to fit them.
     """
 
     region: tuple[_Offset, _Offset, _Side, _Side] | None = None
@@ -43,6 +52,9 @@ class View(Settings):
     lip_length_mm: _Positive | None = None
     overflow_height_mm: _Positive | None = None
     air_rate_m3_h: _Positive | None = None
+    reference_patch: tuple[_Offset, _Offset, _PatchSide, _PatchSide] | None = None
+    size_px: tuple[_Side, _Side] | None = None
+    same_scene: bool = False
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
@@ -56,26 +68,67 @@ class View(Settings):
             raise ValueError(f"air recovery also needs {', '.join(missing)}")
         return self
 
+    def fitted(self, size_px: tuple[int, int]) -> "View":
+        """Return the view in the pixels of a (width, height) picture, or refuse that size."""
+        if self.size_px in (None, size_px):
+            return self
+        told = "the picture is {} x {}, but the view is for {} x {}".format(*size_px, *self.size_px)
+        across, down = (new / old for new, old in zip(size_px, self.size_px, strict=True))
+        if abs(across / down - 1) > _SHAPE_TOLERANCE:
+            raise SourceError(f"{told}, which is another shape. Give it a view of its own.")
+        if not self.same_scene:
+            raise SourceError(
+                f"{told}. Give it a view of its own, or say that it is the same scene.",
+                parameter="same_scene",
+            )
+
+        def point(x: int, y: int) -> tuple[int, int]:
+            return round(x * across), round(y * down)
+
+        def rectangle(x: int, y: int, width: int, height: int) -> tuple[int, ...]:
+            (left, top), (right, bottom) = point(x, y), point(x + width, y + height)
+            return left, top, max(right - left, 1), max(bottom - top, 1)
+
+        rescaled = {
+            "size_px": size_px,
+            "mm_per_px": self.mm_per_px and self.mm_per_px / across,
+            "region": self.region and rectangle(*self.region),
+            "polygon": self.polygon and tuple(point(*corner) for corner in self.polygon),
+            "reference_patch": self.reference_patch and rectangle(*self.reference_patch),
+        }
+        return self.model_copy(update=rescaled)
+
+    def length_per_px(self, size_px: tuple[int, int]) -> float:
+        """Return a pixel of such a picture in millimetres, or else in the view's pixels."""
+        return (self.mm_per_px or 1) * (self.size_px or size_px)[0] / size_px[0]
+
     def box(self, size_px: tuple[int, int]) -> tuple[int, int, int, int]:
         """Return (x, y, width, height) of the measured area in a (width, height) picture."""
-        x, y, width, height = self.region or (0, 0, *size_px)
-        if self.polygon:
-            xs, ys = zip(*self.polygon, strict=True)
+        view = self.fitted(size_px)
+        x, y, width, height = view.region or (0, 0, *size_px)
+        if view.polygon:
+            xs, ys = zip(*view.polygon, strict=True)
             x, y, width, height = min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys)
-        if x + width > size_px[0] or y + height > size_px[1]:
-            raise SourceError(
-                f"the view reaches ({x + width}, {y + height}), "
-                f"outside the {size_px[0]} x {size_px[1]} picture."
-            )
+        for left, top, across, down in filter(None, [(x, y, width, height), view.reference_patch]):
+            if left + across > size_px[0] or top + down > size_px[1]:
+                raise SourceError(
+                    f"the view reaches ({left + across}, {top + down}), "
+                    f"outside the {size_px[0]} x {size_px[1]} picture."
+                )
         if min(width, height) < MIN_SIDE_PX:
             raise SourceError(f"{width} x {height} is too small; {MIN_SIDE_PX} px is the least.")
         return x, y, width, height
 
     def mask(self, size_px: tuple[int, int]) -> NDArray[np.bool_] | None:
-        """Return the polygon's pixels within `box`, or None if all of the box is measured."""
-        if not self.polygon:
+        """Return the polygon within `box`, less the reference patch; None for all of the box."""
+        view = self.fitted(size_px)
+        if not (view.polygon or view.reference_patch):
             return None
-        x, y, width, height = self.box(size_px)
-        inside = np.zeros((height, width), np.uint8)
-        cv2.fillPoly(inside, [np.array(self.polygon, np.int32)], [1], offset=(-x, -y))
-        return inside.view(np.bool_)
+        x, y, width, height = view.box(size_px)
+        inside = np.full((height, width), not view.polygon, np.uint8)
+        if view.polygon:
+            cv2.fillPoly(inside, [np.array(view.polygon, np.int32)], [1], offset=(-x, -y))
+        if view.reference_patch:
+            left, top, across, down = view.reference_patch
+            cv2.rectangle(inside, (left - x, top - y, across, down), (0,), cv2.FILLED)
+        return None if inside.all() else inside.view(np.bool_)

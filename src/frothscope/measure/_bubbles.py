@@ -1,4 +1,4 @@
-"""Number, sizes and shapes of the bubbles, and whether the picture shows froth at all."""
+"""Number, sizes and shapes of the bubbles."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,13 +8,25 @@ from frothscope.imaging import enhance, sobel_count, watershed_bubbles
 from frothscope.imaging.segmentation import (
     BubbleSizes,
     Outlines,
-    Survey,
     bubble_sizes,
     resized_mask,
 )
+from frothscope.measure._mask import froth_mask
+from frothscope.measure._survey import picture_survey
 
 REVISION = 1
-VOIDED_BY = frozenset({Flag.DARK, Flag.BURNT_OUT, Flag.OBSCURED, Flag.NOT_FROTH, Flag.DAMAGED})
+VOIDED_BY = frozenset(
+    {
+        Flag.DARK,
+        Flag.BURNT_OUT,
+        Flag.OBSCURED,
+        Flag.NOT_FROTH,
+        Flag.LITTLE_FROTH,
+        Flag.WINDOW_FILM,
+        Flag.DAMAGED,
+    }
+)
+DOUBTED_BY = frozenset({Flag.BLURRED, Flag.DIRTY_WINDOW, Flag.INTERLACED, Flag.SIZE_CHANGED})
 
 #: With fewer whole bubbles than this, there is no distribution to speak of.
 LEAST_WHOLE_BUBBLES = 5
@@ -42,15 +54,15 @@ def quantities(recipe: Recipe, view: View) -> tuple[Quantity, ...]:
 
 def measure(clip: Clip, recipe: Recipe, view: View) -> Measured:
     """Measure the bubbles in the clip's first picture."""
-    picture = clip.still
+    picture, mask = clip.still, froth_mask(clip, recipe).pixels(clip.still)
     values: dict[str, float] = {}
     if recipe.count == "sobel":
         enhanced = picture.derived(_enhanced, recipe.fractional_order)
-        values["bubble_count"] = sobel_count(enhanced, mask=picture.mask)
+        values["bubble_count"] = sobel_count(enhanced, mask=mask)
     if recipe.bubbles == "none":
         return Measured(values)
 
-    sizes = picture.derived(_sizes, recipe)
+    sizes = clip.derived(_sizes, recipe)
     values.setdefault("bubble_count", len(sizes.labels))
     values["bubble_cover_pct"] = 100 * sizes.cover
     if not _enough(sizes):
@@ -67,31 +79,25 @@ def measure(clip: Clip, recipe: Recipe, view: View) -> Measured:
     return Measured(values)
 
 
-def is_froth(picture: Picture) -> bool:
-    """Return False for a wall, a floor or anything else with next to no bubbles."""
-    return picture.derived(_survey).is_froth()
-
-
-def bubble_labels(picture: Picture, recipe: Recipe) -> NDArray[np.int32]:
-    """Return one positive number for each bubble, at `picture.shape`; 0 outside the polygon."""
+def bubble_labels(clip: Clip, recipe: Recipe) -> NDArray[np.int32]:
+    """Return one positive number for each bubble, at the still's shape; 0 outside the froth."""
+    picture, mask = clip.still, froth_mask(clip, recipe).pixels(clip.still)
     if recipe.bubbles == "none":
         return np.zeros(picture.shape, np.int32)
     if recipe.bubbles == "watershed":
         labels = picture.derived(_watershed, recipe.fractional_order)
     else:
         labels = picture.derived(_outlines).labels(picture.shape)
-    return labels if picture.mask is None else labels * picture.mask
+    return labels if mask is None else labels * mask
 
 
-def diameters_px(
-    picture: Picture, recipe: Recipe
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def diameters_px(clip: Clip, recipe: Recipe) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Return the whole bubbles' diameters, and how many bubbles each stands for.
 
     For a distribution by area, multiply the weights by the squared diameters. Both arrays are
     empty where `measure` gives no sizes.
     """
-    if recipe.bubbles == "none" or not _enough(sizes := picture.derived(_sizes, recipe)):
+    if recipe.bubbles == "none" or not _enough(sizes := clip.derived(_sizes, recipe)):
         return np.empty(0), np.empty(0)
     return sizes.diameters_px[sizes.whole], sizes.number_weights[sizes.whole]
 
@@ -100,23 +106,20 @@ def _enough(sizes: BubbleSizes) -> bool:
     return int(sizes.whole.sum()) >= LEAST_WHOLE_BUBBLES
 
 
-def _sizes(picture: Picture, recipe: Recipe) -> BubbleSizes:
+def _sizes(clip: Clip, recipe: Recipe) -> BubbleSizes:
+    picture, mask = clip.still, froth_mask(clip, recipe).pixels(clip.still)
     if recipe.bubbles == "watershed":
-        return bubble_sizes(picture.derived(_watershed, recipe.fractional_order), mask=picture.mask)
+        return bubble_sizes(picture.derived(_watershed, recipe.fractional_order), mask=mask)
     outlines = picture.derived(_outlines)
     rows, columns = picture.shape
     zoom = min(1, np.sqrt(outlines.working_area_px2 / (rows * columns)))
     labels = outlines.labels((round(rows * zoom), round(columns * zoom)))
-    mask = None if picture.mask is None else resized_mask(picture.mask, labels.shape)
+    mask = None if mask is None else resized_mask(mask, labels.shape)
     return bubble_sizes(labels, mask=mask, pixel_px=float(np.sqrt(rows * columns / labels.size)))
 
 
-def _survey(picture: Picture) -> Survey:
-    return Survey(picture.grey, mask=picture.mask)
-
-
 def _outlines(picture: Picture) -> Outlines:
-    return picture.derived(_survey).outlines()
+    return picture_survey(picture).outlines()
 
 
 def _enhanced(picture: Picture, order: float) -> Image:

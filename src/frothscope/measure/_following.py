@@ -9,7 +9,7 @@ import numpy as np
 
 from frothscope.core import Flag
 from frothscope.imaging.motion import Match, quantile
-from frothscope.measure._pairs import match_between
+from frothscope.measure._pairs import Matcher
 from frothscope.measure._timeline import Moment
 
 #: Frames are skipped while the fastest froth would move less than this between those that remain.
@@ -36,7 +36,9 @@ class Step:
         return self.after.time_s - self.before.time_s
 
 
-def follow(run: Sequence[Moment], *, leg_s: float, skip: bool = True) -> Iterator[list[Step]]:
+def follow(
+    run: Sequence[Moment], match: Matcher, *, leg_s: float, skip: bool = True
+) -> Iterator[list[Step]]:
     """Yield the steps through a run, in legs that each last as nearly `leg_s` as they can."""
     times_s = np.array([moment.time_s for moment in run])
     here, stride_s = 0, 0.0
@@ -47,7 +49,7 @@ def follow(run: Sequence[Moment], *, leg_s: float, skip: bool = True) -> Iterato
             reach = int(np.searchsorted(times_s, times_s[here] + stride_s, side="right")) - 1
             there = min(max(reach, here + 1), end)
             before, after = run[here], run[there]
-            step = Step(before, after, match_between(before.picture, after.picture))
+            step = Step(before, after, match(before.picture, after.picture))
             stride_s = min(_stride_s(step), _LONGEST_STRIDE_S) if skip else 0.0
             if isinstance(step.found, Match) or there == here + 1:
                 leg.append(step)

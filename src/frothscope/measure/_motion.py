@@ -11,10 +11,14 @@ import numpy as np
 from frothscope import imaging
 from frothscope.core import Clip, Flag, Measured, Picture, Quantity, Recipe, View
 from frothscope.measure._following import Step, follow
-from frothscope.measure._timeline import Moment, timeline
+from frothscope.measure._mask import FrothMask, froth_mask
+from frothscope.measure._pairs import Part, pixels
+from frothscope.measure._timeline import UNSTEADY, Moment, timeline
 
 REVISION = 1
-VOIDED_BY = frozenset({Flag.DARK, Flag.BURNT_OUT, Flag.FROZEN, Flag.OBSCURED})
+VOIDED_BY = frozenset({Flag.DARK, Flag.BURNT_OUT, Flag.FROZEN, Flag.OBSCURED, Flag.LITTLE_FROTH})
+# A scraper pushes the froth that it leaves in sight.
+DOUBTED_BY = UNSTEADY | {Flag.PASSING_OBJECT, Flag.DIRTY_WINDOW}
 
 #: With less of a clip's time measured, the rest may well have been its fastest part.
 _LEAST_MEASURED_SHARE = 0.7
@@ -40,12 +44,45 @@ def quantities(recipe: Recipe, view: View) -> tuple[Quantity, ...]:
     if recipe.motion == "none":
         return ()
     return (
-        Quantity("velocity_x_px_s"),
-        Quantity("velocity_y_px_s"),
-        Quantity("speed_px_s"),
-        Quantity("direction_deg", model_input=False),
-        *([Quantity("lip_velocity_px_s")] if view.lip_deg is not None else []),
-        *([Quantity("air_recovery_pct")] if view.air_rate_m3_h else []),
+        Quantity(
+            "velocity_x_px_s",
+            "Velocity, right",
+            "The froth's mean velocity toward the right of the picture.",
+        ),
+        Quantity(
+            "velocity_y_px_s",
+            "Velocity, down",
+            "The froth's mean velocity toward the bottom of the picture.",
+        ),
+        Quantity("speed_px_s", "Speed", "How fast the froth moves, in whatever direction."),
+        Quantity(
+            "direction_deg",
+            "Direction",
+            "Where the froth moves: 0 is right, 90 is down.",
+            model_input=False,
+        ),
+        *(
+            [
+                Quantity(
+                    "lip_velocity_px_s",
+                    "Lip velocity",
+                    "How fast the froth moves toward the lip; negative away from it.",
+                )
+            ]
+            if view.lip_deg is not None
+            else []
+        ),
+        *(
+            [
+                Quantity(
+                    "air_recovery_pct",
+                    "Air recovery",
+                    "Share of the cell's air that overflows in unburst bubbles.",
+                )
+            ]
+            if view.air_rate_m3_h
+            else []
+        ),
     )
 
 
@@ -53,10 +90,11 @@ def measure(clip: Clip, recipe: Recipe, view: View) -> Measured:
     """Measure the mean velocity over the clip, or since the picture before if it has only one."""
     if recipe.motion == "none":
         return Measured()
-    line = timeline(clip)
+    mask = froth_mask(clip, recipe)
+    line = clip.derived(timeline, mask.match)
     if not line.runs:
         return Measured(flags=line.flags)
-    travels = [t for run in line.runs for t in _travels(_own_part(run, clip), recipe)]
+    travels = [t for run in line.runs for t in _travels(_own_part(run, clip), recipe, mask)]
     good = [t for t in travels if not isinstance(t.found, Flag)]
     measured_s = sum(t.duration_s for t in good)
     # Failing across a gap says nothing about the froth's speed.
@@ -69,7 +107,11 @@ def measure(clip: Clip, recipe: Recipe, view: View) -> Measured:
         return Measured(flags=line.flags | {t.found for t in travels if isinstance(t.found, Flag)})
     x, y, distance = (np.sum([t.found for t in good], axis=0) / measured_s).tolist()
     speed = distance if recipe.motion == "keypoints" else math.hypot(x, y)
-    return Measured(_values(x, y, speed, view), line.flags)
+    values = _values(x, y, speed, view)
+    if values.get("air_recovery_pct", 0) > 100:  # more air would leave the cell than enters it
+        del values["air_recovery_pct"]
+        return Measured(values, line.flags | {Flag.IMPOSSIBLE})
+    return Measured(values, line.flags)
 
 
 def _own_part(run: Sequence[Moment], clip: Clip) -> Sequence[Moment]:
@@ -77,13 +119,14 @@ def _own_part(run: Sequence[Moment], clip: Clip) -> Sequence[Moment]:
     return run[-max(2, 1 + sum(moment.picture in clip.pictures for moment in run)) :]
 
 
-def _travels(run: Sequence[Moment], recipe: Recipe) -> list[_Travel]:
+def _travels(run: Sequence[Moment], recipe: Recipe, mask: FrothMask) -> list[_Travel]:
     if recipe.motion == "keypoints":
         # A few steps in the middle: they share their pictures' keypoints.
         start = max(0, (len(run) - 1 - _KEYPOINT_PAIRS) // 2)
         pairs = pairwise(run[start : start + _KEYPOINT_PAIRS + 1])
-        return [_by_keypoints(before, after, recipe.detector) for before, after in pairs]
-    return [_by_flow(step) for leg in follow(run, leg_s=recipe.stability_lag_s) for step in leg]
+        return [_by_keypoints(before, after, recipe.detector, mask) for before, after in pairs]
+    legs = follow(run, mask.match, leg_s=recipe.stability_lag_s)
+    return [_by_flow(step) for leg in legs for step in leg]
 
 
 def _by_flow(step: Step) -> _Travel:
@@ -93,21 +136,21 @@ def _by_flow(step: Step) -> _Travel:
     return _Travel(step.before, step.after, (x, y, math.hypot(x, y)))
 
 
-def _by_keypoints(before: Moment, after: Moment, detector: str) -> _Travel:
+def _by_keypoints(before: Moment, after: Moment, detector: str, mask: FrothMask) -> _Travel:
     first, second = before.picture, after.picture
     motion = imaging.keypoint_motion(
         first.grey,
-        first.derived(_keypoints, detector),
+        first.derived(_keypoints, detector, mask.part(first)),
         second.grey,
-        second.derived(_keypoints, detector),
+        second.derived(_keypoints, detector, mask.part(second)),
     )
     return _Travel(
         before, after, (*motion.shift_px, motion.distance_px) if motion else Flag.NO_MATCH
     )
 
 
-def _keypoints(picture: Picture, detector: Any) -> imaging.Keypoints:
-    return imaging.detect_keypoints(picture.grey, detector=detector, mask=picture.mask)
+def _keypoints(picture: Picture, detector: Any, part: Part | None) -> imaging.Keypoints:
+    return imaging.detect_keypoints(picture.grey, detector=detector, mask=pixels(picture, part))
 
 
 def _values(x: float, y: float, speed: float, view: View) -> dict[str, float]:

@@ -1,7 +1,8 @@
 """Comparisons of two pictures, made once however many clips and measurements ask."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 from weakref import WeakKeyDictionary
 
@@ -10,7 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frothscope.core import Flag, Picture
-from frothscope.imaging.motion import Match, Reduced, local_mean, match, quantile, reduce_picture
+from frothscope.imaging.motion import (
+    Mask,
+    Match,
+    Reduced,
+    local_mean,
+    match,
+    quantile,
+    reduce_picture,
+)
+from frothscope.imaging.segmentation import resized_mask
 
 #: Grey levels. Any sensor's noise changes a picture by more.
 NOISELESS = 0.15
@@ -25,23 +35,39 @@ _NOISE_UNDOES = 0.04
 #: As a share of the picture's detail.
 _PLAIN_CHANGE = 0.6
 
+Matcher = Callable[[Picture, Picture], Match | Flag]
 
-def reduced(picture: Picture) -> Reduced:
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """Some of the pixels of a reduced picture. Unlike an array, it can be a key."""
+
+    pixels: Mask
+
+
+def pixels(picture: Picture, part: Part | None) -> Mask | None:
+    """Return the pixels to measure, at the picture's own size; None for all."""
+    return picture.mask if part is None else picture.derived(_pixels, part)
+
+
+def reduced(picture: Picture, part: Part | None = None) -> Reduced:
     """Return the picture as motion is measured on it."""
-    return picture.derived(_reduced)
+    return picture.derived(_reduced, part)
 
 
-def match_between(before: Picture, after: Picture) -> Match | Flag:
+def match_between(
+    before: Picture, after: Picture, part_before: Part | None = None, part_after: Part | None = None
+) -> Match | Flag:
     """Return the motion from one picture to another."""
-    known = after.derived(_matches_from)
+    known = after.derived(_matches_from, part_before, part_after)
     if before not in known:
-        known[before] = match(reduced(before), reduced(after))
+        known[before] = match(reduced(before, part_before), reduced(after, part_after))
     return known[before]
 
 
-def distance_between(before: Picture, after: Picture) -> float:
+def distance_between(before: Picture, after: Picture, *, match: Matcher = match_between) -> float:
     """Return how many working pixels the froth moved; NaN if that is unknown."""
-    found = match_between(before, after)
+    found = match(before, after)
     return (
         math.nan if isinstance(found, Flag) else math.hypot(*found.shift_px / reduced(before).scale)
     )
@@ -62,6 +88,13 @@ def step_changes(pictures: Sequence[Picture]) -> NDArray[np.float64]:
         cover = _tile_means(_sampled(mask))
         tiles = tiles[:, cover >= cover.max() / 2]
     return np.array([quantile(step, 0.9) for step in tiles])
+
+
+def most_unlike_ends(pictures: Sequence[Picture]) -> Picture:
+    """Return the picture most unlike the first and the last: there, a quick object would be."""
+    tiles = np.array([_tile_means(picture.derived(_samples)) for picture in pictures])
+    unlike = np.minimum(abs(tiles - tiles[0]), abs(tiles - tiles[-1]))
+    return pictures[int((unlike**2).sum(axis=1).argmax())]
 
 
 def only_sharpens(pictures: Sequence[Picture]) -> bool:
@@ -100,10 +133,19 @@ def _tile_means(samples: NDArray[np.float32]) -> NDArray[np.float32]:
     ).ravel()
 
 
-def _reduced(picture: Picture) -> Reduced:
+def _pixels(picture: Picture, part: Part) -> Mask:
+    inside = resized_mask(part.pixels, picture.shape)
+    return inside if picture.mask is None else inside & picture.mask
+
+
+def _reduced(picture: Picture, part: Part | None) -> Reduced:
+    if part:
+        return reduced(picture).within(part.pixels)
     return reduce_picture(picture.luma, mask=picture.mask)
 
 
-def _matches_from(picture: Picture) -> WeakKeyDictionary[Picture, Match | Flag]:
+def _matches_from(
+    picture: Picture, *parts: Part | None
+) -> WeakKeyDictionary[Picture, Match | Flag]:
     # Weak, or each picture would keep all those before it alive.
     return WeakKeyDictionary()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from frothscope.core import Clip, Flag, Measured, Picture, Quantity, Recipe, View
+from frothscope.core import PRESETS, Clip, Flag, Measured, Picture, Quantity, Recipe, View
 from frothscope.imaging.motion import (
     gradient_energy,
     local_mean,
@@ -15,20 +15,24 @@ from frothscope.imaging.motion import (
     shrink,
     shrink_mask,
 )
+from frothscope.measure._looks import WHITE_LEVEL, sampled_levels
+from frothscope.measure._mask import contents, judged_picture
 from frothscope.measure._pairs import (
     NOISELESS,
     STANDING_PX,
+    Part,
     distance_between,
     only_sharpens,
+    pixels,
     step_changes,
 )
 
 REVISION = 1
 VOIDED_BY: frozenset[Flag] = frozenset()
+DOUBTED_BY: frozenset[Flag] = frozenset()
 
 _WORKING_AREA_PX = 400 * 300
-_DARK_LEVEL, _DARK_SHARE = 20, 0.9
-_WHITE_LEVEL, _BURNT_OUT_SHARE = 245, 0.5
+_BLIND = frozenset({Flag.DARK, Flag.BURNT_OUT, Flag.OBSCURED})
 #: Detail below this share of the brightness, or below this many grey levels, counts as none.
 _FAINT_CONTRAST, _FAINT_LEVELS = 0.008, 0.4
 _OBSCURED_SHARE = 2 / 3
@@ -36,15 +40,12 @@ _BLURRED_BELOW = 0.27
 #: A shorter stand-still may be a slow camera whose frames are repeated.
 _FROZEN_AFTER_US = 190_000
 _FROZEN_AFTER_FRAMES = 3
-_FRAMES_PER_VERDICT = 5
 
 
 @dataclass(frozen=True)
 class _Look:
-    """Shares of one picture, and its sharpness."""
+    """The share of one picture that shows no detail, and its sharpness."""
 
-    dark: float
-    white: float
     featureless: float
     sharpness: float
 
@@ -52,70 +53,76 @@ class _Look:
 def quantities(recipe: Recipe, view: View) -> tuple[Quantity, ...]:
     """Return the picture-quality columns. They describe the camera, so no model uses them."""
     return (
-        Quantity("sharpness", model_input=False),
-        Quantity("glare_pct", follows_exposure=True, model_input=False),
+        Quantity(
+            "sharpness",
+            "Sharpness",
+            "Falls with bad focus, steam or motion blur.",
+            "of 1",
+            model_input=False,
+        ),
+        Quantity(
+            "glare_pct",
+            "Glare",
+            "Share of the view that is burnt out to white.",
+            follows_exposure=True,
+            model_input=False,
+        ),
     )
 
 
 def measure(clip: Clip, recipe: Recipe, view: View) -> Measured:
-    """Measure the clip's still, inside its mask."""
-    look = judged_picture(clip, recipe).derived(_look)
-    values = {"glare_pct": 100 * look.white}
-    if fault := _blindness(look):
-        return Measured(values, frozenset({fault}))
+    """Measure the sharpness of the froth in the clip's still, and the glare in all of it."""
+    judged = judged_picture(clip, recipe)
+    look = judged.derived(_look, None if recipe.is_whole_view else _judged_part(clip, recipe))
+    values = {"glare_pct": 100 * judged.derived(_white_share)}
+    if faults := picture_flags(clip, recipe) & _BLIND:
+        return Measured(values, faults)
     return Measured({"sharpness": look.sharpness, **values})
 
 
-def judged_picture(clip: Clip, recipe: Recipe) -> Picture:
-    """Return the picture whose quality stands for the reading's.
-
-    Judging costs more than matching, so per-frame readings of motion alone share a recent verdict.
-    """
-    if len(clip.pictures) > 1 or not recipe.is_motion_alone:
-        return clip.still
-    recent = (p for p in clip.span[::-1] if p.frame.index % _FRAMES_PER_VERDICT == 0)
-    return next(recent, clip.still)
+def picture_flags(clip: Clip, recipe: Recipe = PRESETS["default"]) -> frozenset[Flag]:
+    """Return what is wrong with the clip's picture, and what it shows besides froth."""
+    return clip.derived(_flags, recipe) | (clip.still.frame.flags & {Flag.DAMAGED})
 
 
-def picture_flags(clip: Clip, judged: Picture | None = None) -> frozenset[Flag]:
-    """Return which of dark, burnt out, obscured, blurred and frozen the clip's picture is."""
-    look = (judged or clip.still).derived(_look)
-    if fault := _blindness(look):
-        return frozenset({fault})
+def _flags(clip: Clip, recipe: Recipe) -> frozenset[Flag]:
+    shown = contents(clip, recipe).flags
+    if shown & _BLIND:
+        return shown
+    look = judged_picture(clip, recipe).derived(_look, _judged_part(clip, recipe))
+    if look.featureless > _OBSCURED_SHARE:
+        return shown - {Flag.NOT_FROTH} | {Flag.OBSCURED}
     found = {Flag.BLURRED: look.sharpness < _BLURRED_BELOW, Flag.FROZEN: _is_frozen(clip.span)}
-    return frozenset(flag for flag, holds in found.items() if holds)
+    return shown | {flag for flag, holds in found.items() if holds}
 
 
-def _blindness(look: _Look) -> Flag | None:
-    if look.dark > _DARK_SHARE:
-        return Flag.DARK
-    if look.white > _BURNT_OUT_SHARE:
-        return Flag.BURNT_OUT
-    return Flag.OBSCURED if look.featureless > _OBSCURED_SHARE else None
+def _judged_part(clip: Clip, recipe: Recipe) -> Part | None:
+    """Return the froth; or None, for the whole view, if there is too little to judge by."""
+    found = contents(clip, recipe)
+    if Flag.LITTLE_FROTH in found.flags:
+        return None
+    return found.mask.part(judged_picture(clip, recipe))
 
 
-def _look(picture: Picture) -> _Look:
-    step = max(1, math.isqrt(picture.grey.size // 20_000))
-    levels = picture.grey[::step, ::step]
-    if picture.mask is not None:
-        levels = levels[picture.mask[::step, ::step]]
+def _white_share(picture: Picture) -> float:
+    return float(np.mean(sampled_levels(picture) >= WHITE_LEVEL))
 
+
+def _look(picture: Picture, part: Part | None) -> _Look:
     image = shrink(picture.grey, area_px=_WORKING_AREA_PX)
-    inside = shrink_mask(picture.mask, image.shape, margin_px=2)[::2, ::2]
+    inside = shrink_mask(pixels(picture, part), image.shape, margin_px=2)[::2, ::2]
     half = np.asarray(cv2.pyrDown(image), np.float32)
     smooth = cv2.GaussianBlur(half, (5, 5), 1)
     detail = local_mean(abs(smooth - local_mean(smooth, 9)), 11)
     featureless = detail < np.maximum(_FAINT_CONTRAST * local_mean(smooth, 11), _FAINT_LEVELS)
     if not inside.any():
-        return _Look(0, 0, 1, 0)
+        return _Look(1, 0)
     # Blurring a blurred picture takes little from its steepest slopes.
     sharp, soft = (
         quantile(gradient_energy(version)[::2, ::2][inside], 0.95)
         for version in (image, np.asarray(cv2.GaussianBlur(image, (0, 0), 2), np.float32))
     )
     return _Look(
-        dark=float(np.mean(levels <= _DARK_LEVEL)),
-        white=float(np.mean(levels >= _WHITE_LEVEL)),
         featureless=float(featureless[inside].mean()),
         sharpness=1 - math.sqrt(min((soft + 1e-6) / (sharp + 1e-6), 1)),
     )

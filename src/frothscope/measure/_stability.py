@@ -10,11 +10,14 @@ import numpy as np
 from frothscope.core import Clip, Flag, Measured, Quantity, Recipe, View
 from frothscope.imaging.motion import Match, Overlay, burst_share, likeness, overlay
 from frothscope.measure._following import Step, follow, spread_over
-from frothscope.measure._pairs import reduced
-from frothscope.measure._timeline import Moment, timeline
+from frothscope.measure._mask import froth_mask
+from frothscope.measure._timeline import UNSTEADY, Moment, timeline
 
 REVISION = 1
-VOIDED_BY = frozenset({Flag.DARK, Flag.BURNT_OUT, Flag.FROZEN, Flag.OBSCURED})
+VOIDED_BY = frozenset(
+    {Flag.DARK, Flag.BURNT_OUT, Flag.FROZEN, Flag.OBSCURED, Flag.LITTLE_FROTH, Flag.WINDOW_FILM}
+)
+DOUBTED_BY = UNSTEADY | {Flag.PASSING_OBJECT, Flag.DIRTY_WINDOW, Flag.BLURRED}
 
 #: Frames seldom lie exactly one lag apart. Within these ratios, an exponential decay converts.
 _SHORTEST_LAG, _LONGEST_LAG = 0.55, 1.7
@@ -24,7 +27,21 @@ _BURST_STEPS_PER_LAG = 2
 
 def quantities(recipe: Recipe, view: View) -> tuple[Quantity, ...]:
     """Return the stability columns."""
-    return (Quantity("stability"), Quantity("burst_area_pct_s")) if recipe.stability else ()
+    return (
+        (
+            Quantity(
+                "stability",
+                "Stability",
+                "How well the froth keeps its pattern. 1 is rigid froth.",
+                "of 1",
+            ),
+            Quantity(
+                "burst_area_pct_s", "Bursting", "Share of the froth's area that bursts each second."
+            ),
+        )
+        if recipe.stability
+        else ()
+    )
 
 
 def measure(clip: Clip, recipe: Recipe, view: View) -> Measured:
@@ -34,13 +51,14 @@ def measure(clip: Clip, recipe: Recipe, view: View) -> Measured:
     """
     if not recipe.stability:
         return Measured()
-    line = timeline(clip)
+    mask = froth_mask(clip, recipe)
+    line = clip.derived(timeline, mask.match)
     if not line.runs:
         return Measured(flags=line.flags)
     lag_s, is_single = recipe.stability_lag_s, len(clip.pictures) == 1
     runs = [_last_lag(run, lag_s) for run in line.runs] if is_single else line.runs
     # Readings of single frames share their steps with each other, so skipping would save nothing.
-    legs = [leg for run in runs for leg in follow(run, leg_s=lag_s, skip=not is_single)]
+    legs = [leg for run in runs for leg in follow(run, mask.match, leg_s=lag_s, skip=not is_single)]
     steps = [step for leg in legs for step in leg]
     unbroken = [list(part) for leg in legs for ok, part in groupby(leg, _is_matched) if ok]
     whole = [leg for leg in unbroken if _SHORTEST_LAG < _duration_s(leg) / lag_s < _LONGEST_LAG]
@@ -55,7 +73,7 @@ def measure(clip: Clip, recipe: Recipe, view: View) -> Measured:
     def overlay_of(*leg: Step) -> Overlay | None:
         path = [step.found for step in leg if isinstance(step.found, Match)]
         first, last = leg[0].before.picture, leg[-1].after.picture
-        found = overlay(reduced(first), reduced(last), path)
+        found = overlay(mask.reduced(first), mask.reduced(last), path)
         if isinstance(found, Overlay):
             return found
         reasons.add(found)

@@ -13,9 +13,13 @@ from numpy.typing import NDArray
 from frothscope.core import Clip, Flag, Image, Measured, Picture, Quantity, Recipe, View
 from frothscope.imaging.motion import shrink, shrink_mask
 from frothscope.measure._following import spread_over
+from frothscope.measure._mask import froth_mask
 
 REVISION = 1
-VOIDED_BY = frozenset({Flag.DARK, Flag.BURNT_OUT, Flag.OBSCURED})
+VOIDED_BY = frozenset(
+    {Flag.DARK, Flag.BURNT_OUT, Flag.OBSCURED, Flag.LITTLE_FROTH, Flag.WINDOW_FILM}
+)
+DOUBTED_BY = frozenset({Flag.BLURRED, Flag.DIRTY_WINDOW, Flag.INTERLACED, Flag.SIZE_CHANGED})
 
 #: The values of this many pictures, spread over the clip, are averaged.
 _PICTURES = 4
@@ -46,27 +50,52 @@ class Cooccurrence:
     entropy: float
 
 
-_NAMES = (
-    *(f"texture_{field.name}" for field in fields(Cooccurrence)),
-    *(f"texture_octave_{octave + 1}" for octave in range(_OCTAVES)),
-    *(f"texture_lbp{s + 1}_{p}" for s in range(_PATTERN_SCALES) for p in range(_PATTERNS)),
+_QUANTITIES = (
+    *(
+        Quantity(
+            f"texture_{field.name}",
+            f"Texture {field.name}",
+            f"Haralick's {field.name} of grey levels two pixels apart.",
+        )
+        for field in fields(Cooccurrence)
+    ),
+    *(
+        Quantity(
+            f"texture_octave_{octave}",
+            f"Texture octave {octave}",
+            "Contrast at one scale, from 1 (fine) to 5 (coarse).",
+        )
+        for octave in range(1, _OCTAVES + 1)
+    ),
+    *(
+        Quantity(
+            f"texture_lbp{scale}_{pattern}",
+            f"Texture pattern {pattern}, scale {scale}",
+            "Share of the pixels with one local binary pattern.",
+            "of 1",
+        )
+        for scale in range(1, _PATTERN_SCALES + 1)
+        for pattern in range(_PATTERNS)
+    ),
 )
 
 
 def quantities(recipe: Recipe, view: View) -> tuple[Quantity, ...]:
     """Return the texture columns."""
-    return tuple(map(Quantity, _NAMES)) if recipe.texture else ()
+    return _QUANTITIES if recipe.texture else ()
 
 
 def measure(clip: Clip, recipe: Recipe, view: View) -> Measured:
-    """Measure a few of the clip's pictures, inside their mask."""
+    """Measure a few of the clip's pictures, inside its mask."""
     if not recipe.texture:
         return Measured()
     intact = [picture for picture in clip.pictures if Flag.DAMAGED not in picture.frame.flags]
-    if not intact:
+    mask = froth_mask(clip, recipe)
+    clear = [picture for picture in intact if mask.has_enough(picture)]
+    if not clear:
         return Measured(flags=frozenset({Flag.DAMAGED}))
-    values = np.mean([_texture(picture) for picture in spread_over(intact, _PICTURES)], axis=0)
-    return Measured(dict(zip(_NAMES, values.tolist(), strict=True)))
+    values = np.mean([_texture(p, mask.pixels(p)) for p in spread_over(clear, _PICTURES)], axis=0)
+    return Measured({q.name: v for q, v in zip(_QUANTITIES, values.tolist(), strict=True)})
 
 
 def cooccurrence(levels: Image, inside: _Mask, *, distance_px: int) -> Cooccurrence:
@@ -102,15 +131,15 @@ def pattern_shares(image: _Floats, inside: _Mask) -> NDArray[np.float64]:
     return counts / max(counts.sum(), 1)
 
 
-def _texture(picture: Picture) -> NDArray[np.float64]:
+def _texture(picture: Picture, mask: _Mask | None) -> NDArray[np.float64]:
     step = max(1, min(picture.shape) // 100)
     sample = picture.luma[::step, ::step]
-    counts = _histogram(sample, None if picture.mask is None else picture.mask[::step, ::step])
+    counts = _histogram(sample, None if mask is None else mask[::step, ::step])
     dark, bright = (_level_at(counts, share) for share in (0.1, 1 - _LEVELLED_SHARE))
     levelled = cv2.threshold(picture.luma, round(bright), 0, cv2.THRESH_TRUNC)[1]
     image = _at_working_size(np.asarray(levelled, np.uint8))
-    inside = shrink_mask(picture.mask, image.shape, margin_px=0)
-    if picture.mask is not None:
+    inside = shrink_mask(mask, image.shape, margin_px=0)
+    if mask is not None:
         image[~inside] = _level_at(counts, 0.5)
 
     statistics = cooccurrence(_ranked(image, inside), inside, distance_px=_PAIR_DISTANCE_PX)

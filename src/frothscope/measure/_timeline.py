@@ -7,7 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frothscope.core import Clip, Flag, Picture
-from frothscope.measure._pairs import NOISELESS, STANDING_PX, distance_between, step_changes
+from frothscope.measure._pairs import (
+    NOISELESS,
+    STANDING_PX,
+    Matcher,
+    distance_between,
+    step_changes,
+)
 
 #: A frame is a repeat if it changes and moves less than this share of what new pictures do.
 _REPEAT_SHARE = 0.25
@@ -15,6 +21,8 @@ _REPEAT_SHARE = 0.25
 _KEY_FRAME_SHARE = 0.6
 #: The step into such a frame has no known length, or is no step of the froth.
 _BREAKS = frozenset({Flag.CLOCK_JUMP, Flag.SIZE_CHANGED, Flag.DAMAGED})
+#: Faults of a file that leave motion measured on fewer steps, or on mixed fields.
+UNSTEADY = _BREAKS | {Flag.DROPPED_FRAMES, Flag.INTERLACED}
 
 
 @dataclass(frozen=True)
@@ -34,7 +42,7 @@ class Timeline:
     flags: frozenset[Flag]
 
 
-def timeline(clip: Clip) -> Timeline:
+def timeline(clip: Clip, match: Matcher) -> Timeline:
     """Cut a clip where its time or its pictures cannot be trusted, and leave out repeats.
 
     Every run reaches into the clip's own pictures.
@@ -51,7 +59,7 @@ def timeline(clip: Clip) -> Timeline:
     for stretch in stretches:
         if len(stretch) < 2 or stretch[-1] not in clip.pictures:
             continue
-        is_new = _new_pictures(stretch)
+        is_new = _new_pictures(stretch, match)
         if not is_new[1:].all():
             flags.add(Flag.REPEATED_FRAMES)
         if is_new.sum() >= 2:
@@ -62,7 +70,7 @@ def timeline(clip: Clip) -> Timeline:
     return Timeline(tuple(runs), frozenset(flags))
 
 
-def _repeats(stretch: Sequence[Picture]) -> NDArray[np.bool_]:
+def _repeats(stretch: Sequence[Picture], match: Matcher) -> NDArray[np.bool_]:
     """Return which steps only show the picture before again."""
     changes = step_changes(stretch)
     repeats = changes <= max(_REPEAT_SHARE * changes.max(), NOISELESS)
@@ -71,14 +79,14 @@ def _repeats(stretch: Sequence[Picture]) -> NDArray[np.bool_]:
 
     # A key frame is coded afresh, and so changes even where the froth stands.
     largest = int(changes.argmax())
-    longest_px = distance_between(*stretch[largest : largest + 2])
+    longest_px = distance_between(*stretch[largest : largest + 2], match=match)
     if longest_px < STANDING_PX:
         return np.full(len(changes), np.median(changes) <= NOISELESS)
     steps_s = np.diff(_stamps_s(stretch))
     limits_px = np.fmax(_REPEAT_SHARE * longest_px * steps_s / steps_s[largest], STANDING_PX)
 
     def stands(step: int) -> bool:
-        return bool(distance_between(*stretch[step : step + 2]) < limits_px[step])
+        return bool(distance_between(*stretch[step : step + 2], match=match) < limits_px[step])
 
     # A flash, a cut or a gap also dwarfs the other steps, but in those the froth moves.
     typical = int(np.argsort(changes)[(repeats.sum() - 1) // 2])
@@ -93,8 +101,8 @@ def _stamps_s(stretch: Sequence[Picture]) -> NDArray[np.float64]:
     return np.array([picture.frame.time_us for picture in stretch]) / 1e6
 
 
-def _new_pictures(stretch: Sequence[Picture]) -> NDArray[np.bool_]:
-    is_new = np.r_[True, ~_repeats(stretch)]
+def _new_pictures(stretch: Sequence[Picture], match: Matcher) -> NDArray[np.bool_]:
+    is_new = np.r_[True, ~_repeats(stretch, match)]
     starts = np.flatnonzero(is_new)
     if not is_new.all() and stretch[0].frame.index > 0:
         # The first picture may have been on show before the stretch began.

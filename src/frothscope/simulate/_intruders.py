@@ -48,7 +48,8 @@ class Scraper:
         y, x = (np.arange(side, dtype=np.float32) - (side - 1) / 2 for side in shape)
         along = x * cos + y[:, None] * sin - (done - 0.5) * (1 + self.width) * way_px
         across = y[:, None] * cos - x * sin
-        half_px = self.width * way_px / 2
+        along, across = along.astype(np.float32), across.astype(np.float32)
+        half_px = float(self.width * way_px / 2)
         distance = abs(along)
         if self.length:
             span_px = abs(sin) * shape[1] + abs(cos) * shape[0]

@@ -3,21 +3,30 @@
 from frothscope.imaging.motion._change import Overlay, burst_share, likeness, overlay
 from frothscope.imaging.motion._match import Match, match
 from frothscope.imaging.motion._reduce import (
+    Mask,
     Reduced,
+    enlarged,
     gradient_energy,
+    grown,
     local_mean,
     quantile,
     reduce_picture,
     shrink,
     shrink_mask,
 )
+from frothscope.imaging.motion._window import film_share, fixed_parts
 
 __all__ = [
+    "Mask",
     "Match",
     "Overlay",
     "Reduced",
     "burst_share",
+    "enlarged",
+    "film_share",
+    "fixed_parts",
     "gradient_energy",
+    "grown",
     "likeness",
     "local_mean",
     "match",

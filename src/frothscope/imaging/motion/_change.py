@@ -15,6 +15,7 @@ from frothscope.imaging.motion._reduce import (
     Reduced,
     enlarged,
     grown,
+    holds_at,
     local_mean,
     pixel_grid,
     quantile,
@@ -56,13 +57,14 @@ def overlay(first: Reduced, last: Reduced, path: Sequence[Match]) -> Overlay | F
     # Dense flow takes out the jostling within each block.
     flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
     flow.setFinestScale(first.coarse_step - 1)
-    pictures = _levelled(first.detail), _levelled(read_at(last.detail, places))
+    both = first.inside & holds_at(last.inside, places)  # or an object's edge would drag it along
+    pictures = _levelled(first.detail * both), _levelled(read_at(last.detail, places) * both)
     jostle = flow.calc(*pictures, np.empty(0, np.float32))
     places = read_at(places, grid + jostle)
 
     froth = first.inside & _froth(first, path[0])
-    stayed = froth & _holds_at(last.inside, places)
-    compared = stayed & ~_fixed(first, path[0]) & _holds_at(~_fixed(last, path[-1]), places)
+    stayed = froth & holds_at(last.inside, places)
+    compared = stayed & ~_fixed(first, path[0]) & holds_at(~_fixed(last, path[-1]), places)
     for part, reason in ((stayed, Flag.TOO_FAST), (compared, Flag.NO_MATCH)):
         if np.count_nonzero(part) <= _LEAST_COMPARED_SHARE * np.count_nonzero(froth):
             return reason
@@ -134,10 +136,6 @@ def _fixed(picture: Reduced, step: Match) -> Mask:
     # An edge that slides along itself also seems to stay put, but only in slivers.
     solid = cv2.erode(fixed.view(np.uint8), np.ones((5, 5), np.uint8)) > 0
     return grown(solid, 9) | grown(~picture.inside, 5)
-
-
-def _holds_at(mask: Mask, places: Floats) -> Mask:
-    return cv2.remap(mask.view(np.uint8), places, None, cv2.INTER_NEAREST) > 0
 
 
 def _levelled(detail: Floats) -> NDArray[np.uint8]:

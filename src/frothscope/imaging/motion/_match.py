@@ -59,7 +59,7 @@ def match(before: Reduced, after: Reduced) -> Match | Flag:
     neighbours, and is not standing still while others move.
     """
     change = gradient_energy(before.smooth - after.smooth)
-    usable = before.inside & ~_fixed.unchanged(before, after, change)
+    usable = before.inside & after.inside & ~_fixed.unchanged(before, after, change)
     centres, shifts, scores = search(before, after, usable)
     pair = _Pair(before, after, centres, local_mean(usable, WINDOW))
     found = pair.fit(usable, shifts, scores > _ROUGH_FIT)

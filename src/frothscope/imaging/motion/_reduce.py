@@ -1,6 +1,6 @@
 """The small copies of a picture on which motion is measured."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import cv2
@@ -75,6 +75,11 @@ def read_at(image: Floats, places: NDArray, interpolation: int = cv2.INTER_LINEA
     return np.asarray(cv2.remap(image, places, None, interpolation, None, cv2.BORDER_REPLICATE))
 
 
+def holds_at(mask: Mask, places: Floats) -> Mask:
+    """Return the mask at (x, y) places; False beyond its edge."""
+    return cv2.remap(mask.view(np.uint8), places, None, cv2.INTER_NEAREST) > 0
+
+
 @dataclass(frozen=True, eq=False)
 class Reduced:
     """A picture made ready for `match`. `reduce_picture` builds it."""
@@ -91,6 +96,10 @@ class Reduced:
     coarse: Floats
     #: Working pixels per pixel of `coarse`.
     coarse_step: int
+
+    def within(self, part: Mask) -> "Reduced":
+        """Return the picture with only `part` to be measured, less the rim that filters smear."""
+        return replace(self, inside=self.inside & ~grown(~part, 7))
 
 
 def reduce_picture(luma: NDArray[np.uint8], *, mask: Mask | None = None) -> Reduced:

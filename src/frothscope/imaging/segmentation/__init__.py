@@ -3,11 +3,17 @@
 from frothscope.imaging.segmentation._network import network_digest, network_input
 from frothscope.imaging.segmentation._outlines import Outlines
 from frothscope.imaging.segmentation._sizes import BubbleSizes, bubble_sizes
-from frothscope.imaging.segmentation._survey import Survey, resized_mask, segment_bubbles
+from frothscope.imaging.segmentation._survey import (
+    PixelClass,
+    Survey,
+    resized_mask,
+    segment_bubbles,
+)
 
 __all__ = [
     "BubbleSizes",
     "Outlines",
+    "PixelClass",
     "Survey",
     "bubble_sizes",
     "network_digest",

@@ -1,5 +1,6 @@
 """Looking at a picture at whichever scales its bubbles need."""
 
+from enum import IntEnum
 from itertools import pairwise
 
 import cv2
@@ -38,6 +39,15 @@ LEAST_FROTH_SHARE = 0.12
 SURE_FROTH, CLEAR_PULL = 1.5, 0.5
 
 
+class PixelClass(IntEnum):
+    """What a pixel shows."""
+
+    BUBBLES = 0
+    FINE = 1
+    PULP = 2
+    OTHER = 3
+
+
 class Survey:
     """A first, cheap look at a picture, from which closer ones follow.
 
@@ -67,6 +77,11 @@ class Survey:
             return True
         # Very fine froth is mere grain in the overview.
         return any(self._fine_share(*step) >= LEAST_FROTH_SHARE for step in pairwise(self._zooms))
+
+    def chances(self) -> Maps:
+        """Return the chance of each `PixelClass`, as (4, rows, columns) at the overview's size."""
+        froth = 0.5 + np.tanh(self._overview[FROTH] / 2) / 2
+        return np.stack([froth, 0 * froth, 0 * froth, 1 - froth])
 
     def outlines(self) -> Outlines:
         """Find the bubbles, each at the scale that suits its size."""

@@ -1,0 +1,87 @@
+"""What stays in place while the froth moves: fixtures, and dirt on the window."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import cv2
+import numpy as np
+
+from frothscope.imaging.motion._match import Match
+from frothscope.imaging.motion._reduce import (
+    Floats,
+    Mask,
+    Reduced,
+    enlarged,
+    grown,
+    holds_at,
+    local_mean,
+    pixel_grid,
+    quantile,
+    read_at,
+)
+
+#: Grey levels. Froth that changes less in a clip stands too still to show what is fixed.
+_LEAST_CHANGE = 6
+#: Bounds on the change that counts as none, as shares of the froth's. Between them, noise decides.
+_NONE_LEAST, _NONE_MOST = 0.03, 0.15
+_LEAST_AREA_PX = 5
+#: Clipped highlights do not change either.
+_CLIPPED_LEVEL = 230
+#: Of the whole misfit, between two steps.
+_ALIKE_BY_CHANCE = 0.09
+
+
+def fixed_parts(first: Reduced, later: Sequence[tuple[Reduced, Floats]]) -> Mask:
+    """Return the pixels that never change, though the moving froth should have changed them.
+
+    Each of the `later` pictures comes with the froth's (x, y) travel since `first`, at each pixel.
+    """
+    seen, due = np.zeros((2, *first.smooth.shape), np.float32)
+    for picture, _ in later:
+        # A lamp's flicker reaches a wall, but hardly dirt.
+        gain = quantile((first.smooth[::4, ::4] + 1) / (picture.smooth[::4, ::4] + 1), 0.5)
+        plain, levelled = (cv2.absdiff(picture.smooth * g, first.smooth) for g in (1, gain))
+        seen = np.maximum(seen, np.minimum(plain, levelled))
+    for _, travel in later[::-3]:
+        carried = read_at(first.smooth, pixel_grid(seen.shape) - travel)
+        due = np.maximum(due, cv2.absdiff(carried, first.smooth))
+    seen = local_mean(seen, 3)
+    sample = seen[::3, ::3][first.inside[::3, ::3]]
+    if not sample.size or (usual := quantile(sample, 0.9)) < _LEAST_CHANGE:
+        return np.zeros(seen.shape, bool)
+    none = max(min(2.5 * quantile(sample, 0.02), _NONE_MOST * usual), _NONE_LEAST * usual, 1)
+    unchanged = (seen < none) & (first.smooth < _CLIPPED_LEVEL)
+    count, parts = cv2.connectedComponents(unchanged.view(np.uint8), connectivity=4)
+    # The smooth top of a large bubble is unchanged too, but there no change is due.
+    own = parts[unchanged]
+    areas = np.bincount(own, minlength=count)
+    is_due = np.bincount(own, due[unchanged], count) > 2 * none * areas
+    return np.asarray((is_due & (areas >= _LEAST_AREA_PX)).take(parts))
+
+
+def film_share(steps: Sequence[tuple[Reduced, Reduced, Match]]) -> float:
+    """Return the share of the froth's detail that surely belongs to a film or fine specks.
+
+    Once the motion is undone, bursts leave a misfit in another place at each step, and a pattern
+    on the window leaves the same one. It takes two steps or more, which share no picture and so
+    no noise.
+    """
+    misfits, power = [], 0.0
+    for before, after, found in steps:
+        shape = before.inside.shape
+        places = pixel_grid(shape) + enlarged(found.blocks, found.pitch_px, shape)
+        held = ~grown(~(before.inside & holds_at(after.inside, places)), 5)
+        first, last = (_pattern(p) for p in (before.smooth, read_at(after.smooth, places)))
+        misfits.append((last - first) * held)
+        power += 2 * cv2.norm(first * held, cv2.NORM_L2SQR) / len(steps)
+    if not power:
+        return 0.0
+    alike = np.mean([np.vdot(a, b) for a, b in combinations(misfits, 2)]) / power
+    whole = np.mean([np.vdot(a, a) for a in misfits]) / power
+    return float(alike - _ALIKE_BY_CHANCE * whole / (len(misfits) - 1))
+
+
+def _pattern(smooth: Floats) -> Floats:
+    """Return detail as ratios of brightness, in which a film is the same over any froth."""
+    logs = cv2.log(smooth + np.float32(10))
+    return np.clip(logs - local_mean(logs, 7), -0.15, 0.15)

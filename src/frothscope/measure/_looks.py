@@ -1,0 +1,107 @@
+"""What one picture shows, by its looks alone: froth, open pulp, or something else."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from frothscope.core import Flag, Image, Picture
+from frothscope.imaging.motion import Mask, grown, quantile, shrink_mask
+from frothscope.imaging.segmentation import PixelClass
+from frothscope.measure._pairs import Part, reduced
+from frothscope.measure._survey import picture_survey
+
+#: Of the view. A smaller patch is more often the network's slip than a thing.
+_LEAST_PATCH_SHARE = 0.005
+_SURE = 0.8
+#: As a share of the brightness.
+_STRANGE_TINT = 0.35
+_NEXT_TO_NONE = 0.05
+_DARK_LEVEL, _DARK_SHARE = 20, 0.9
+WHITE_LEVEL, _BURNT_OUT_SHARE = 245, 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Looks:
+    """Masks at the size at which motion is measured. All lie within `view`."""
+
+    view: Mask
+    pulp: Mask
+    other: Mask
+    #: The chance that each pixel is neither froth nor pulp.
+    chance_other: np.ndarray
+    #: None if all of the view is froth.
+    froth: Part | None
+
+    @property
+    def is_all_one_thing(self) -> bool:
+        """Whether the view shows next to no froth, and is no bare pulp either."""
+        view, other, pulp = map(np.count_nonzero, (self.view, self.other, self.pulp))
+        return view - other - pulp < _NEXT_TO_NONE * view and other > pulp
+
+
+def looks(picture: Picture) -> Looks:
+    """Return the picture's looks."""
+    return picture.derived(_looks)
+
+
+def exposure_fault(picture: Picture) -> Flag | None:
+    """Return whether the view is too dark or too bright to show anything."""
+    levels = sampled_levels(picture)
+    if np.mean(levels <= _DARK_LEVEL) > _DARK_SHARE:
+        return Flag.DARK
+    return Flag.BURNT_OUT if np.mean(levels >= WHITE_LEVEL) > _BURNT_OUT_SHARE else None
+
+
+def sampled_levels(picture: Picture) -> Image:
+    """Return an even sample of the view's grey levels."""
+    grey, mask = picture.grey, picture.mask
+    step = max(1, math.isqrt(grey.size // 20_000))
+    return grey[::step, ::step] if mask is None else grey[::step, ::step][mask[::step, ::step]]
+
+
+def moved_share(one: Looks, another: Looks) -> float:
+    """Return the share of the view that is surely a thing in one picture, and not in the other."""
+    if not (one.other.any() or another.other.any()):
+        return 0.0
+    moved = np.zeros(one.view.shape, bool)
+    for here, there in ((one, another), (another, one)):
+        moved |= (
+            here.other & (here.chance_other > _SURE) & ~grown(there.chance_other > 1 - _SURE, 3)
+        )
+    return float(np.count_nonzero(moved) / np.count_nonzero(one.view))
+
+
+def _looks(picture: Picture) -> Looks:
+    shape = reduced(picture).smooth.shape
+    view = shrink_mask(picture.mask, shape, margin_px=0)
+    chances = picture_survey(picture).chances()
+    pulp, other = (cv2.resize(chances[k], shape[::-1]) for k in (PixelClass.PULP, PixelClass.OTHER))
+    other = np.maximum(other, _strange_colour(picture, view & (pulp + other < 0.5)))
+    rest = _patches(view & (pulp + other > 0.5), _LEAST_PATCH_SHARE * np.count_nonzero(view))
+    froth = Part(view & ~rest) if rest.any() else None
+    return Looks(view, rest & (pulp > other), rest & (pulp <= other), other, froth)
+
+
+def _strange_colour(picture: Picture, froth: Mask) -> Mask:
+    """Return the pixels whose colour is none of the froth's. The network sees grey only."""
+    small = cv2.resize(picture.rgb, froth.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    red, green, blue = cv2.split(cv2.blur(small, (3, 3)).astype(np.float32))
+    # Dark pixels have little but noise for a colour.
+    tints = (red - green + 1j * ((red + green) / 2 - blue)) / ((red + green + blue) / 3 + 40)
+    energy = reduced(picture).energy[::4, ::4][froth[::4, ::4]]
+    if not energy.size:
+        return froth
+    detailed = tints[::4, ::4][froth[::4, ::4]][energy >= quantile(energy, 0.7)]
+    usual = complex(quantile(detailed.real, 0.5), quantile(detailed.imag, 0.5))
+    # Froth runs from white, in its highlights, to deeper than its usual tint.
+    depths = ((tints * usual.conjugate()).real / (abs(usual) ** 2 + 1e-6)).clip(0, 2)
+    return np.asarray(abs(tints - depths * usual) > _STRANGE_TINT)
+
+
+def _patches(mask: Mask, least_px: float) -> Mask:
+    if np.count_nonzero(mask) < least_px:
+        return np.zeros_like(mask)
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+    return mask & (stats[:, cv2.CC_STAT_AREA] >= least_px).take(labels)

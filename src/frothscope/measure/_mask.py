@@ -1,0 +1,225 @@
+"""Where the froth is in a clip, from looks and from motion."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import cv2
+import numpy as np
+
+from frothscope.core import Clip, Flag, Picture, Recipe
+from frothscope.imaging.motion import (
+    Mask,
+    Match,
+    Reduced,
+    enlarged,
+    film_share,
+    fixed_parts,
+    grown,
+)
+from frothscope.measure._following import Step, follow, spread_over
+from frothscope.measure._looks import exposure_fault, looks, moved_share
+from frothscope.measure._pairs import Part, match_between, most_unlike_ends, pixels, reduced
+from frothscope.measure._survey import picture_survey
+from frothscope.measure._timeline import timeline
+
+# Shares of the view.
+_LEAST_FROTH = 0.2
+_PASSING = 0.015
+_DIRTY = 0.04
+_FIXED_OBJECT = 0.1
+#: On churning froth, up to this much stays the same by chance.
+_FIXED_BY_CHANCE = 0.015
+#: Of the froth's detail. A faint film on the window tints and bursts; a heavy one also slows.
+_FAINT_FILM, _HEAVY_FILM = 0.003, 0.04
+#: Dirt with more than this share of the froth close by cuts most bubbles, and hides the rest.
+_NEAR_DIRT = 0.25
+_FIXED_PICTURES, _FILM_STEPS = 6, 6
+#: Per frame, a reading of motion alone looks at every so many pictures.
+_FRAMES_PER_LOOK = 5
+
+
+@dataclass(frozen=True, eq=False)
+class FrothMask:
+    """The part of a clip that is measured. Without any `parts`, that is the whole view."""
+
+    #: The froth in some of the pictures, by frame number. The others take the nearest one's.
+    parts: dict[int, Part | None] = field(default_factory=dict)
+
+    def pixels(self, picture: Picture) -> Mask | None:
+        """Return the pixels to measure, at the picture's size; None for all."""
+        return pixels(picture, self.part(picture))
+
+    def has_enough(self, picture: Picture) -> bool:
+        """Return whether a picture shows enough froth to be measured."""
+        part = self.part(picture)
+        return part is None or part.pixels[reduced(picture).inside].mean() > _LEAST_FROTH / 2
+
+    def reduced(self, picture: Picture) -> Reduced:
+        """Return the picture as motion is measured on it."""
+        return reduced(picture, self.part(picture))
+
+    def match(self, before: Picture, after: Picture) -> Match | Flag:
+        """Return the froth's motion from one picture to another."""
+        return match_between(before, after, self.part(before), self.part(after))
+
+    def part(self, picture: Picture) -> Part | None:
+        """Return the froth in a reduced picture, or None if the whole view is measured."""
+        nearest = min(self.parts, key=lambda index: abs(index - picture.frame.index), default=None)
+        return None if nearest is None else self.parts[nearest]
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    """What a clip shows. The three masks share out the view in its judged picture."""
+
+    mask: FrothMask
+    froth: Mask
+    pulp: Mask
+    other: Mask
+    flags: frozenset[Flag]
+
+    @property
+    def shares(self) -> tuple[float, ...]:
+        """Of froth, open pulp and other things."""
+        areas = [np.count_nonzero(part) for part in (self.froth, self.pulp, self.other)]
+        return tuple(area / max(sum(areas), 1) for area in areas)
+
+
+def contents(clip: Clip, recipe: Recipe) -> Contents:
+    """Return what the clip shows. It is found once, however many measurements ask."""
+    return clip.derived(_contents, recipe)
+
+
+def froth_mask(clip: Clip, recipe: Recipe) -> FrothMask:
+    """Return the part of the clip that the recipe measures."""
+    return FrothMask() if recipe.is_whole_view else contents(clip, recipe).mask
+
+
+def voiding(flags: frozenset[Flag], recipe: Recipe) -> frozenset[Flag]:
+    """Return the flags that may empty values. The whole view is there however little is froth."""
+    return flags - {Flag.LITTLE_FROTH, Flag.WINDOW_FILM} if recipe.is_whole_view else flags
+
+
+def judged_picture(clip: Clip, recipe: Recipe) -> Picture:
+    """Return the picture whose looks and quality stand for the reading's.
+
+    Judging costs more than matching, so per-frame readings of motion alone share a recent verdict.
+    """
+    if len(clip.pictures) > 1 or not recipe.is_motion_alone:
+        return clip.still
+    return next((p for p in clip.span[::-1] if p.frame.index % _FRAMES_PER_LOOK == 0), clip.still)
+
+
+def has_passing_object(clip: Clip, recipe: Recipe) -> bool:
+    """Return whether something that is not froth moves through the clip."""
+    first, *others = map(looks, clip.derived(_looked_at, recipe))
+    return any(moved_share(first, other) > _PASSING for other in others)
+
+
+def _looked_at(clip: Clip, recipe: Recipe) -> list[Picture]:
+    judged, intact = judged_picture(clip, recipe), _intact(clip)
+    if len(clip.pictures) > 1:
+        chosen = [intact[0], most_unlike_ends(intact), intact[-1]]
+    elif recipe.is_motion_alone and not looks(judged).other.any():
+        chosen = [p for p in intact if p.frame.index % _FRAMES_PER_LOOK == 0]
+    else:  # the readings before have looked at them all
+        chosen = list(intact)
+    return list(dict.fromkeys([judged, *chosen]))
+
+
+def _intact(clip: Clip) -> Sequence[Picture]:
+    return [p for p in clip.span if Flag.DAMAGED not in p.frame.flags] or clip.span
+
+
+def _contents(clip: Clip, recipe: Recipe) -> Contents:
+    judged = judged_picture(clip, recipe)
+    seen = looks(judged)
+    if fault := exposure_fault(judged):
+        nothing = np.zeros_like(seen.view)
+        return Contents(FrothMask(), nothing, nothing, nothing, frozenset({fault}))
+    is_passing, is_froth = has_passing_object(clip, recipe), picture_survey(judged).is_froth()
+    pictures = clip.span if is_passing else clip.derived(_looked_at, recipe)
+    area_px = np.count_nonzero(seen.view)
+    # A picture of something else altogether, such as a test pattern, is measured as a whole.
+    is_foreign = not (is_froth or is_passing) and seen.is_all_one_thing
+    mask = FrothMask({} if is_foreign else {p.frame.index: looks(p).froth for p in pictures})
+    steps = _steps(clip, recipe, mask)
+
+    fixed = _fixed(steps) & seen.view if steps else np.zeros_like(seen.view)
+    if np.count_nonzero(fixed & ~seen.other) <= _FIXED_BY_CHANCE * area_px:
+        fixed &= seen.other
+    else:
+        fixed = grown(fixed, 5) & seen.view  # its edge is soft
+        mask = _without(mask, fixed, seen.view)
+    froth = seen.view & ~(seen.pulp | seen.other | fixed)
+
+    # A wall, a rim or a pipe lies beside the froth. Dirt lies within it.
+    dirt = (fixed if is_passing else fixed | seen.other) & _hulls(froth)
+    is_dirty = np.count_nonzero(dirt) > _DIRTY * area_px
+    near_dirt_px = np.count_nonzero(froth & grown(dirt, 11))
+    cannot_tell = is_dirty and near_dirt_px > _NEAR_DIRT * np.count_nonzero(froth)
+    film = _film(steps, mask)
+    cannot_tell = cannot_tell or film > _HEAVY_FILM
+    pulp = seen.pulp & ~dirt
+    found = Contents(mask, froth, pulp, seen.view & ~froth & ~pulp, frozenset())
+    froth_share, _, other_share = found.shares
+    is_dirty = is_dirty or film > _FAINT_FILM
+    holds = {
+        Flag.PASSING_OBJECT: is_passing,
+        Flag.DIRTY_WINDOW: is_dirty,
+        Flag.WINDOW_FILM: film > _FAINT_FILM,
+        Flag.FIXED_OBJECT: (
+            recipe.is_whole_view
+            and other_share > _FIXED_OBJECT
+            and not (is_passing or is_dirty or is_foreign)
+        ),
+        Flag.LITTLE_FROTH: cannot_tell or (froth_share < _LEAST_FROTH and not is_foreign),
+        Flag.NOT_FROTH: not is_froth,
+    }
+    return replace(found, flags=frozenset(flag for flag, held in holds.items() if held))
+
+
+def _steps(clip: Clip, recipe: Recipe, mask: FrothMask) -> list[Step]:
+    """Return the steps of the clip's longest run. Velocity and stability use the same matches."""
+    run = max(clip.derived(timeline, mask.match).runs, key=len, default=())
+    legs = follow(run, mask.match, leg_s=recipe.stability_lag_s, skip=len(clip.pictures) > 1)
+    return [step for leg in legs for step in leg]
+
+
+def _fixed(steps: Sequence[Step]) -> Mask:
+    first = reduced(steps[0].before.picture)
+    matched = [(step.found, step.duration_s) for step in steps if isinstance(step.found, Match)]
+    if not matched:
+        return np.zeros_like(first.inside)
+    blocks = sum(found.blocks for found, _ in matched) / sum(time_s for _, time_s in matched)
+    velocity = enlarged(np.asarray(blocks), matched[0][0].pitch_px, first.inside.shape)
+    later = [
+        (reduced(step.after.picture), velocity * (step.after.time_s - steps[0].before.time_s))
+        for step in spread_over(steps, _FIXED_PICTURES)
+    ]
+    return fixed_parts(first, later)
+
+
+def _film(steps: Sequence[Step], mask: FrothMask) -> float:
+    apart = [
+        (mask.reduced(step.before.picture), mask.reduced(step.after.picture), step.found)
+        for step in steps[::-2]
+        if isinstance(step.found, Match)
+    ]
+    return film_share(spread_over(apart, min(len(apart), _FILM_STEPS))) if apart[1:] else 0.0
+
+
+def _without(mask: FrothMask, fixed: Mask, view: Mask) -> FrothMask:
+    return FrothMask(
+        {i: Part((view if p is None else p.pixels) & ~fixed) for i, p in mask.parts.items()}
+    )
+
+
+def _hulls(mask: Mask) -> Mask:
+    """Return each piece's convex hull."""
+    filled = np.zeros(mask.shape, np.uint8)
+    for outline in cv2.findContours(
+        mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+    )[0]:
+        cv2.fillConvexPoly(filled, cv2.convexHull(outline), (1,))
+    return filled > 0
