@@ -6,6 +6,7 @@ from scipy.signal import lfilter
 import frothscope
 
 OPTIONS = {"target": "silica", "time": "when", "assay_delay": "2h", "method": "ridge", "jobs": 1}
+OPTIONS["known_at_once"] = "*"
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +27,7 @@ def plant():
 def test_it_beats_the_last_assay_going_forward(plant):
     table, model = plant
     assert "forward in time" in model.record.scheme
-    assert set(model.record.baselines) == {"last assay", "training mean"}
+    assert list(model.record.baselines) == ["training mean", "last assay", "best single input"]
     later = model.predict(table)[350:]
     truth = table["silica"][350:]
     assert (later["estimate"] - truth).std() < 0.5 * (

@@ -71,6 +71,10 @@ def train(
     assay_delay: Annotated[
         str | None, _text("2h", "An assay becomes an input this long after its sample.")
     ] = None,
+    known_at_once: Annotated[
+        list[str] | None,
+        _text("A,B", "Columns that do not wait for the assay, such as flows; * is any text."),
+    ] = None,
     sample_window: Annotated[
         str | None, _text("30min", "A composite sample was gathered over this long.")
     ] = None,
@@ -121,6 +125,7 @@ def train(
         key=key,
         time=time,
         assay_delay=assay_delay,
+        known_at_once=known_at_once or (),
         sample_window=sample_window,
         lag=lag,
         time_zone=time_zone,

@@ -45,6 +45,8 @@ class Quantity:
     scale: str = ""
     #: Changes when the lamp dims or the exposure changes, though the froth does not.
     follows_exposure: bool = False
+    #: Changes a little then, as a tint or the finest grain does.
+    follows_lamp_slightly: bool = False
     #: False where a model should not use it: an angle that wraps, or a restatement of another.
     model_input: bool = True
 

@@ -56,16 +56,6 @@ def row_numbers(samples: Samples, column: str) -> Floats:
     return values[of_row]
 
 
-def is_held(values: Floats, times_s: Floats) -> NDArray[np.bool_]:
-    """Mark the values that only repeat the one before: a historian holds the last assay."""
-    known = np.flatnonzero(np.isfinite(values))
-    order = known[np.argsort(times_s[known], kind="stable")]
-    held = np.zeros(len(values), bool)
-    # Averaging a held value leaves differences in the last digits.
-    held[order[1:]] = np.isclose(values[order[1:]], values[order[:-1]], rtol=1e-9, atol=0)
-    return held
-
-
 def holds_classes(sheet: Table, column: str) -> bool:
     """Tell classes, also when numbered 1, 2, 3, from measured numbers."""
     column = sheet.find(column)

@@ -1,7 +1,9 @@
 """Tables in, estimates out. Nothing here sees a picture."""
 
+from frothscope.estimators import Indices, Split, SplitRules, split
 from frothscope.models._examples import Examples, Fit
-from frothscope.models._history import Assays, History
+from frothscope.models._history import Assays, Delay, History
+from frothscope.models._joint import JointRange
 from frothscope.models._methods import (
     AUTO,
     METHODS,
@@ -15,9 +17,9 @@ from frothscope.models._predictors import Floats, Predictor
 from frothscope.models._record import Record
 from frothscope.models._scores import Scores, class_scores, confusion, mean_by, number_scores
 from frothscope.models._sensor import Calibrated, Inputs, Observations, Sensor
-from frothscope.models._splits import Indices, Split, SplitRules, split
+from frothscope.models._single_input import fit_single_input
 from frothscope.models._stored import Graph, Stored, read_file, write_file
-from frothscope.models._trust import Calibration, KnownRange, quantity_of
+from frothscope.models._trust import Calibration, KnownRange, LabelRange, quantity_of
 
 __all__ = [
     "AUTO",
@@ -29,6 +31,7 @@ __all__ = [
     "Budget",
     "Calibrated",
     "Calibration",
+    "Delay",
     "Examples",
     "Fit",
     "Floats",
@@ -36,7 +39,9 @@ __all__ = [
     "History",
     "Indices",
     "Inputs",
+    "JointRange",
     "KnownRange",
+    "LabelRange",
     "Method",
     "Observations",
     "Predictor",
@@ -48,6 +53,7 @@ __all__ = [
     "Stored",
     "class_scores",
     "confusion",
+    "fit_single_input",
     "mean_by",
     "number_scores",
     "quantity_of",

@@ -6,11 +6,11 @@ from itertools import islice
 
 import numpy as np
 
+from frothscope.estimators import Indices, split
 from frothscope.models._candidates import CANDIDATES, WIDE, LeastSquares
 from frothscope.models._examples import Examples, Fit
 from frothscope.models._predictors import Blend, Floats, Predictor, Standardiser
 from frothscope.models._scores import mean_by
-from frothscope.models._splits import Indices, split
 
 _INNER_FOLDS = 4
 _MAX_CHOOSING_ROWS = 3_000
@@ -19,6 +19,9 @@ _BLEND_STEPS = 10
 _TIE = 0.05
 # Classes that texture alone tells apart this well are never judged by brightness.
 _ENOUGH_ACCURACY = 0.8
+# For a number, colour and brightness must remove this share of the squared error, and this share
+# of the labels' variance.
+_WORTH_THE_LAMP = 0.2, 0.02
 
 
 @dataclass(frozen=True)
@@ -26,22 +29,26 @@ class _Choice:
     columns: Indices
     settings: dict[str, int]
     shares: dict[str, float]
-    error_rate: float
+    #: The share of wrong classes, or the squared error as a share of the labels' variance.
+    error: float
 
 
-def fit_candidates(examples: Examples, names: Sequence[str], *, seed: int) -> Fit:
-    """Fit the named candidates, each at its best setting, and blend them."""
+def fit_candidates(
+    examples: Examples, names: Sequence[str], *, seed: int, columns: Indices | None = None
+) -> Fit:
+    """Fit the named candidates to `columns`, each at its best setting, and blend them."""
     examples, fill = examples.filled()
     examples = _spaced(_condensed(examples), _MAX_FITTING_ROWS)
     choosing = _spaced(examples, _MAX_CHOOSING_ROWS)
-    everything = np.arange(examples.inputs.shape[1])
-    steady = np.flatnonzero(~examples.follows_exposure)
+    everything = np.arange(examples.inputs.shape[1]) if columns is None else columns
+    steady = everything[~examples.follows_exposure[everything]]
     choices = {}
-    if examples.is_class and 0 < len(steady) < len(everything):
+    if 0 < len(steady) < len(everything):
         choice = _choose(choosing, steady, names, seed)
-        if choice.error_rate > 1 - _ENOUGH_ACCURACY:
+        if not examples.is_class or choice.error > 1 - _ENOUGH_ACCURACY:
             lit = _choose(choosing, everything, names, seed)
-            choice = lit if lit.error_rate < 0.6 * choice.error_rate else choice
+            share, least = (0.4, 0) if examples.is_class else _WORTH_THE_LAMP
+            choice = lit if choice.error - lit.error > max(share * choice.error, least) else choice
         choices["brightness"] = "left out" if choice.columns is steady else "used"
     else:
         choice = _choose(choosing, everything, names, seed)
@@ -94,8 +101,12 @@ def _choose(examples: Examples, columns: Indices, names: Sequence[str], seed: in
     tied = errors <= errors.min() * (1 + _TIE)
     weights = (counts / _BLEND_STEPS + tied / tied.sum()) / 2
     shares = {names[i]: float(weights[i]) for i in np.argsort(-weights) if weights[i]}
-    error_rate = np.mean(np.tensordot(weights, best, 1).argmax(axis=1) != truth.argmax(axis=1))
-    return _Choice(columns, settings, shares, float(error_rate))
+    blended = np.tensordot(weights, best, 1)
+    if examples.is_class:
+        error = np.mean(blended.argmax(axis=1) != truth.argmax(axis=1))
+    else:
+        error = np.mean((blended - truth) ** 2) / (truth.var() or 1)
+    return _Choice(columns, settings, shares, float(error))
 
 
 def _errors(estimates: Floats, truth: Floats) -> Floats:

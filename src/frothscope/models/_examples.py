@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from frothscope.estimators import Indices, SplitRules
 from frothscope.models._predictors import Floats, Predictor
 from frothscope.models._scores import mean_by
-from frothscope.models._splits import Indices, SplitRules
 
 # A difference between eras of fewer standard errors than this is taken for chance.
 _CHANCE_ERRORS = 2

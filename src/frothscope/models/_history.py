@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from frothscope.estimators import Indices
 from frothscope.models._predictors import Floats
-from frothscope.models._splits import Indices
 from frothscope.models._stored import Stored
 
 # In assays: the slow level, then the faster means that are measured from it.
@@ -43,6 +43,14 @@ class PastAssays:
     level: Floats
     #: Recent assays, as departures from the level.
     inputs: Floats
+
+
+class Delay(Stored):
+    """The inputs that come from the laboratory, or may, and so are known only with its result."""
+
+    delay_s: Annotated[float, Field(gt=0)]
+    #: By name, how long after its arrival a value still stands.
+    most_ages_s: dict[str, float]
 
 
 class History(Stored):

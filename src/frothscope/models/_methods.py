@@ -7,6 +7,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from frothscope import estimators
+from frothscope.estimators import Indices
 from frothscope.models._examples import Examples, Fit
 from frothscope.models._predictors import CnnLstm, Predictor, Rvfln
 
@@ -32,17 +33,18 @@ class Method:
     activation: str = "sigmoid"
     seed: int = 0
 
-    def fit(self, examples: Examples) -> Fit:
+    def fit(self, examples: Examples, columns: Indices | None = None) -> Fit:
+        """Fit to all inputs, or to `columns` alone. For those, `auto` stands in for a paper's."""
         from frothscope.models._auto import fit_candidates  # predicting needs no scikit-learn
 
         examples = examples.aligned()
         # The cores go to the folds. On a busy computer, BLAS's threads wait for each other so
         # long that these small problems take minutes.
         with threadpool_limits(1):
-            if self.name in PAPER_RECIPES:
+            if self.name in PAPER_RECIPES and columns is None:
                 return self._fit_paper(examples)
-            names = ("mean", *_CANDIDATES) if self.name == AUTO else (self.name,)
-            return fit_candidates(examples, names, seed=self.seed)
+            names = (self.name,) if self.name in _CANDIDATES else ("mean", *_CANDIDATES)
+            return fit_candidates(examples, names, seed=self.seed, columns=columns)
 
     def _fit_paper(self, examples: Examples) -> Fit:
         times_s = examples.layout.times_s

@@ -18,7 +18,7 @@ class Record(Stored):
     group_count: int
     row_count: int
     validation: Scores
-    #: Doing nothing, the strongest way first.
+    #: First doing nothing, the strongest way in front; then the simpler models.
     baselines: dict[str, Scores]
     beats_baseline: bool
     #: Per scored label: its name, its value or class code, its estimate, and any time.
@@ -32,6 +32,10 @@ class Record(Stored):
     by_frame: Scores | None = None
     #: How much the held-out squared error grows when an input is scrambled, as a share of it.
     importance: dict[str, float] = {}
+    #: The final fit, on the labels that trained it.
+    training: Scores | None = None
+    #: For a number: the mean change of the estimate from an input's lower to its upper quartile.
+    effects: dict[str, float] = {}
     convergence: tuple[float, ...] = ()
     choices: dict[str, str] = {}
     notes: tuple[str, ...] = ()

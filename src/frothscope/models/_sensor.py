@@ -1,6 +1,6 @@
 """A soft sensor: rows of inputs in; estimates out, each with its interval and status."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Self
 
 import numpy as np
@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from frothscope import estimators
-from frothscope.models._history import PAST_ASSAY_INPUTS, Assays, History, PastAssays
+from frothscope.estimators import Indices
+from frothscope.models._history import PAST_ASSAY_INPUTS, Assays, Delay, History, PastAssays
+from frothscope.models._joint import JointRange
 from frothscope.models._predictors import Blend, Floats, Predictor
 from frothscope.models._record import Record
 from frothscope.models._scores import mean_by
-from frothscope.models._splits import Indices
 from frothscope.models._stored import Stored
-from frothscope.models._trust import Calibration, KnownRange, quantity_of
+from frothscope.models._trust import Calibration, KnownRange, LabelRange, quantity_of
 
 Texts = NDArray[np.object_]
 
@@ -44,6 +45,11 @@ class Observations:
     def usable(self) -> NDArray[np.bool_]:
         return (self.faults == "") & (np.isnan(self.values).mean(axis=1) <= _MOST_MISSING)
 
+    def doubting(self, doubts: Texts | str) -> "Observations":
+        """Return these rows with further doubts, in front of those that they have."""
+        new, old = (np.full(len(self.values), "", object) + one for one in (doubts, self.doubts))
+        return replace(self, doubts=np.where((new != "") & (old != ""), new + "; ", new) + old)
+
 
 class Inputs(Stored):
     """How rows become a method's inputs, in training and in use alike."""
@@ -51,6 +57,12 @@ class Inputs(Stored):
     names: Annotated[tuple[str, ...], Field(min_length=1)]
     history: History | None = None
     window: Annotated[int, Field(ge=1, le=1000)] = 1
+    delay: Delay | None = None
+
+    @property
+    def delayed(self) -> list[str]:
+        """The inputs whose values must be `delay.delay_s` old."""
+        return list(self.delay.most_ages_s) if self.delay else []
 
     @property
     def uses_assays(self) -> bool:
@@ -116,6 +128,13 @@ class Sensor(Stored):
     #: Stands in while no recent assay has arrived.
     without_assays: Calibrated | None = None
     known_range: KnownRange
+    joint_range: JointRange | None = None
+    #: None for classes, and in a model of format 1.
+    label_range: LabelRange | None = None
+    #: Whether a recording had several labels, such as timed concentrates.
+    is_of_parts: bool = False
+    #: The simpler models that `validate` scores beside this one.
+    baselines: dict[str, Predictor] = {}
     #: The do-nothing estimate: the mean label, or the share of each class.
     usual: tuple[float, ...]
     record: Record
@@ -143,8 +162,11 @@ class Sensor(Stored):
         used = {quantities[column] for column in function.standardiser.columns}
         return [name for name in self.inputs.names if quantity_of(name) in used]
 
-    def estimate(self, seen: Observations, *, per_recording: bool = False) -> pd.DataFrame:
-        """Return a row per row, or per recording: estimate, interval or probabilities, status."""
+    def estimate(self, seen: Observations, *, groups: Indices | None = None) -> pd.DataFrame:
+        """Return estimate, interval or probabilities, and status.
+
+        There is a row for each row, or for each distinct number in `groups`, in rising order.
+        """
         outputs, margins, doubts = self._outputs(seen)
         usable = seen.usable & np.isfinite(outputs).all(axis=1)
         missing = np.isnan(seen.values)
@@ -156,15 +178,17 @@ class Sensor(Stored):
                 len(absent) > 4
             )
         unlike = self.known_range.reasons(seen.values, self.inputs.names)
+        if self.joint_range:
+            apart = self.joint_range.reasons(seen.values, self.inputs.names)
+            unlike = np.where(unlike == "", apart, unlike)
         doubts = np.where(usable & (unlike != ""), unlike, doubts)
         reasons = np.where(seen.faults != "", seen.faults, doubts)
         outputs[~usable] = np.nan
-        if per_recording:
-            outputs, margins, reasons = _per_recording(seen.recordings, outputs, margins, reasons)
-        table = self._table(outputs, margins[:, int(per_recording)], reasons)
         standing = pd.Series(seen.doubts, range(len(usable)), object)
-        if per_recording:
-            standing = standing.groupby(seen.recordings).max().reset_index(drop=True)
+        if groups is not None:
+            outputs, margins, reasons = _per_group(groups, outputs, margins, reasons)
+            standing = standing.groupby(groups).max().reset_index(drop=True)
+        table = self._table(outputs, margins[:, int(groups is not None)], reasons)
         return _with_doubts(table, standing)
 
     def _outputs(self, seen: Observations) -> tuple[Floats, Floats, Texts]:
@@ -200,11 +224,13 @@ class Sensor(Stored):
             columns |= {f"p_{name}": chances[:, i] for i, name in enumerate(self.classes)}
         else:
             estimates = outputs[:, 0]
-            columns = {
-                "estimate": estimates,
-                "lower": estimates - margins,
-                "upper": estimates + margins,
-            }
+            lower, upper = estimates - margins, estimates + margins
+            if self.label_range:
+                lower, upper = self.label_range.interval(estimates, margins)
+            labels = self.label_range or LabelRange.of(self.record.truth, self.target)
+            unlike = labels.reasons(estimates)
+            reasons = np.where((unlike != "") & (reasons != ""), reasons + "; ", reasons) + unlike
+            columns = {"estimate": estimates, "lower": lower, "upper": upper}
         status = np.where(bad, "bad", np.where(reasons != "", "uncertain", "good"))
         return pd.DataFrame(columns | {"status": status, "reason": reasons})
 
@@ -220,16 +246,16 @@ def _with_doubts(table: pd.DataFrame, doubts: pd.Series) -> pd.DataFrame:
     )
 
 
-def _per_recording(
-    recordings: Indices, outputs: Floats, margins: Floats, reasons: Texts
+def _per_group(
+    groups: Indices, outputs: Floats, margins: Floats, reasons: Texts
 ) -> tuple[Floats, Floats, Texts]:
-    """Average each recording's usable rows. A doubt stands if half of its rows have one."""
+    """Average each group's usable rows. A doubt stands if half of its rows have one."""
     usable = np.isfinite(outputs[:, :1])
     with np.errstate(invalid="ignore"):
-        means = mean_by(recordings, np.nan_to_num(outputs)) / mean_by(recordings, usable * 1.0)
+        means = mean_by(groups, np.nan_to_num(outputs)) / mean_by(groups, usable * 1.0)
     doubts = (
         pd.Series(reasons)
-        .groupby(recordings)
+        .groupby(groups)
         .agg(lambda texts: texts[texts != ""].mode().iloc[0] if (texts != "").mean() >= 0.5 else "")
     )
-    return means, mean_by(recordings, margins), doubts.to_numpy(object)
+    return means, mean_by(groups, margins), doubts.to_numpy(object)

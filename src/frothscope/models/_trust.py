@@ -8,15 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from frothscope.estimators import Indices, SplitRules, split
 from frothscope.models._predictors import Floats
 from frothscope.models._scores import mean_by
-from frothscope.models._splits import Indices, SplitRules, split
 from frothscope.models._stored import Array, Stored
 
 COVERAGE = 0.9
 # However alike the training data, an input may pass its range by this share of it unremarked.
 _LEAST_MARGIN = 0.25
 _LEAST_DESCRIPTOR_MARGIN = 0.01
+# An estimate may pass the labels' range by this share of it.
+_LABEL_MARGIN = 0.5
+_PERCENTAGE = re.compile(
+    r"%|\uff05|pct|percent|(?<![a-z])(ash|yield|recovery)(?![a-z])", re.IGNORECASE
+)
 
 
 class Calibration(Stored):
@@ -66,6 +71,45 @@ def _margin(errors: Floats, weights: Floats, count: int) -> float:
     from scipy.stats import t  # too few labels for a rank to reach 90 %
 
     return float(t.ppf((1 + COVERAGE) / 2, count) * np.sqrt(np.average(errors**2, weights=weights)))
+
+
+class LabelRange(Stored):
+    """The numbers that a model was trained on, and those that its target can take at all."""
+
+    low: float
+    high: float
+    is_percentage: bool
+
+    @classmethod
+    def of(cls, labels: Floats, target: str) -> Self:
+        is_percentage = bool(_PERCENTAGE.search(target) and labels.max() <= 100)
+        return cls(low=labels.min(), high=labels.max(), is_percentage=is_percentage)
+
+    @property
+    def possible(self) -> tuple[float, float]:
+        """A target that was never negative is taken for an amount."""
+        return 0 if self.low >= 0 else -np.inf, 100 if self.is_percentage else np.inf
+
+    def reasons(self, estimates: Floats) -> NDArray[np.object_]:
+        """Return, per estimate, why it cannot be believed; "" where it can."""
+        reasons = np.full(len(estimates), "", object)
+        margin, (least, most) = _LABEL_MARGIN * (self.high - self.low), self.possible
+        reasons[(estimates < self.low - margin) | (estimates > self.high + margin)] = (
+            f"the estimate is far outside the labels' range of {self.low:.4g} to {self.high:.4g}"
+        )
+        reasons[estimates < least] = "an estimate below zero is impossible"
+        reasons[estimates > most] = "an estimate above 100 % is impossible"
+        return reasons
+
+    def interval(self, estimates: Floats, margins: Floats) -> tuple[Floats, Floats]:
+        """Return lower and upper bounds. Those of a possible estimate are possible too."""
+        least, most = self.possible
+        return (
+            np.where(
+                estimates < least, estimates - margins, np.maximum(estimates - margins, least)
+            ),
+            np.where(estimates > most, estimates + margins, np.minimum(estimates + margins, most)),
+        )
 
 
 def quantity_of(column: str) -> str:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from frothscope.labels import is_held
+from frothscope.labels import is_held, repeats_last
 from frothscope.models import Assays, Floats
 
 
@@ -15,7 +15,9 @@ def reported_assays(times_s: Floats, values: Floats, period_s: float = np.inf) -
     samples = pd.Series(values, dtype=float).groupby(times_s).mean().dropna()
     times_s, values = samples.index.to_numpy(float), samples.to_numpy()
     kept: list[int] = []
-    for i, held in enumerate(is_held(values, times_s)):
+    # A model's past assays must not depend on later ones, as the pattern of the whole sheet does.
+    holds = (repeats_last if np.isfinite(period_s) else is_held)(values, times_s)
+    for i, held in enumerate(holds):
         if not (held and kept and times_s[i] - times_s[kept[-1]] < period_s):
             kept.append(i)
     return Assays(times_s[kept], values[kept])

@@ -33,7 +33,14 @@ def migrate(model: Json, read: Callable[[str], bytes]) -> Json:
         )
         measuring = measuring | {"revisions": provenance.revisions}
     options = _options(model["sensors"], measured) | {"train_network": is_own_network}
-    return model | {"measuring": measuring, "options": options}
+    sensors = [sensor | {"is_of_parts": _is_of_parts(sensor)} for sensor in model["sensors"]]
+    return model | {"sensors": sensors, "measuring": measuring, "options": options}
+
+
+def _is_of_parts(sensor: Json) -> bool:
+    record = sensor["record"]
+    by_recording = record["scheme"].endswith("by recording") and not sensor["classes"]
+    return bool(by_recording and record["label_count"] >= 1.5 * record["group_count"])
 
 
 def _options(sensors: list[Json], measured: dict[str, str]) -> Json:

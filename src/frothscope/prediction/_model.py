@@ -20,10 +20,16 @@ from frothscope.models import Graph, Observations, Record, Sensor, Stored, read_
 from frothscope.prediction import _format_1
 from frothscope.prediction._fit import check_fit, revision_doubt
 from frothscope.prediction._places import places, with_empty_rows
+from frothscope.prediction._process_values import expiries
 from frothscope.prediction._recheck import recheck
 from frothscope.prediction._rows import Data, Reader, ReadOptions, Rows, Sheet
 from frothscope.sources import Recording
 from frothscope.tables import is_table
+
+_NO_ONE_LABEL = (
+    "the model learnt from parts of recordings, and a mean over time is no product's assay: "
+    "estimate per label"
+)
 
 
 class Measuring(Provenance):
@@ -130,7 +136,10 @@ class Model(Stored):
             )
         tables = [places(rows, self.rule.time, per_source=per_source)]
         for sensor in self.sensors:
-            table = sensor.estimate(self._observe(sensor, rows, samples), per_recording=per_source)
+            seen = self._observe(sensor, rows, samples)
+            if per_source and sensor.is_of_parts:
+                seen = seen.doubting(_NO_ONE_LABEL)
+            table = sensor.estimate(seen, groups=seen.recordings if per_source else None)
             tables.append(table.add_prefix(f"{sensor.target}_") if self.sensors[1:] else table)
         estimates = pd.concat(tables, axis=1)
         if not per_source and isinstance(data, pd.DataFrame):
@@ -165,7 +174,8 @@ class Model(Stored):
         notes = without_partner(rows.table, samples)
         sensors = []
         for sensor in self.sensors:
-            record = recheck(sensor, rows, samples, self._observe(sensor, rows, samples), notes)
+            seen = self._observe(sensor, rows, samples)
+            record = recheck(sensor, rows, samples, self.rule, seen, notes)
             sensors.append(sensor.model_copy(update={"record": record}))
         return self.model_copy(update={"sensors": tuple(sensors), "failures": rows.failures})
 
@@ -222,17 +232,15 @@ class Model(Stored):
         return rows, join(rows.table, None, self.rule) if in_time else None
 
     def _observe(self, sensor: Sensor, rows: Rows, samples: Samples | None) -> Observations:
-        values = rows.values(sensor.inputs.names, samples)
+        values = rows.values(sensor.inputs.names, samples, self.rule, sensor.inputs.delay)
         seen = rows.observations(values, sensor.inputs, sensor.target, samples, self.rule)
+        seen = seen.doubting(expiries(rows.table, samples, self.rule, sensor))
         if self.measuring is None:
             return seen
         origins = rows.origins(self.measuring.assume)
         doubts = [revision_doubt(sensor, self.measuring, one) for one in origins.provenances]
-        return replace(
-            seen,
-            eras=origins.eras(self.measuring, sensor.used_inputs),
-            doubts=np.array(doubts, object)[origins.of_row],
-        )
+        seen = replace(seen, eras=origins.eras(self.measuring, sensor.used_inputs))
+        return seen.doubting(np.array(doubts, object)[origins.of_row])
 
 
 def check_model_path(path: PathLike) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from frothscope.core import InputError
-from frothscope.labels import Samples, listed
+from frothscope.labels import JoinRule, Samples, listed
 from frothscope.models import Observations, Record, Sensor, mean_by
 from frothscope.prediction._rows import Rows
 from frothscope.prediction._scoring import Scorer, usual_name
@@ -14,10 +14,17 @@ from frothscope.tables import fold
 
 
 def recheck(
-    sensor: Sensor, rows: Rows, samples: Samples, seen: Observations, notes: list[str]
+    sensor: Sensor,
+    rows: Rows,
+    samples: Samples,
+    rule: JoinRule,
+    seen: Observations,
+    notes: list[str],
 ) -> Record:
     """Return the record of the sensor's estimates for the labelled rows that have one."""
-    truth = read_truth(rows, samples, sensor.target, is_class=bool(sensor.classes), group=None)
+    truth = read_truth(
+        rows, samples, rule, sensor.target, is_class=bool(sensor.classes), group=None
+    )
     notes = [*notes, *truth.notes]
     if sensor.classes:
         truth = _in_classes(truth, sensor.classes, notes)
@@ -36,13 +43,21 @@ def recheck(
 
     scorer = Scorer(truth, scored)
     baselines = {usual_name(truth): np.tile(sensor.usual, (len(scored), 1))}
-    if past := sensor.inputs.whole(seen)[1]:
-        baselines["last assay"] = np.nan_to_num(past.last[scored, None], nan=sensor.usual[0])
+    inputs, past = sensor.inputs.whole(seen)
+    simpler = {name: predictor(inputs[scored]) for name, predictor in sensor.baselines.items()}
+    if past:
+        last, level = (
+            np.nan_to_num(values[scored, None], nan=sensor.usual[0])
+            for values in (past.last, past.level)
+        )
+        baselines["last assay"] = last
+        simpler = {name: departures + level for name, departures in simpler.items()}
     times_s = None if samples.times_s is None else samples.times_s[samples.of_row[scored]]
     record = scorer.record(
         outputs,
         baselines,
         times_s,
+        simpler=simpler,
         method=sensor.record.method,
         scheme="newer labels",
         label_count=scorer.labels.max() + 1,

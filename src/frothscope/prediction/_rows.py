@@ -15,9 +15,10 @@ from numpy.typing import NDArray
 from frothscope.analysis import Provenance, SourceOptions
 from frothscope.core import UNUSABLE, InputError, PathLike, Setup, View
 from frothscope.labels import JoinRule, Samples, row_numbers, row_times, sample_numbers
-from frothscope.models import Floats, Inputs, Observations
+from frothscope.models import Delay, Floats, Inputs, Observations
 from frothscope.prediction._assays import reported_assays
 from frothscope.prediction._origins import Origins, in_view
+from frothscope.prediction._process_values import arrived
 from frothscope.sources import Recording, expand_patterns
 from frothscope.tables import Table, is_table, read_table
 
@@ -193,25 +194,35 @@ class Rows:
             message = "The options for the %s are not used: they apply to recordings, not tables."
             _log.warning(message, " and the ".join(unused))
 
-    def values(self, names: Sequence[str], samples: Samples | None) -> Floats:
-        """Return the named inputs, from the rows themselves or else from their label sheet."""
-        columns = [
-            row_numbers(samples, name)
-            if samples and not self.table.has(name)
-            else self.table.numbers(name)
-            for name in names
-        ]
-        return np.array(columns).T
+    def values(
+        self, names: Sequence[str], samples: Samples | None, rule: JoinRule, delay: Delay | None
+    ) -> Floats:
+        """Return the named inputs as known at each row: its own, or else its label sheet's."""
+        delayed = delay.most_ages_s if delay else {}
+        times_s = self._times_s(samples, rule) if delayed else np.empty(0)
+
+        def column(name: str) -> Floats:
+            if delay and name in delayed:
+                return arrived(self.table, samples, times_s, name, delay)
+            if samples and not self.table.has(name):
+                return row_numbers(samples, name)
+            return self.table.numbers(name)
+
+        return np.array([column(name) for name in names]).T
+
+    def _times_s(self, samples: Samples | None, rule: JoinRule | None) -> Floats:
+        """Return the rows' times as they were joined, or else their own, as `rule` reads them."""
+        if samples and samples.row_times_s is not None:
+            return samples.row_times_s
+        own = row_times(self.table, rule) if rule else None
+        return own.seconds if own else np.full(len(self.table), np.nan)
 
     def observations(
         self, values: Floats, inputs: Inputs, target: str, samples: Samples | None, rule: JoinRule
     ) -> Observations:
         """Gather what a sensor needs: values, faults, times and the assays so far."""
         count = len(self.table)
-        times_s = samples.row_times_s if samples else None
-        if times_s is None:
-            own_times = row_times(self.table, rule) if inputs.history else None
-            times_s = own_times.seconds if own_times else np.full(count, np.nan)
+        times_s = self._times_s(samples, rule if inputs.history else None)
         assays = None
         is_told = inputs.uses_assays and samples and samples.sheet.has(target)
         if is_told and inputs.history and samples and samples.times_s is not None:

@@ -21,7 +21,11 @@ class Scorer:
     def __init__(self, truth: Truth, rows: Indices) -> None:
         self._truth, self._rows = truth, rows
         self.labels, self._names = pd.factorize(truth.label_names[rows])
-        self._values = truth.values[rows][np.unique(self.labels, return_index=True)[1]]
+        firsts = rows[np.unique(self.labels, return_index=True)[1]]
+        self._values = truth.values[firsts]
+        self._groups = pd.factorize(truth.group_names[firsts])[0]
+        if self._groups.max() + 1 < LEAST_SCORED:  # too few to show their own scatter
+            self._groups = np.arange(len(firsts))
 
     def estimates(self, outputs: Floats) -> Floats:
         means = mean_by(self.labels, outputs)
@@ -35,36 +39,31 @@ class Scorer:
         errors = self.estimates(outputs) - self._values
         return (errors != 0) * 1.0 if self._truth.classes else errors**2
 
-    def constant_loss(self) -> float:
-        """Return the loss of the best single answer for these labels."""
-        if self._truth.classes:
-            return float(1 - np.bincount(self._values.astype(int)).max() / len(self._values))
-        return float(self._values.var())
-
     def record(
         self,
         outputs: Floats,
         baselines: Mapping[str, Floats],
         times_s: Floats | None,
         *,
-        most_loss: float = np.inf,
+        simpler: Mapping[str, Floats],
         **facts: Any,
     ) -> Record:
         """Return the record of `outputs`; `facts` are its remaining fields.
 
-        A mean loss of `most_loss` or more beats no baseline.
+        It must beat the `baselines`, which do nothing. The `simpler` models are only shown.
         """
         ranked = sorted(baselines, key=lambda name: self.losses(baselines[name]).mean())
         baseline_losses = self.losses(baselines[ranked[0]])
         losses = self.losses(outputs)
         gains = baseline_losses - losses
-        needed = max(gains.std() / np.sqrt(len(gains)), _LEAST_GAIN * baseline_losses.mean())
+        # Labels of one group err together.
+        chance = np.linalg.norm(np.bincount(self._groups, gains - gains.mean())) / len(gains)
+        needed = max(float(chance), _LEAST_GAIN * baseline_losses.mean())
         return Record(
             validation=self.scores(outputs),
-            baselines={name: self.scores(baselines[name]) for name in ranked},
-            beats_baseline=bool(
-                len(gains) >= LEAST_SCORED and gains.mean() > needed and losses.mean() < most_loss
-            ),
+            baselines={name: self.scores(baselines[name]) for name in ranked}
+            | {name: self.scores(outputs) for name, outputs in simpler.items()},
+            beats_baseline=bool(len(gains) >= LEAST_SCORED and gains.mean() > needed),
             names=tuple(self._names),
             truth=self._values,
             estimates=self.estimates(outputs),

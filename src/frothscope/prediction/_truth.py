@@ -4,19 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from frothscope import labels
-from frothscope.core import InputError
-from frothscope.labels import Samples
+from frothscope.labels import JoinRule, Samples
 from frothscope.models import Floats
+from frothscope.prediction._groups import Texts, found_groups, named_groups, times_seen_s
 from frothscope.prediction._rows import Rows
-
-MIN_GROUPS = 4
-# An input that is missing from more of the labelled rows than this is left out.
-_MOST_MISSING = 0.3
-
-Texts = NDArray[np.object_]
 
 
 @dataclass(frozen=True)
@@ -31,10 +24,12 @@ class Truth:
     group_names: Texts
     grouped_by: str
     notes: list[str]
+    #: When each row was seen, where the labels are no time series and yet have times.
+    seen_s: Floats | None = None
 
 
 def read_truth(
-    rows: Rows, samples: Samples, target: str, *, is_class: bool, group: str | None
+    rows: Rows, samples: Samples, rule: JoinRule, target: str, *, is_class: bool, group: str | None
 ) -> Truth:
     """Give each row its label, and decide which rows are one label and which one group."""
     notes = []
@@ -64,44 +59,41 @@ def read_truth(
         repeats = np.bincount(samples.of_sheet_row[samples.of_sheet_row >= 0]) > 1
         if not is_class and (twice := sorted(set(sources[known & repeats[samples.of_row]]))):
             notes.append(f"Repeated rows are averaged for {labels.listed(twice)}.")
-    if group:
-        group_names, grouped_by = _named_groups(rows, samples, group, known), group
-    elif samples.times_s is not None:
-        group_names, grouped_by = label_names, "label"
-    elif sources is not None and (
-        samples.how != "interval" or len(set(sources[known])) >= MIN_GROUPS
-    ):
-        group_names, grouped_by = sources, "recording"
-    elif (
-        samples.how == "row"
-        and not is_class
-        and MIN_GROUPS <= len(set(values[known])) < known.sum()
-    ):
-        # Frames of one test share its assay. Splitting them would score memory, not skill.
-        group_names, grouped_by = values.astype(str).astype(object), "target value"
-        notes.append("Rows with the same target value stay together, unless you name a group.")
-    else:
-        group_names, grouped_by = label_names, "label"
-    if samples.how == "row" and samples.times_s is None:
+    notes += _without_time(samples, target)
+    is_series = samples.times_s is not None
+    seen_s = samples.row_times_s if is_series else times_seen_s(rows, samples, rule, values)
+    groups = (
+        named_groups(rows, samples, group, values)
+        if group
+        else found_groups(rows, samples, values, label_names, seen_s, is_class=is_class)
+    )
+    notes += filter(None, [groups.note])
+    if samples.how == "row" and not is_series:
         # A label that is copied down the rows of its group counts once.
-        keys = pd.DataFrame({"group": group_names, "value": values})
-        if grouped_by == "target value" and (np.diff(values[known]) == 0).mean() < 0.5:
-            keys["run"] = np.cumsum(np.diff(values, prepend=np.nan) != 0)
-        label_names = (
-            pd.Series(places)
-            .groupby([keys[c] for c in keys], dropna=False)
-            .transform("first")
-            .to_numpy(object)
-        )
-    return Truth(values, classes, label_names, group_names, grouped_by, notes)
+        keys = [groups.names if group or sources is None else sources, values]
+        if (
+            not group
+            and sources is None
+            and 2 * (np.diff(values[known]) == 0).sum() < known.sum() - 1
+        ):
+            keys.append(np.cumsum(np.diff(values, prepend=np.nan) != 0))
+        firsts = pd.Series(places).groupby(keys, dropna=False).transform("first")
+        label_names = firsts.to_numpy(object)
+    return Truth(
+        values, classes, label_names, groups.names, groups.by, notes, None if is_series else seen_s
+    )
 
 
-def _named_groups(rows: Rows, samples: Samples, column: str, known: NDArray[np.bool_]) -> Texts:
-    if rows.table.has(column):
-        names = labels.one_spelling(rows.table.text(column))
-    else:
-        names = np.append(labels.sample_texts(samples, column), "")[samples.of_row]
-    if (empty := np.flatnonzero(known & (names == ""))).size:
-        sheet_row = np.argmax(samples.of_sheet_row == samples.of_row[empty[0]])
-        raise InputError(f"{samples.sheet.place(int(sheet_row))} has a label but no {column!r}.")
-    return names
+def _without_time(samples: Samples, target: str) -> list[str]:
+    """Count the labels that a time series cannot place."""
+    if samples.times_s is None:
+        return []
+    sheet = samples.sheet
+    is_timed = np.isfinite(np.append(samples.times_s, np.nan)[samples.of_sheet_row])
+    is_lost = ~is_timed & (sheet.text(sheet.find(target)) != "")
+    if samples.how == "name":  # a row that names no recording has a note of its own
+        is_lost &= samples.of_sheet_row >= 0
+    if not is_lost.any():
+        return []
+    numbers = labels.listed([str(number) for number in sheet.row_numbers[is_lost]], 6)
+    return [f"{is_lost.sum()} labels have no time, and are left out: {sheet.name} row {numbers}."]

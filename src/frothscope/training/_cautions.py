@@ -17,7 +17,7 @@ def cautions(table: Table, samples: Samples, rule: JoinRule, group: str | None) 
     if samples.how == "row" and not (rule.time or group or table.has("source")):
         for column in dated_columns(table)[:1]:
             yield (
-                f"The folds mix earlier and later rows, which flatters a time series. "
+                "The folds also learn from later rows, as a model in use cannot. "
                 f"To validate forward, name {column!r} as the time."
             )
     cameras = sorted(set(table.text("camera"))) if table.has("camera") else []

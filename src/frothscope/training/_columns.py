@@ -18,21 +18,33 @@ _ASH_PAPER_ORDER = (
 )  # fmt: skip
 
 
-def froth_inputs(table: Table, setup: Setup, *, as_ash_paper: bool) -> dict[str, bool]:
-    """Return the readings' inputs, each with whether it changes with the lamp."""
+def froth_inputs(
+    table: Table, setup: Setup, *, as_ash_paper: bool, is_class: bool
+) -> dict[str, bool]:
+    """Return the readings' inputs, each with whether it changes with the lamp.
+
+    A slight change cannot move a picture into another class, but it does move a number.
+    """
     if vectors := descriptor_columns(setup.recipe):
         return dict.fromkeys(vectors, False)
     known = {q.name: q for q in quantities(setup.recipe, setup.view) if table.has(q.name)}
     names = [name.format("mm" if setup.view.mm_per_px else "px") for name in _ASH_PAPER_ORDER]
     if not (as_ash_paper and known.keys() >= set(names)):
         names = [name for name, quantity in known.items() if quantity.model_input]
-    return {name: known[name].follows_exposure for name in names}
+    # A reference patch corrects the tint along with the brightness.
+    slight = not is_class and any(quantity.follows_exposure for quantity in known.values())
+    return {
+        name: known[name].follows_exposure or (slight and known[name].follows_lamp_slightly)
+        for name in names
+    }
 
 
 def own_inputs(table: Table, *, besides: Sequence[str]) -> tuple[list[str], list[str]]:
-    """Return the numeric columns that may be inputs, and those that only count or date rows."""
+    """Return the columns that may be inputs, and those that only count or date rows."""
     taken = {fold(name) for name in besides}
-    numeric = [c for c in table.columns if fold(c) not in taken and table.kind(c) == "number"]
+    numeric = [
+        c for c in table.columns if fold(c) not in taken and table.kind(c) in ("number", "empty")
+    ]
     counting = [c for c in numeric if is_bookkeeping(c) or _counts_rows(table.numbers(c))]
     if len(counting) == len(numeric):
         raise InputError(

@@ -1,6 +1,6 @@
 """Rows and labels, joined into the examples for one target."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,9 +19,8 @@ from frothscope.models import (
     SplitRules,
     quantity_of,
 )
-from frothscope.prediction import Rows, Truth
+from frothscope.prediction import MIN_GROUPS, Rows, Truth, delay_of
 
-MIN_GROUPS = 4
 # An input that is missing from more of the labelled rows than this is left out.
 _MOST_MISSING = 0.3
 
@@ -39,6 +38,10 @@ class Dataset:
     #: Added to a fit's output to give the estimate: the slow level of past assays, or zero.
     level: Floats
     last_assay: Floats | None
+    #: The inputs that are not from the picture.
+    process_inputs: list[str]
+    #: Whether a recording has several labels, such as timed concentrates.
+    is_of_parts: bool
 
     @property
     def present(self) -> Indices:
@@ -53,8 +56,9 @@ def build_dataset(
     truth: Truth,
     target: str,
     columns: Mapping[str, bool],
-    values: Floats,
     *,
+    process_inputs: Sequence[str],
+    delayed: Sequence[str],
     eras: Indices,
     rule: JoinRule,
     assay_delay_s: float | None,
@@ -62,8 +66,9 @@ def build_dataset(
 ) -> Dataset:
     """Choose the rows and inputs that can be used, and add their history.
 
-    `columns` says of each column of `values` whether it changes with the lamp. Rows whose
-    `eras` are not 0 were measured in an earlier way: they help to train, and decide nothing.
+    `columns` says of each input whether it changes with the lamp. Those that are `delayed` wait for
+    the assay. Rows whose `eras` are not 0 were measured in an earlier way: they help to train,
+    and decide nothing.
     """
     notes = list(truth.notes)
     labelled = np.isfinite(truth.values)
@@ -73,7 +78,19 @@ def build_dataset(
     if (spoilt := labelled & (rows.faults != "")).any():
         notes.append(f"{spoilt.sum()} readings are left out ({rows.faults[spoilt][0]}).")
     labelled &= ~spoilt
+    times_s = history = delay = None
+    if samples.times_s is not None:
+        times_s = np.append(samples.times_s, np.nan)[samples.of_row]
+        labelled &= np.isfinite(times_s)
+        history = History.of(times_s[labelled], assay_delay_s=assay_delay_s, lag_s=rule.lag_s)
+    if history and assay_delay_s and delayed:
+        delay = delay_of(rows.table, samples, delayed, assay_delay_s, history.period_s)
+    history = None if truth.classes else history
+    values = rows.values(list(columns), samples, rule, delay)
+
     present = labelled & (eras == 0)
+    if times_s is not None and delay:  # nothing has arrived for the first rows
+        present &= times_s >= times_s[labelled].min() + delay.delay_s + rule.lag_s
     kept = np.isnan(values[present]).sum(axis=0) <= _MOST_MISSING * present.sum()
     names = tuple(name for name, keep in zip(columns, kept, strict=True) if keep)
     if lacking := list(
@@ -83,21 +100,25 @@ def build_dataset(
     if not names:
         raise InputError(f"Nothing is left to learn from. {' '.join(notes)}")
 
-    times_s = (
-        None if samples.times_s is None else np.append(samples.times_s, np.nan)[samples.of_row]
-    )
-    history = None
-    if times_s is not None:
-        labelled &= np.isfinite(times_s)
-        if not truth.classes:
-            history = History.of(times_s[labelled], assay_delay_s=assay_delay_s, lag_s=rule.lag_s)
-    inputs = Inputs(names=names, history=history, window=window)
+    if delay:
+        ages_s = {name: age_s for name, age_s in delay.most_ages_s.items() if name in names}
+        delay = delay.model_copy(update={"most_ages_s": ages_s})
+    inputs = Inputs(names=names, history=history, window=window, delay=delay)
     seen = replace(rows.observations(values[:, kept], inputs, target, samples, rule), eras=eras)
     matrix, past = inputs.whole(seen)
+    if empty := int((present & ~seen.usable).sum()):
+        notes.append(
+            f"{empty} labelled rows are left out: over a quarter of their inputs are empty."
+        )
     labelled &= seen.usable
     if past and times_s is not None and assay_delay_s:
         # Rows before the first result lack past assays; rows after their own result know it.
+        usable = len(set(truth.label_names[labelled]))
         labelled &= np.isfinite(past.level) & (seen.times_s < times_s + assay_delay_s)
+        if unassayed := usable - len(set(truth.label_names[labelled])):
+            notes.append(
+                f"{unassayed} labels are left out, as no recent assay had arrived by then."
+            )
     chosen = np.flatnonzero(labelled)
     if len(earlier := chosen[eras[chosen] > 0]):
         notes.append(
@@ -113,23 +134,38 @@ def build_dataset(
         (assay_delay_s or 0) + rule.lag_s + (rule.sample_window_s or 0),
         history.period_s if history else 0,
     )
-    examples = Examples(
-        matrix[chosen],
+    targets = (
         np.eye(len(truth.classes))[codes]
         if truth.classes
-        else (truth.values[chosen] - level)[:, None],
+        else (truth.values[chosen] - level)[:, None]
+    )
+    groups = np.unique(truth.group_names[chosen].astype(str), return_inverse=True)[1]
+    rules = SplitRules(groups, codes, None if times_s is None else times_s[chosen], gap_s)
+    examples = Examples(
+        matrix[chosen],
+        targets,
         pd.factorize(truth.label_names[chosen])[0],
-        SplitRules(
-            np.unique(truth.group_names[chosen].astype(str), return_inverse=True)[1],
-            codes,
-            None if times_s is None else times_s[chosen],
-            gap_s,
-        ),
+        rules if truth.seen_s is None else rules.in_blocks(truth.seen_s[chosen], targets),
         np.array([columns.get(name, False) for name in inputs.quantities()]),
         eras[chosen],
     )
-    last_assay = past.last[chosen] if past else None
-    return Dataset(inputs, examples, replace(truth, notes=notes), seen, chosen, level, last_assay)
+    labels_each = pd.Series(examples.labels).groupby(seen.recordings[chosen]).nunique()
+    return Dataset(
+        inputs,
+        examples,
+        replace(truth, notes=notes),
+        seen,
+        chosen,
+        level,
+        last_assay=past.last[chosen] if past else None,
+        process_inputs=[name for name in names if name in process_inputs],
+        is_of_parts=bool(
+            rows.sources is not None
+            and times_s is None
+            and not truth.classes
+            and labels_each.mean() >= 1.5
+        ),
+    )
 
 
 def _check_enough(truth: Truth, rows: Indices, target: str, notes: list[str]) -> None:

@@ -1,6 +1,7 @@
 """One training: each target by each method, on shared folds."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +36,7 @@ from frothscope.training._band_training import BandTraining
 from frothscope.training._cautions import cautions
 from frothscope.training._columns import froth_inputs, own_inputs
 from frothscope.training._dataset import build_dataset
+from frothscope.training._known_at_once import delay_notes, delayed_inputs
 from frothscope.training._plan import TrainingPlan, is_class_target
 from frothscope.training._readings import TrainingReadings, training_readings
 from frothscope.training._sensor import Folds, Trained, plan_folds, train_sensor
@@ -131,17 +133,21 @@ class TrainingRun:
             return Measuring.of(Provenance.today(readings.provenance.setup, network), network)
         return Measuring.of(readings.provenance, self._network(readings.provenance.setup.recipe))
 
-    def _columns(self, source: _Source, method: str, notes: list[str]) -> dict[str, bool]:
-        """Return the inputs, each with whether it changes with the lamp."""
+    def _columns(
+        self, source: _Source, method: str, notes: list[str], *, is_class: bool
+    ) -> tuple[dict[str, bool], list[str]]:
+        """Return the froth's inputs, each with whether it changes with the lamp, and the others."""
         plan, table = self.plan, source.rows.table
         if source.readings:
             setup = source.readings.provenance.setup
-            froth = froth_inputs(table, setup, as_ash_paper=method == NRBO_CNN_LSTM)
+            froth = froth_inputs(
+                table, setup, as_ash_paper=method == NRBO_CNN_LSTM, is_class=is_class
+            )
             taken = {fold(name) for name in (*froth, *plan.targets)}
-            extra = [name for name in plan.inputs if fold(name) not in taken]
-            return {
-                n: lit for n, lit in froth.items() if fold(n) not in map(fold, plan.targets)
-            } | dict.fromkeys(extra, False)
+            return (
+                {n: lit for n, lit in froth.items() if fold(n) not in map(fold, plan.targets)},
+                [name for name in plan.inputs if fold(name) not in taken],
+            )
         names = list(plan.inputs)
         if not any(map(table.has, names)) and (self.sheet is not None or not names):
             besides = [
@@ -154,8 +160,7 @@ class TrainingRun:
             notes += [
                 f"Not inputs, as they only count or date the rows: {listed(counting)}."
             ] * bool(counting)
-        notes.append(f"Inputs: {listed(names, 60)}.")
-        return dict.fromkeys(names, False)
+        return {}, names
 
     def _train(self, target: str, name: str) -> Trained:
         plan = self.plan
@@ -164,7 +169,7 @@ class TrainingRun:
         if plan.assay_delay_s and samples.times_s is None:
             raise InputError("An assay delay needs the column of sample times.", parameter="time")
         is_class = is_class_target(plan, samples.sheet, target)
-        truth = read_truth(rows, samples, target, is_class=is_class, group=plan.group)
+        truth = read_truth(rows, samples, self.rule, target, is_class=is_class, group=plan.group)
         truth.notes.extend(without_partner(rows.table, samples))
         truth.notes.extend(cautions(rows.table, samples, self.rule, plan.group))
         if (
@@ -176,24 +181,33 @@ class TrainingRun:
                 f"The values of {target!r} are taken as classes; "
                 "with the kind 'number' they are amounts."
             )
-        columns = self._columns(source, name, truth.notes)
+        froth, process = self._columns(source, name, truth.notes, is_class=is_class)
+        columns = froth | dict.fromkeys(process, False)
         eras = np.zeros(len(rows.table), np.intp)
         if readings:
             eras = readings.origins.eras(readings.provenance, list(columns))
             truth.notes.extend(readings.notes(list(columns)))
         window = plan.window if name == NRBO_CNN_LSTM else 1
-        dataset = build_dataset(
+        build = partial(
+            build_dataset,
             rows,
             samples,
             truth,
             target,
             columns,
-            rows.values(list(columns), samples),
+            process_inputs=process,
             eras=eras,
             rule=self.rule,
             assay_delay_s=plan.assay_delay_s,
             window=window,
         )
+        dataset = build(delayed=delayed_inputs(plan, process, [rows.table, samples.sheet]))
+        if not readings:
+            dataset.truth.notes.append(f"Inputs: {listed(dataset.inputs.names, 60)}.")
+        if plan.assay_delay_s:
+            dataset.truth.notes.extend(
+                delay_notes(dataset, build, plan, rows, samples, self.rule, target)
+            )
         folds = self._folds.setdefault(
             target, plan_folds(dataset, folds=plan.folds, seed=plan.seed)
         )

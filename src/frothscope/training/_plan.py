@@ -34,6 +34,7 @@ class TrainingPlan(Settings):
     group: str | None = None
     kind: Literal["number", "class"] | None = None
     assay_delay_s: Annotated[float, Field(gt=0)] | None = None
+    known_at_once: tuple[str, ...] = ()
     budget: Budget = "default"
     window: Annotated[int, Field(ge=1, le=1000)] = 1
     activation: str = "sigmoid"
@@ -66,6 +67,11 @@ def check_before_measuring(
     if sheet is not None and not opened.tables:
         for name in filter(None, [*plan.inputs, rule.key, rule.time]):
             sheet.find(name)
+    if plan.known_at_once and not plan.assay_delay_s:
+        raise InputError(
+            "Without an assay delay, every input is taken as known at once.",
+            parameter=("known_at_once", "assay_delay"),
+        )
     if plan.window > 1 and NRBO_CNN_LSTM not in plan.methods:
         raise InputError(
             f"Only {NRBO_CNN_LSTM} takes a window of readings.", parameter=("window", "method")

@@ -9,8 +9,12 @@ from frothscope.core import InputError
 from frothscope.models import (
     Calibrated,
     Calibration,
+    Examples,
     Floats,
+    Indices,
+    JointRange,
     KnownRange,
+    LabelRange,
     Method,
     Scores,
     Sensor,
@@ -18,16 +22,18 @@ from frothscope.models import (
     SplitRules,
     class_scores,
     number_scores,
+    quantity_of,
     split,
 )
 from frothscope.prediction import Scorer, usual_name
 from frothscope.training._dataset import Dataset
-from frothscope.training._validation import Fold, Relearn, Trial
+from frothscope.training._validation import Final, Fold, Relearn, Trial
 
 #: Per fold, the names of its training groups and of its test groups.
 Folds = list[tuple[set[str], set[str]]]
 
 _PAPER_TEST_SHARE = 0.3
+_RIDGE = Method("ridge")
 
 
 @dataclass(frozen=True)
@@ -61,7 +67,9 @@ def train_sensor(
     """Validate `method` on `folds`, fit it to every row, and calibrate it on held-out errors."""
     examples, truth = dataset.examples, dataset.truth
     splits = _splits(dataset, folds)
-    trial = Trial(method, examples, dataset.inputs.quantities(), relearn)
+    trial = Trial(
+        method, examples, dataset.inputs.quantities(), *_baseline_columns(dataset), relearn
+    )
     final, held_out = trial.run(splits, jobs=jobs, scheduler=scheduler, progress=progress)
 
     scored = np.concatenate([fold.rows for fold in held_out])
@@ -76,15 +84,12 @@ def train_sensor(
         outputs,
         baselines,
         None if times_s is None else times_s[scored],
-        # Holding labels out moves the training mean away from them, which makes it easy to beat.
-        most_loss=scorer.constant_loss() if times_s is None else np.inf,
+        simpler={
+            name: np.concatenate([fold.baselines[name] for fold in held_out]) + level
+            for name in final.baselines
+        },
         method=method.name,
-        scheme=f"{len(splits)} folds, "
-        + (
-            f"by {truth.grouped_by}"
-            if times_s is None
-            else f"forward in time with a gap of {examples.layout.gap_s / 3600:.3g} h"
-        ),
+        scheme=f"{len(splits)} folds, {_scheme(dataset)}",
         label_count=len(set(examples.labels)),
         group_count=len(set(examples.layout.groups)),
         row_count=len(dataset.rows),
@@ -97,7 +102,9 @@ def train_sensor(
         by_frame=_by_frame(trial, dataset) if frame_split else None,
         importance=_importance(held_out),
         convergence=final.fit.convergence,
-        choices=final.fit.choices,
+        choices=final.fit.choices | {"best_single_input": final.single_input},
+        training=_in_training(final, dataset),
+        effects={} if truth.classes else _effects(final, dataset),
         notes=tuple(truth.notes),
     )
     if truth.classes:
@@ -117,10 +124,72 @@ def train_sensor(
         main=Calibrated(predictor=final.fit.predictor, calibration=calibration),
         without_assays=_without_assays(dataset, splits) if dataset.inputs.uses_assays else None,
         known_range=KnownRange.of(current[present], names, examples.layout.groups[present]),
+        joint_range=JointRange.of(
+            current[present],
+            names,
+            examples.layout.take(present),
+            examples.follows_exposure[: len(names)],
+        ),
+        label_range=None if truth.classes else LabelRange.of(truth.values[dataset.rows], target),
+        is_of_parts=dataset.is_of_parts,
+        baselines=final.baselines,
         usual=tuple(_usual(dataset, np.arange(len(dataset.rows)))),
         record=record,
     )
     return Trained(sensor, float(scorer.losses(outputs).mean()), final.network)
+
+
+def ridge_scores(dataset: Dataset, *, folds: int, seed: int) -> Scores:
+    """Validate the cheapest method, to compare one choice of inputs with another."""
+    splits = _splits(dataset, plan_folds(dataset, folds=folds, seed=seed))
+    scored, outputs = _ridge_held_out(dataset.examples, splits)
+    return Scorer(dataset.truth, dataset.rows[scored]).scores(outputs + dataset.level[scored, None])
+
+
+def _ridge_held_out(examples: Examples, splits: Sequence[Split]) -> tuple[Indices, Floats]:
+    outputs = [
+        _RIDGE.fit(examples.take(train)).predictor(examples.inputs[test]) for train, test in splits
+    ]
+    return np.concatenate([test for _, test in splits]), np.concatenate(outputs)
+
+
+def _scheme(dataset: Dataset) -> str:
+    rules, by = dataset.examples.layout, f"by {dataset.truth.grouped_by}"
+    if rules.times_s is not None:
+        return f"forward in time with a gap of {rules.gap_s / 3600:.3g} h"
+    return by if rules.seen_s is None else f"{by}, in blocks of time"
+
+
+def _baseline_columns(dataset: Dataset) -> tuple[Indices, Indices]:
+    """Return the columns that are the latest value of one input, and those that need no camera."""
+    names, quantities = dataset.inputs.names, dataset.inputs.quantities()
+    latest = len(quantities) - len(quantities) // dataset.inputs.window + np.arange(len(names))
+    if not 0 < len(dataset.process_inputs) < len(names):
+        return latest, np.empty(0, np.intp)
+    froth = [quantity_of(name) for name in names if name not in dataset.process_inputs]
+    return latest, np.flatnonzero(~np.isin(quantities, froth))
+
+
+def _in_training(final: Final, dataset: Dataset) -> Scores:
+    present = dataset.present
+    outputs = final.fit.predictor(final.inputs[present]) + dataset.level[present, None]
+    return Scorer(dataset.truth, dataset.rows[present]).scores(outputs)
+
+
+def _effects(final: Final, dataset: Dataset) -> dict[str, float]:
+    """Move one named input from its lower to its upper quartile, with the others as they are."""
+    inputs, quantities = final.inputs[dataset.present], dataset.inputs.quantities()
+    sample, width = inputs[:: len(inputs) // 50 + 1], len(quantities) // dataset.inputs.window
+    effects = {}
+    for i, name in enumerate(dataset.inputs.names):
+        if quantity_of(name) == name and np.isfinite(inputs[:, i]).any():
+            is_it = np.arange(len(quantities)) % width == i
+            lower, upper = (
+                final.fit.predictor(np.where(is_it, quartile, sample)).mean()
+                for quartile in np.nanquantile(inputs[:, i], [0.25, 0.75])
+            )
+            effects[name] = float(upper - lower)
+    return effects
 
 
 def _splits(dataset: Dataset, folds: Folds) -> list[Split]:
@@ -149,8 +218,16 @@ def _usual(dataset: Dataset, rows: np.ndarray) -> Floats:
 
 
 def _usual_outputs(dataset: Dataset, splits: Sequence[Split]) -> Floats:
+    """Return the best single answer; in a time series, as far as it was known.
+
+    Holding labels out moves the mean of the rest away from them, which would be too easy to beat.
+    """
+    is_series = dataset.examples.layout.times_s is not None
     return np.concatenate(
-        [np.tile(_usual(dataset, train), (len(test), 1)) for train, test in splits]
+        [
+            np.tile(_usual(dataset, train if is_series else dataset.present), (len(test), 1))
+            for train, test in splits
+        ]
     )
 
 
@@ -186,11 +263,7 @@ def _without_assays(dataset: Dataset, splits: Sequence[Split]) -> Calibrated:
         targets=dataset.truth.values[dataset.rows, None],
         follows_exposure=np.zeros(inputs.shape[1], bool),
     )
-    ridge = Method("ridge")
-    errors = [
-        ridge.fit(examples.take(train)).predictor(inputs[test]) - examples.targets[test]
-        for train, test in splits
-    ]
-    scored = np.concatenate([test for _, test in splits])
-    calibration = Calibration.of_number(np.concatenate(errors)[:, 0], examples.labels[scored])
-    return Calibrated(predictor=ridge.fit(examples).predictor, calibration=calibration)
+    scored, outputs = _ridge_held_out(examples, splits)
+    errors = (outputs - examples.targets[scored])[:, 0]
+    calibration = Calibration.of_number(errors, examples.labels[scored])
+    return Calibrated(predictor=_RIDGE.fit(examples).predictor, calibration=calibration)

@@ -38,6 +38,7 @@ def train(
     key: str | None = None,
     time: str | None = None,
     assay_delay: Duration | None = None,
+    known_at_once: str | Sequence[str] = (),
     sample_window: Duration | None = None,
     lag: Duration | None = None,
     time_zone: str | None = None,
@@ -81,6 +82,9 @@ def train(
     assay_delay, sample_window, lag : str or timedelta, optional
         Time from sample to result, after which an assay becomes an input; time over which a
         composite sample was gathered; time from the froth to its sample. Such as "2h".
+    known_at_once : sequence of str
+        With `assay_delay`, the columns that need no laboratory, such as flows and levels; `*`
+        stands for any text. Every other column of a table waits as the assay does.
     time_zone : str, optional
         For times that state none, such as "Australia/Perth".
     view, recipe, every_s, per_frame, weights
@@ -106,6 +110,7 @@ def train(
         group=group,
         kind=kind,
         assay_delay_s=duration_s(assay_delay, "assay_delay"),
+        known_at_once=_names(known_at_once),
         budget=budget,
         window=window,
         activation=activation,
@@ -150,7 +155,10 @@ def open_training(
     sheet = None if labels is None else reader.table(labels, columns)
     opened = reader.open(data, columns, is_labelled=sheet is None)
     tables = opened.tables if sheet is None else [sheet, *opened.tables]
-    plan = plan.replace(inputs=column_names(plan.inputs, tables))
+    plan = plan.replace(
+        inputs=column_names(plan.inputs, tables),
+        known_at_once=column_names(plan.known_at_once, tables),
+    )
     check_before_measuring(plan, rule, sheet, opened)
     return TrainingRun(plan, rule, reader, sheet, opened, setup, recipe, weights, wanted)
 

@@ -11,7 +11,17 @@ from threadpoolctl import threadpool_limits
 
 from frothscope.batch import Cluster
 from frothscope.core import progress_bar, worker_count
-from frothscope.models import PAPER_RECIPES, Examples, Fit, Floats, Indices, Method, Split
+from frothscope.models import (
+    PAPER_RECIPES,
+    Examples,
+    Fit,
+    Floats,
+    Indices,
+    Method,
+    Predictor,
+    Split,
+    fit_single_input,
+)
 
 #: Given training rows, returns inputs for all rows from a network that saw only those, and it.
 Relearn = Callable[[Examples, Indices], tuple[Floats, bytes]]
@@ -28,6 +38,7 @@ class Fold:
     rows: Indices
     outputs: Floats
     candidates: dict[str, Floats]
+    baselines: dict[str, Floats]
     #: Mean squared error with each quantity scrambled, and under "" with none.
     scrambled: dict[str, float]
 
@@ -39,6 +50,9 @@ class Final:
     fit: Fit
     inputs: Floats
     network: bytes | None
+    baselines: dict[str, Predictor]
+    #: The quantity of the best single input.
+    single_input: str
 
 
 @dataclass(frozen=True)
@@ -49,6 +63,10 @@ class Trial:
     examples: Examples
     #: The quantity behind each input column.
     quantities: Sequence[str]
+    #: The columns of which a baseline takes the best one.
+    single_columns: Indices
+    #: The columns that need no camera, where it has some beside it.
+    process_columns: Indices
     relearn: Relearn | None = None
 
     def run(
@@ -78,6 +96,7 @@ class Trial:
             test,
             fit.predictor(unseen.inputs),
             {name: predictor(unseen.inputs) for name, predictor in fit.candidates.items()},
+            {name: simple(unseen.inputs) for name, simple in self._baselines(known)[0].items()},
             self._scrambled(fit, known, unseen),
         )
 
@@ -89,7 +108,16 @@ class Trial:
 
     def _final(self) -> Final:
         examples, network = self._seen_from(np.arange(len(self.examples.inputs)))
-        return Final(replace(self.method.fit(examples), candidates={}), examples.inputs, network)
+        fit = replace(self.method.fit(examples), candidates={})
+        return Final(fit, examples.inputs, network, *self._baselines(examples))
+
+    def _baselines(self, examples: Examples) -> tuple[dict[str, Predictor], str]:
+        line, column = fit_single_input(examples.aligned(), self.single_columns)
+        baselines = {"best single input": line}
+        if len(self.process_columns):
+            alone = self.method.fit(examples, self.process_columns)
+            baselines["process inputs alone"] = alone.predictor
+        return baselines, self.quantities[column]
 
     def _seen_from(self, train: Indices) -> tuple[Examples, bytes | None]:
         if self.relearn is None:

@@ -1,0 +1,195 @@
+"""Which labelled rows are not independent of each other, and so stay on one side of a split."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from frothscope import labels
+from frothscope.core import InputError
+from frothscope.estimators import alike_neighbours
+from frothscope.labels import JoinRule, Samples
+from frothscope.models import Floats
+from frothscope.prediction._rows import Rows
+from frothscope.tables import fold
+
+MIN_GROUPS = 4
+
+Texts = NDArray[np.object_]
+
+# test07_a, test07b, test07-2, test07 (2), test07_rep2; but not test_07 or normal07.
+_REPLICATE = re.compile(
+    r"(.*\d.*?)(?:[ _.-]*(?:rep(?:licate|eat)?|dup|take|part|clip|video)[ _.-]*\d{0,2}"
+    r"|[ _.-]+r?\d{1,2}|[ _.-]*\(\d{1,2}\)|(?:[ _.-]+|(?<=\d))[a-z])"
+)
+_TEST_HEADER = re.compile(r"(test|run|sample|batch|trial|experiment)[ _]?(id|no\.?|nr|number|#)?")
+
+
+@dataclass(frozen=True)
+class Groups:
+    """A name for each row, and what the names stand for."""
+
+    names: Texts
+    by: str
+    note: str = ""
+
+
+def times_seen_s(rows: Rows, samples: Samples, rule: JoinRule, values: Floats) -> Floats | None:
+    """Return when each row's froth was seen, if most labelled rows or their sheet tell."""
+
+    def own() -> Floats | None:
+        times = labels.row_times(rows.table, rule)
+        return times.seconds if times else None
+
+    def on_sheet() -> Floats | None:
+        for column in labels.dated_columns(samples.sheet)[:1]:
+            times_s = pd.Series(labels.read_times(samples.sheet, column, rule.time_zone).seconds)
+            return (
+                times_s.groupby(samples.of_sheet_row)
+                .min()
+                .reindex(samples.of_row)
+                .where(samples.of_row >= 0)
+                .to_numpy()
+            )
+        return None
+
+    known = np.isfinite(values)
+    for read in (own, on_sheet):
+        with suppress(InputError):  # nobody asked for these times, so they need not be readable
+            if (times_s := read()) is not None:
+                told_s = times_s[known & np.isfinite(times_s)]
+                if 2 * len(told_s) > known.sum() and np.ptp(told_s) > 0:
+                    return np.nan_to_num(times_s, nan=told_s.max())
+    return None
+
+
+def named_groups(rows: Rows, samples: Samples, column: str, values: Floats) -> Groups:
+    """Return the groups of a column that the user named."""
+    names = _column_texts(rows, samples, column)
+    if (empty := np.flatnonzero(np.isfinite(values) & (names == ""))).size:
+        sheet_row = np.argmax(samples.of_sheet_row == samples.of_row[empty[0]])
+        raise InputError(f"{samples.sheet.place(int(sheet_row))} has a label but no {column!r}.")
+    return Groups(names, column)
+
+
+def found_groups(
+    rows: Rows,
+    samples: Samples,
+    values: Floats,
+    label_names: Texts,
+    seen_s: Floats | None,
+    *,
+    is_class: bool,
+) -> Groups:
+    """Return the recordings, or else the labels, with the replicates of one test put together.
+
+    Splitting replicates would score memory, not skill.
+    """
+    known, is_series = np.isfinite(values), samples.times_s is not None
+    if is_series and samples.how != "name":
+        return Groups(label_names, "label")
+    sources = rows.sources
+    if sources is None or (samples.how == "interval" and len(set(sources[known])) < MIN_GROUPS):
+        names, unit = label_names, "label"
+    else:
+        names, unit = sources, "recording"
+    if not known.any():
+        return Groups(names, unit)
+
+    table = pd.DataFrame({"value": values, "seen_s": 0.0 if seen_s is None else seen_s})
+    units = (
+        table[known]
+        .reset_index(names="row")
+        .groupby(names[known], sort=False)
+        .agg(
+            row=("row", "first"),
+            value=("value", "first"),
+            values=("value", "nunique"),
+            seen_s=("seen_s", "min"),
+        )
+        .sort_values("seen_s", kind="stable")
+    )
+    heads, causes = np.arange(len(units)), []
+    for cause, keys in _shared_keys(rows, samples, units, unit):
+        if _is_of_tests(joined := _joined(heads, keys), heads, units["value"], is_class=is_class):
+            heads, causes = joined, [*causes, cause]
+    if not is_class and (units["values"] == 1).all():
+        keys = _value_keys(units["value"].to_numpy(), seen_s is not None, is_series=is_series)
+        if MIN_GROUPS <= len(set(joined := _joined(heads, keys))) < len(set(heads)):
+            heads, causes = joined, [*causes, "the same target value"]
+    if not causes:
+        return Groups(names, unit)
+    tests = pd.Series(units.index[heads], units.index)
+    what = "Recordings" if unit == "recording" else "Rows"
+    return Groups(
+        np.where(known, tests.reindex(names).to_numpy(object), names),
+        "test",
+        f"{what} with {' or '.join(causes)} stay together, unless you name a group.",
+    )
+
+
+def _shared_keys(
+    rows: Rows, samples: Samples, units: pd.DataFrame, unit: str
+) -> Iterator[tuple[str, list[str]]]:
+    """Yield each sign that may tell one test from another: in words, and its value per unit."""
+    if unit == "recording":
+        paths = [fold(name).replace("\\", "/").rpartition("/") for name in units.index]
+        stems = [re.sub(r"\.[a-z]\w{1,4}$", "", name) for _, _, name in paths]
+        yield (
+            "one name but for its ending",
+            [
+                f"{folder}/{found[1] if (found := _REPLICATE.fullmatch(stem)) else stem}"
+                for (folder, _, _), stem in zip(paths, stems, strict=True)
+            ],
+        )
+        yield "one folder", [folder for folder, _, _ in paths]
+    for column in samples.sheet.columns:
+        if _TEST_HEADER.fullmatch(fold(column)):
+            with suppress(InputError):  # it differs within a recording, so it names no test
+                yield f"one {column!r}", list(_column_texts(rows, samples, column)[units["row"]])
+
+
+def _is_of_tests(
+    heads: NDArray[np.intp], before: NDArray[np.intp], values: pd.Series, *, is_class: bool
+) -> bool:
+    """Whether these larger groups are tests, and not days, doses or classes."""
+    count = len(set(heads))
+    if not MIN_GROUPS <= count < len(set(before)):
+        return False
+    if is_class:
+        groups_before, groups = (
+            pd.Series(names).groupby(values.to_numpy()).nunique() for names in (before, heads)
+        )
+        is_pure = values.groupby(heads).nunique().max() == 1
+        return bool(is_pure and (groups >= groups_before.clip(upper=3)).all())
+    scatter = ((values - values.groupby(heads).transform("mean")) ** 2).sum() / (len(heads) - count)
+    return bool(scatter <= 0.25 * values.var())
+
+
+def _value_keys(values: Floats, is_in_order: bool, *, is_series: bool) -> Floats:
+    """Return keys that equal labels share. A label that wanders meets its old values by chance."""
+    is_new = np.diff(values, prepend=np.nan) != 0
+    if is_series or (is_in_order and alike_neighbours(values[is_new, None])):
+        return np.cumsum(is_new, dtype=float)
+    return values
+
+
+def _joined(heads: NDArray[np.intp], keys: list[str] | Floats) -> NDArray[np.intp]:
+    """Return each unit's first relative, once those with a key in common are related as well."""
+    shared = pd.Series(keys).replace("", None)
+    while True:
+        by_key = pd.Series(heads).groupby(shared).transform("min").fillna(pd.Series(heads))
+        joined = by_key.groupby(heads).transform("min").to_numpy(np.intp)
+        if np.array_equal(joined, heads):
+            return heads
+        heads = joined
+
+
+def _column_texts(rows: Rows, samples: Samples, column: str) -> Texts:
+    if rows.table.has(column):
+        return labels.one_spelling(rows.table.text(column))
+    return np.append(labels.sample_texts(samples, column), "")[samples.of_row]

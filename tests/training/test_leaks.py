@@ -1,0 +1,168 @@
+"""Labels that nothing can estimate score nothing, and real skill still scores."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import frothscope
+from frothscope import InputError
+
+QUICK = {"method": "gaussian-process", "jobs": 1}
+DELAYED = {"target": "silica", "time": "time", "assay_delay": "2h", "method": "ridge", "jobs": 1}
+
+
+@pytest.fixture(scope="module")
+def twins():
+    rng = np.random.default_rng(0)
+    silica = rng.normal(3, 0.8, 100)
+    return pd.DataFrame(
+        {
+            "time": pd.date_range("2026-03-01", periods=200, freq="h"),
+            "air": rng.normal(250, 9, 200),
+            "iron": (67 - 0.8 * silica + rng.normal(0, 0.1, 100)).repeat(2),
+            "silica": silica.repeat(2),
+        }
+    )
+
+
+def first_change(model, table, changed, **options):
+    before, after = model.predict(table, **options), model.predict(**changed)
+    return int((before.fillna(0) != after.fillna(0)).any(axis=1).idxmax())
+
+
+@pytest.mark.parametrize("options", [{}, {"inputs": ["air", "iron"]}, {"lag": "5min"}])
+def test_another_assay_of_the_sample_waits_like_the_target(twins, options):
+    model = frothscope.train(twins, **DELAYED, **options)
+    assert model.record.validation["r2"] < 0.1
+    assert not model.record.beats_baseline
+    for column, value in (("iron", 60.0), ("air", 200.0), ("iron", np.nan)):
+        changed = twins.copy()
+        changed.loc[150:151, column] = value
+        assert first_change(model, twins, {"data": changed}) == 152
+
+
+def test_a_column_of_the_label_sheet_waits_from_its_own_sample_time(twins):
+    tags, sheet = twins[["time", "air"]], twins[["time", "iron", "silica"]][::2]
+    options = DELAYED | {"inputs": ["iron"], "known_at_once": "air", "sample_window": "2h"}
+    model = frothscope.train(tags, labels=sheet, **options)
+    assert model.record.validation["r2"] < 0.1
+    changed = sheet.assign(iron=sheet["iron"].mask(sheet.index == 150, 60))
+    assert first_change(model, tags, {"data": tags, "labels": changed}, labels=sheet) == 152
+
+
+def test_train_lists_both_kinds_and_questions_a_declared_assay(twins):
+    table = twins.assign(silica=twins["silica"] + 0.1 * twins["air"][::2].repeat(2).to_numpy())
+    waiting = " ".join(frothscope.train(table, **DELAYED).record.notes)
+    assert "Delayed by 2 h, like the assay: air, iron." in waiting
+    assert "perhaps assays of the same sample: iron." in waiting
+    assert "with only those in step delayed" in waiting
+
+    tag = frothscope.train(table, known_at_once="AIR", **DELAYED)
+    assert "Known at once: air." in tag.record.notes
+    assert tag.record.validation["r2"] > 0.3
+    assert "in step with 'silica'" not in " ".join(
+        frothscope.train(twins, known_at_once="air", **DELAYED).record.notes
+    )
+    both = frothscope.train(twins, known_at_once="*", **DELAYED)
+    assert "changing in step with 'silica': iron." in " ".join(both.record.notes)
+
+
+def test_a_declaration_must_name_an_input(twins):
+    with pytest.raises(InputError, match="none of the inputs: air, iron") as raised:
+        frothscope.train(twins, known_at_once="level", **DELAYED)
+    assert "`known_at_once`" in str(raised.value)
+
+
+def test_the_gold_plants_other_assays_tell_nothing_early(shared_data):
+    table, target = (
+        pd.read_csv(shared_data / "gold" / "rougher.csv"),
+        "rougher.output.concentrate_au",
+    )
+    model = frothscope.train(table, **DELAYED | {"target": target, "time": "date"})
+    assert model.record.validation["rmse"] > 1.7
+    changed = table.copy()
+    changed.iloc[1000, 1:] *= 1.2
+    assert first_change(model, table, {"data": changed}) == 1002
+
+
+def replicated(make_readings, pattern):
+    readings, _ = make_readings(recordings=25, per_recording=4)
+    readings["source"] = [pattern(i // 4, i // 2 % 2) for i in range(100)]
+    return readings, pd.DataFrame({"video": readings["source"].unique()})
+
+
+@pytest.mark.parametrize(
+    ("pattern", "assay_noise"),
+    [
+        (lambda test, half: f"VID{100 + test + 37 * half * 2}.mp4", 0),
+        (lambda test, half: f"test{test}_{'ab'[half]}.mp4", 0.05),
+        (lambda test, half: f"T{test} (rep {half + 1}).mp4".replace("(rep ", "("), 0.05),
+        (lambda test, half: f"run{test}/{('start', 'end')[half]}.mp4", 0.05),
+    ],
+)
+def test_replicate_files_stay_together(make_readings, pattern, assay_noise):
+    readings, sheet = replicated(make_readings, pattern)
+    rng = np.random.default_rng(0)
+    sheet["ash"] = rng.normal(8, 0.5, 25).repeat(2) + rng.normal(0, assay_noise, 50)
+    record = frothscope.train(readings, labels=sheet, target="ash", **QUICK).record
+    assert record.group_count == 25
+    assert record.validation["r2"] < 0.1
+    assert not record.beats_baseline
+
+
+def test_replicates_of_a_class_stay_together_but_a_class_is_no_test(make_readings):
+    readings, sheet = replicated(
+        make_readings, lambda test, half: f"c{test % 5}/{test}{'ab'[half]}.mp4"
+    )
+    sheet["state"] = sheet["video"].str[:2]
+    record = frothscope.train(readings, labels=sheet, target="state", **QUICK).record
+    assert record.group_count == 25
+    assert record.validation["accuracy"] < 0.5
+
+
+def drifting(make_readings, seed):
+    readings, sheet = make_readings(recordings=48, per_recording=1, seed=seed)
+    rng = np.random.default_rng(seed)
+    columns = readings.columns[6:-1]
+    readings[columns] += 3 * rng.normal(size=(48, len(columns))).cumsum(axis=0)
+    sheet["ash_pct"] = (8 + rng.normal(0, 0.15, 48).cumsum()).round(1 + seed % 2)
+    return readings, sheet, pd.date_range("2026-06-01", periods=48, freq="2h")
+
+
+@pytest.mark.parametrize("times_in", ["readings", "sheet", "own table"])
+def test_drift_is_no_skill(make_readings, times_in):
+    scores = []
+    for seed in range(2):
+        readings, sheet, times = drifting(make_readings, seed)
+        if times_in == "readings":
+            readings["timestamp"] = times.map(pd.Timestamp.isoformat)
+        else:
+            sheet["sampled"] = times
+        if times_in == "own table":
+            readings, sheet = readings.iloc[:, 6:-1].join(sheet.drop(columns="video")), None
+        readings = readings.sample(frac=1, random_state=0)
+        record = frothscope.train(readings, labels=sheet, target="ash_pct", **QUICK).record
+        assert "blocks of time" in record.scheme
+        scores.append(record.validation["r2"])
+    assert max(scores) < 0.1
+
+
+def test_a_campaign_that_was_run_in_order_of_dose_gets_a_fair_score(make_readings):
+    readings, sheet = make_readings(recordings=25)
+    options = {"labels": sheet, "target": "ash_pct", "method": "elastic-net", "jobs": 1}
+    shuffled = frothscope.train(readings, **options).record
+    sheet["run"] = pd.Timestamp("2026-06-01") + pd.to_timedelta(sheet["ash_pct"].rank(), "h")
+    in_order = frothscope.train(readings, **options).record
+    assert "blocks of time" in in_order.scheme
+    assert in_order.beats_baseline
+    assert in_order.validation["r2"] > shuffled.validation["r2"] - 0.15
+
+
+def test_classes_that_were_each_filmed_in_one_stretch_are_still_learnt(make_readings):
+    readings, sheet = make_readings(recordings=24)
+    sheet["state"] = np.repeat([*"abc"], 8)
+    sheet["when"] = pd.date_range("2026-06-01", periods=24, freq="h")
+    readings["bubble_count"] += np.repeat([0, 40, 80], 24)
+    record = frothscope.train(readings, labels=sheet, target="state", **QUICK).record
+    assert record.validation["accuracy"] > 0.9
+    assert record.baselines["commonest class"]["accuracy"] == pytest.approx(1 / 3)
