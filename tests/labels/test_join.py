@@ -114,8 +114,8 @@ def test_intervals_within_a_recording_and_by_the_clock():
         joined(readings, within | {"end_s": [25, 30]})
 
 
-def test_held_values_are_those_that_repeat_the_one_before_in_time():
-    held = labels.is_held(
+def test_a_repeat_is_of_the_value_before_it_in_time():
+    held = labels.repeats_last(
         np.array([2.0, 1.0, np.nan, 1.0 + 1e-14, 1.0]), np.array([3.0, 0, 1, 2, 4])
     )
     assert held.tolist() == [False, False, False, True, False]

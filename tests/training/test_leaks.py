@@ -60,7 +60,7 @@ def test_train_lists_both_kinds_and_questions_a_declared_assay(twins):
     tag = frothscope.train(table, known_at_once="AIR", **DELAYED)
     assert "Known at once: air." in tag.record.notes
     assert tag.record.validation["r2"] > 0.3
-    assert "in step with 'silica'" not in " ".join(
+    assert "Said to be" not in " ".join(
         frothscope.train(twins, known_at_once="air", **DELAYED).record.notes
     )
     both = frothscope.train(twins, known_at_once="*", **DELAYED)

@@ -28,8 +28,19 @@ _PAPER = (
         "green_mean", "Green", "The froth's mean green level.", "of 255", follows_exposure=True
     ),
     Quantity("blue_mean", "Blue", "The froth's mean blue level.", "of 255", follows_exposure=True),
-    Quantity("hue_deg", "Hue", "The mean of each pixel's hue, which wraps at red."),
-    Quantity("saturation", "Saturation", "How strong the colour is. 0 is grey.", "of 1"),
+    Quantity(
+        "hue_deg",
+        "Hue",
+        "The mean of each pixel's hue, which wraps at red.",
+        follows_lamp_slightly=True,
+    ),
+    Quantity(
+        "saturation",
+        "Saturation",
+        "How strong the colour is. 0 is grey.",
+        "of 1",
+        follows_lamp_slightly=True,
+    ),
     Quantity(
         "intensity",
         "Intensity",
@@ -50,10 +61,19 @@ _PAPER = (
     Quantity(
         "grey_variance", "Grey variance", "How widely the brightness varies.", follows_exposure=True
     ),
+    # A longer exposure cuts off the highlights, which make up most of these two.
     Quantity(
-        "grey_skewness", "Grey skewness", "High where a few bright highlights lie on dark froth."
+        "grey_skewness",
+        "Grey skewness",
+        "High where a few bright highlights lie on dark froth.",
+        follows_exposure=True,
     ),
-    Quantity("grey_kurtosis", "Grey kurtosis", "How extreme the highlights and shadows are."),
+    Quantity(
+        "grey_kurtosis",
+        "Grey kurtosis",
+        "How extreme the highlights and shadows are.",
+        follows_exposure=True,
+    ),
 )
 _ADDITIONS = (
     Quantity(
@@ -78,8 +98,20 @@ _ADDITIONS = (
         "The mean direction of hue, weighted by saturation.",
         model_input=False,
     ),
-    Quantity("red_share", "Red share", "Red over the sum of red, green and blue.", "of 1"),
-    Quantity("blue_share", "Blue share", "Blue over the sum of red, green and blue.", "of 1"),
+    Quantity(
+        "red_share",
+        "Red share",
+        "Red over the sum of red, green and blue.",
+        "of 1",
+        follows_lamp_slightly=True,
+    ),
+    Quantity(
+        "blue_share",
+        "Blue share",
+        "Blue over the sum of red, green and blue.",
+        "of 1",
+        follows_lamp_slightly=True,
+    ),
 )
 
 

@@ -73,6 +73,7 @@ _QUANTITIES = (
             f"Texture pattern {pattern}, scale {scale}",
             "Share of the pixels with one local binary pattern.",
             "of 1",
+            follows_lamp_slightly=scale == 1,  # noise and compression weigh on the finest
         )
         for scale in range(1, _PATTERN_SCALES + 1)
         for pattern in range(_PATTERNS)

@@ -45,7 +45,9 @@ def fit_candidates(
     choices = {}
     if 0 < len(steady) < len(everything):
         choice = _choose(choosing, steady, names, seed)
-        if not examples.is_class or choice.error > 1 - _ENOUGH_ACCURACY:
+        # Among many inputs and few labels, some tell the classes apart by luck.
+        luck = np.sqrt(choice.error / len(set(choosing.layout.groups)))
+        if not examples.is_class or choice.error + luck > 1 - _ENOUGH_ACCURACY:
             lit = _choose(choosing, everything, names, seed)
             share, least = (0.4, 0) if examples.is_class else _WORTH_THE_LAMP
             choice = lit if choice.error - lit.error > max(share * choice.error, least) else choice

@@ -48,7 +48,7 @@ class Record(Stored):
         return self
 
     def metrics(self) -> dict[str, object]:
-        """Return what `--metrics` writes."""
+        """Return the scores as plain values, for a JSON file."""
         baseline_name, baseline = next(iter(self.baselines.items()))
         return {
             "method": self.method,
