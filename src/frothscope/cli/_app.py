@@ -11,7 +11,7 @@ from typing import Annotated, Any
 
 import typer
 
-from frothscope.cli import _measuring, _modelling, _plant, _showing
+from frothscope.cli import _control, _measuring, _modelling, _plant, _showing
 from frothscope.cli._crashes import surviving_crashes
 from frothscope.cli._options import with_groups
 from frothscope.cli._wording import OptionWording
@@ -31,6 +31,7 @@ for verb in (
     _modelling.validate,
     _showing.report,
     _showing.simulate,
+    _control.identify,
     _plant.serve,
     _plant.export,
     _plant.import_labels,

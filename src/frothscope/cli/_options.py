@@ -43,6 +43,9 @@ Weights = Annotated[
 Labels = Annotated[
     Path | None, Option(metavar="SHEET", help="CSV or Excel, joined by file name or by time.")
 ]
+Tags = Annotated[
+    Path | None, Option(metavar="TABLE", help="Process values from a historian, joined by time.")
+]
 Metrics = Annotated[Path | None, Option(metavar="FILE.json", help="Write the scores here.")]
 Scheduler = Annotated[
     str | None,

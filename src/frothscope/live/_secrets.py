@@ -9,7 +9,7 @@ from frothscope.core import InputError
 
 _SECRET_KEYS = ("source", "password", "password_hash")
 _URL = re.compile(
-    r"(?P<scheme>\w+://)(?:(?P<login>[^/]*)@)?"
+    r"(?P<scheme>[\w.]+://)(?:(?P<login>[^/]*)@)?"
     r"(?P<host>(?:[\w.-]+|\[[\w:.%]+\])(?::\d{1,5})?)(?P<rest>[/?].*)?"
 )
 
@@ -49,8 +49,8 @@ def with_encoded_login(url: str) -> str:
     # After a login or a port, a further @ may end a password that holds a slash.
     if not parts or re.match(r"[^/]*[:@][^/]*/.*@[^/&=]*/", url[parts.end("scheme") :]):
         raise ValueError(
-            "it is not like rtsp://user:password@host:554/path. In a password write / as %2F, "
-            "or take it from the environment, as in ${CAMERA_PASSWORD}"
+            f"it is not like {url.partition(':')[0]}://user:password@host:port/path. In a password "
+            "write / as %2F, or take it from the environment, as in ${CAMERA_PASSWORD}"
         )
     if parts["login"] is None:
         return url

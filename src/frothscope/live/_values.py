@@ -1,6 +1,7 @@
 """What the monitor answers with. Times are aware, and a missing number is None, never NaN."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Literal
@@ -42,6 +43,34 @@ class Estimate(_Value):
         return {target: number, f"{target}_lower": self.lower, f"{target}_upper": self.upper}
 
 
+class TagValue(_Value):
+    """A value from the control system. A stale or bad one has no `value`."""
+
+    value: float | None = None
+    #: When it was last known to hold.
+    timestamp: datetime | None = None
+    status: Status
+    reason: str
+
+
+class Advice(_Value):
+    """The settings to use. With status bad there are none."""
+
+    status: Status
+    reason: str
+    #: Each setting that is advised on, also where the advice is to leave it.
+    settings: dict[str, float] = {}
+    #: Those that differ from their present values.
+    moved: tuple[str, ...] = ()
+    #: The site's own action for the present working condition.
+    action: str = ""
+
+    @staticmethod
+    def series(setting: str) -> str:
+        """Return the name of an advised setting in trends and outputs."""
+        return f"advice_{setting}"
+
+
 class Latest(_Value):
     """A camera's present state. While it is bad, every value is None and every estimate bad."""
 
@@ -51,10 +80,19 @@ class Latest(_Value):
     reason: str
     values: dict[str, float | None]
     estimates: dict[str, Estimate]
+    #: They do not depend on the camera, and stay good while it is bad.
+    tags: dict[str, TagValue] = {}
+    #: None where the plant file asks for none.
+    advice: Advice | None = None
 
     def numbers(self) -> dict[str, tuple[float | None, Status]]:
-        """Return the values and the estimates' numbers, each with its own status."""
-        found = [(self.values, self.status)]
+        """Return the values, tags, estimates and advised settings, each with its own status."""
+        # An analyser's tag has its target's name, which stands for the estimate.
+        tags = {name: tag.value for name, tag in self.tags.items()}
+        found: list[tuple[Mapping[str, float | None], Status]] = [(tags, "good")]
+        found.append((self.values, self.status))
+        if advice := self.advice:
+            found.append(({advice.series(n): v for n, v in advice.settings.items()}, advice.status))
         found += [(one.series(target), one.status) for target, one in self.estimates.items()]
         return {
             name: (number, "bad" if number is None else status)
@@ -76,6 +114,24 @@ class Target(_Value):
     can_switch_back: bool
 
 
+class TagInfo(_Value):
+    """A tag, as a page heads it. It never holds the server's address."""
+
+    label: str
+    unit: str
+    is_assay: bool = False
+    #: The least and the greatest value to which a simulated cell's setting may be set.
+    simulated: tuple[float, float] | None = None
+
+
+class AdviceInfo(_Value):
+    """What a camera's advice aims at. With only the site's actions, it has no target."""
+
+    target: str | None
+    between: tuple[float, float] | None
+    settings: tuple[str, ...]
+
+
 class CameraInfo(_Value):
     """How a camera is measured at present. It never holds the source's address."""
 
@@ -87,6 +143,13 @@ class CameraInfo(_Value):
     #: The unit of each key of `Latest.values`; "" for a plain number.
     quantities: dict[str, str]
     targets: dict[str, Target]
+    bank: str = ""
+    tags: dict[str, TagInfo] = {}
+    advice: AdviceInfo | None = None
+
+    @property
+    def advice_series(self) -> tuple[str, ...]:
+        return tuple(map(Advice.series, self.advice.settings if self.advice else ()))
 
 
 @dataclass(frozen=True)
@@ -139,6 +202,8 @@ class Health(_Value):
     lost_readings: int
     #: Whether each configured output is listening or connected.
     outputs: dict[str, bool]
+    #: Whether each server of tags answers.
+    inputs: dict[str, bool] = {}
 
 
 class Label(_Value):
