@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from typing import TypeAlias, TypedDict
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ from frothscope.prediction._assays import reported_assays
 from frothscope.prediction._origins import Origins, in_view
 from frothscope.prediction._process_values import arrived
 from frothscope.sources import Recording, expand_patterns
-from frothscope.tables import Table, is_table, read_table
+from frothscope.tables import SheetOptions, Table, is_table, read_table
 
 _log = logging.getLogger(__name__)
 
@@ -30,23 +30,16 @@ Sheet: TypeAlias = pd.DataFrame | PathLike
 _LABEL = re.compile(r".+:[0-9a-f]{10}")
 
 
-class ReadOptions(TypedDict, total=False):
-    """What a user may need to say about files.
-
-    `fps`, `start`, `name_time`, `jobs`, `scheduler` and `progress` are as in `analyze`. `sheet`
-    names a worksheet; `day_first`, `decimal` and `encoding` settle what a sheet leaves ambiguous.
-    """
+class ReadOptions(SheetOptions, total=False):
+    """What a user may need to say about files: `SheetOptions`, and these as in `analyze`."""
 
     fps: float | None
     start: datetime | None
     name_time: str | None
+    bit_depth: int | None
     jobs: int | None
     scheduler: str | None
     progress: bool
-    sheet: str | None
-    day_first: bool | None
-    decimal: str | None
-    encoding: str | None
 
 
 @dataclass(frozen=True)
@@ -58,19 +51,14 @@ class Reader(SourceOptions):
     day_first: bool | None = None
     decimal: str | None = None
     encoding: str | None = None
+    delimiter: str | None = None
+    shifts: str | None = None
+    day_starts: str | None = None
 
     def table(self, source: Sheet, wanted: Sequence[str], *, is_labelled: bool = True) -> Table:
-        """Read a table. The options speak of the one with the labels."""
-        if not is_labelled:
-            return read_table(source, day_first=self.day_first)
-        return read_table(
-            source,
-            sheet=self.sheet,
-            wanted=wanted,
-            day_first=self.day_first,
-            decimal=self.decimal,
-            encoding=self.encoding,
-        )
+        """Read a table. `wanted` is looked for only in the one with the labels."""
+        options = {name: getattr(self, name) for name in SheetOptions.__annotations__}
+        return read_table(source, wanted=wanted if is_labelled else (), **options)
 
     def open(self, data: Data, wanted: Sequence[str], *, is_labelled: bool) -> "Opened":
         """Read the tables among `data`, and find its recordings."""
@@ -206,7 +194,7 @@ class Rows:
                 return arrived(self.table, samples, times_s, name, delay)
             if samples and not self.table.has(name):
                 return row_numbers(samples, name)
-            return self.table.numbers(name)
+            return self.table.latest_numbers(name)
 
         return np.array([column(name) for name in names]).T
 

@@ -4,7 +4,6 @@ import glob
 import logging
 import os
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
@@ -12,9 +11,10 @@ from pathlib import Path
 from natsort import natsorted, ns
 
 from frothscope.core import InputError, PathLike
+from frothscope.sources._depth import check_bit_depth
 from frothscope.sources._recording import Recording
 from frothscope.sources._start import name_time_regex, parse_start
-from frothscope.sources._stills import STILL_SUFFIXES, is_stack
+from frothscope.sources._stills import STILL_SUFFIXES, in_frame_order, is_stack
 from frothscope.sources._video import VIDEO_SUFFIXES
 
 log = logging.getLogger(__name__)
@@ -23,8 +23,6 @@ _SYSTEM_FOLDERS = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volum
 _NOT_RECORDINGS = frozenset(
     {".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".parquet", ".db", ".ini", ".toml", ".json"}
 )
-#: Where this share of a folder's stills are named alike, the others are no frames of theirs.
-_SERIES_SHARE = 0.75
 
 #: A recording's path, and the files that it reads.
 _Found = tuple[Path, tuple[Path, ...]]
@@ -57,6 +55,7 @@ def find_recordings(
     separate_stills: bool = False,
     start: datetime | str | None = None,
     name_time: str | None = None,
+    bit_depth: int | None = None,
 ) -> list[Recording]:
     """Return the recordings in `paths`, without decoding any.
 
@@ -71,7 +70,10 @@ def find_recordings(
         When the recordings began.
     name_time : str, optional
         A `strptime` pattern, such as `%Y%m%d_%H%M%S`, that finds the start in each name.
+    bit_depth : int, optional
+        The bits that the camera fills in 16-bit pixels.
     """
+    check_bit_depth(bit_depth)
     start = parse_start(start)
     if name_time is not None:
         name_time_regex(name_time)
@@ -94,7 +96,7 @@ def find_recordings(
         )
     names = _names([path for path, _ in found.values()])
     return [
-        Recording(name, path, files, start, name_time)
+        Recording(name, path, files, start, name_time, bit_depth)
         for name, (path, files) in zip(names, found.values(), strict=True)
     ]
 
@@ -143,18 +145,8 @@ def _in_folder(folder: Path, separate_stills: bool, seen: set[Path]) -> Iterator
     elif separate_stills:
         yield from ((p, (p,)) for p in stills)
     elif stills:
-        yield folder, _series(stills)
+        yield folder, in_frame_order(stills)
     yield from below
-
-
-def _series(stills: list[Path]) -> tuple[Path, ...]:
-    forms = [re.sub(r"\d+", "0", p.name.lower()) for p in stills]
-    usual, count = Counter(forms).most_common(1)[0]
-    if not _SERIES_SHARE * len(stills) <= count < len(stills):
-        return tuple(stills)
-    odd = [p for p, form in zip(stills, forms, strict=True) if form != usual]
-    log.warning("Passed over %d not named like the other frames, such as %s.", len(odd), odd[0])
-    return tuple(p for p, form in zip(stills, forms, strict=True) if form == usual)
 
 
 def _names(paths: list[Path]) -> list[str]:

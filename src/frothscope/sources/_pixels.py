@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from frothscope.core import Flag, Frame, Image
 from frothscope.sources._decode import Decoded, fraction
-from frothscope.sources._depth import full_scale, to_8_bits
+from frothscope.sources._depth import likely_bits, to_8_bits
 from frothscope.sources._limits import check_size
 
 log = logging.getLogger(__name__)
@@ -40,11 +40,13 @@ class Display:
     #: For `cv2.flip`, after transposing.
     flip_code: int | None
     untagged_space: int
-    #: The value of white, in 16-bit grey video.
-    white: int | None
+    #: The bits in use, in 16-bit grey video.
+    bits: int | None
 
     @classmethod
-    def of(cls, first: av.VideoFrame, stream: av.VideoStream) -> "Display":
+    def of(
+        cls, first: av.VideoFrame, stream: av.VideoStream, bit_depth: int | None = None
+    ) -> "Display":
         aspect, codec = fraction(stream.sample_aspect_ratio), stream.cctx.codec.canonical_name
         width = max(round(first.width * (aspect or 1)), 1)
         check_size(width, first.height)
@@ -58,8 +60,9 @@ class Display:
         space = _BT709 if is_hd and codec in _HD_CODECS else _BT601
         if first.colorspace == _UNSPECIFIED and codec in _HD_CODECS and "yuv" in first.format.name:
             _note_untagged(709 if space == _BT709 else 601)
-        white = full_scale([first.to_ndarray()]) if first.format.name[:6] == "gray16" else None
-        return cls((width, first.height), transposed, flip_code, space, white)
+        is_deep = first.format.name.startswith("gray16")
+        bits = (bit_depth or likely_bits([first.to_ndarray()])) if is_deep else None
+        return cls((width, first.height), transposed, flip_code, space, bits)
 
     @property
     def size_px(self) -> tuple[int, int]:
@@ -101,7 +104,7 @@ class _Pixels:
     def rgb(self) -> Image:
         frame = self._frame
         space = self._display.untagged_space if self._space == _UNSPECIFIED else self._space
-        if self._layout == "gray" or self._display.white:
+        if self._layout == "gray" or self._display.bits:
             return np.asarray(cv2.cvtColor(self.luma(), cv2.COLOR_GRAY2RGB), np.uint8)
         is_even = not (frame.width % 2 or frame.height % 2)
         if not (
@@ -115,8 +118,8 @@ class _Pixels:
         return self._display.show(np.asarray(rgb, np.uint8))
 
     def luma(self) -> Image:
-        if self._display.white:
-            return self._display.show(to_8_bits(self._frame.to_ndarray(), self._display.white))
+        if self._display.bits:
+            return self._display.show(to_8_bits(self._frame.to_ndarray(), self._display.bits))
         if (
             self._layout in _PLANAR_8_BIT or self._layout in ("gray", "nv12")
         ) and self._is_top_down:

@@ -32,6 +32,7 @@ class Recording:
     files: tuple[Path, ...]
     given_start: datetime | None = None
     name_time: str | None = None
+    bit_depth: int | None = None
 
     @property
     def is_still(self) -> bool:
@@ -66,8 +67,8 @@ class Recording:
         if fps is not None and not _MIN_FPS <= fps <= _MAX_FPS:
             raise InputError(f"fps must be above 0 and at most {_MAX_FPS:,.0f}, not {fps}.")
         if self._holds_stills:
-            return still_frames(self.files, fps)
-        return video_frames(self.path, fps, entry, pause)
+            return still_frames(self.name, self.files, fps, self.bit_depth)
+        return video_frames(self.path, fps, entry, pause, self.bit_depth)
 
     @property
     def _holds_stills(self) -> bool:

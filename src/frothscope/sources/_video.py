@@ -1,6 +1,7 @@
 """Video files, as frames."""
 
 import logging
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
@@ -13,6 +14,7 @@ import av
 from frothscope.core import Frame, Pause, SourceError
 from frothscope.sources._clock import Clock, Pace, find_pace
 from frothscope.sources._decode import Decoder, fraction, stamp_of
+from frothscope.sources._depth import note_bits
 from frothscope.sources._ending import is_partial, lacks_bytes
 from frothscope.sources._entries import Entry, find_entries
 from frothscope.sources._limits import MAX_PIXELS, check_file, check_size
@@ -35,6 +37,11 @@ _OPTIONS = {
     "format_whitelist": ",".join((_CONTAINERS, *_BARE_STREAMS)),
     "protocol_whitelist": "file",
 }
+#: FFmpeg would give one tile of such a photo.
+_PHOTO_BRANDS = ("heic", "heix", "mif1", "avif")
+#: A phone's clock is its true one, unless the rate that it says it filmed at is this far from it.
+_OTHER_SPEED = 1.5
+_LEAST_SLOW_MOTION_FPS = 100
 _PACE_PACKETS = 60
 #: Some containers seek by the time of decoding, or only roughly.
 _SEEK_MARGIN_S = 2
@@ -50,6 +57,8 @@ def probe_video(path: Path) -> Probe:
         start = next(filter(None, map(stated_time, texts)), None)
         duration_s = (container.duration or 0) / av.time_base
         count = stream.frames or round(duration_s * (stream.guessed_rate or 0))
+        if duration_s and count > 0 and (fps := _capture_fps(container, Pace(duration_s / count))):
+            duration_s = count / fps
         return Probe(
             start,
             count if count > 0 else None,
@@ -66,9 +75,14 @@ def video_entries(path: Path, fps: float | None, spacing_frames: int) -> Iterato
         if not first or first.stamp is None or not (pace := _stamped_pace(path, container)):
             return
         origin = Entry(
-            0, first.stamp, None, Clock(pace, fps), Display.of(first.frame, stream), True
+            0,
+            first.stamp,
+            None,
+            Clock(pace, fps or _capture_fps(container, pace)),
+            Display.of(first.frame, stream),
+            True,
         )
-    if origin.display.white:  # any of its frames may prove too deep, even the one at a join
+    if origin.display.bits:  # any of its frames may prove too deep, even the one at a join
         return
     with _opened(path) as (container, stream):
         packets = _Packets(path, container, stream)
@@ -76,12 +90,14 @@ def video_entries(path: Path, fps: float | None, spacing_frames: int) -> Iterato
 
 
 def video_frames(
-    path: Path, fps: float | None, entry: Entry | None, pause: Pause | None
+    path: Path, fps: float | None, entry: Entry | None, pause: Pause | None, bit_depth: int | None
 ) -> Iterator[Frame]:
     """Yield the frames, from the first or from `entry`. Then raise if the file was cut short."""
     with _opened(path) as (container, stream):
         packets = _Packets(path, container, stream, entry)
         decoder, pace = _decoder(stream, entry), _stamped_pace(path, container)
+        if pace and not fps:
+            fps = _capture_fps(container, pace, None if entry else path.name)
         decoded = decoder.decode(packets, packets.is_cut)
         count, tick_s = 0, fraction(stream.time_base)
         if entry:
@@ -91,7 +107,9 @@ def video_frames(
         for found in decoded:
             stored, stamp = found.frame, found.stamp
             if not count:
-                display = Display.of(stored, stream)
+                display = Display.of(stored, stream, bit_depth)
+                if display.bits:
+                    note_bits(path.name, display.bits, "given" if bit_depth else None)
                 rate = fps or stream.cctx.framerate
                 clock = Clock(pace or Pace(float(1 / rate)), fps) if pace or rate else None
                 if stored.color_trc in _HDR_TRANSFERS:
@@ -127,6 +145,8 @@ def _opened(path: Path) -> Iterator[tuple[av.container.InputContainer, av.VideoS
             container_options=_OPTIONS,
             options={"max_pixels": str(MAX_PIXELS)},
         ) as container:
+            if container.metadata.get("major_brand", "").strip() in _PHOTO_BRANDS:
+                raise SourceError("it is a HEIC or AVIF photo; let its name end in .heic or .avif.")
             cover = av.stream.Disposition.attached_pic
             streams = [s for s in container.streams.video if not s.disposition & cover]
             if not streams:
@@ -165,6 +185,23 @@ def _stamped_pace(path: Path, opened: av.container.InputContainer) -> Pace | Non
         return find_pace(
             stamps, fraction(stream.time_base) or Fraction(1), fraction(stream.guessed_rate)
         )
+
+
+def _capture_fps(
+    container: av.container.InputContainer, pace: Pace, noted_as: str | None = None
+) -> float | None:
+    """Return the rate at which a phone filmed slow motion or a time-lapse, if it says so."""
+    stated = re.match(r"\d{1,5}(\.\d+)?", container.metadata.get("com.android.capture.fps", ""))
+    fps, played_fps = float(stated[0]) if stated else 0, 1 / pace.step_s
+    if not fps or 1 / _OTHER_SPEED < fps / played_fps < _OTHER_SPEED:
+        return None
+    # In dim light, a phone that is set to 60 frames a second films 30, and keeps true times.
+    is_sure = fps >= _LEAST_SLOW_MOTION_FPS or fps < played_fps
+    if noted_as:
+        note = "%s plays at %.4g frames a second, but says it was filmed at %g. It is read at %.4g."
+        taken = fps if is_sure else played_fps
+        log.warning(note, noted_as, played_fps, fps, taken, extra={"parameter": "fps"})
+    return fps if is_sure else None
 
 
 class _Packets:

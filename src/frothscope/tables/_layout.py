@@ -61,7 +61,13 @@ def tidy(sheet: Sheet, heading: Heading) -> Sheet:
         if header.name or (cells.filled.any() and not (heading.rows and _is_counter(cells))):
             headers.append(header._replace(name=header.name or f"column {i + 1}"))
             columns.append(cells)
-    return replace(sheet, headers=headers, columns=columns, row_numbers=sheet.row_numbers[rows])
+    return replace(
+        sheet,
+        headers=headers,
+        columns=columns,
+        row_numbers=sheet.row_numbers[rows],
+        has_header=bool(heading.rows),
+    )
 
 
 def _occurs_once(text: str, columns: Sequence[Column]) -> bool:

@@ -108,8 +108,7 @@ def _roles(table: Table, wanted: Collection[str]) -> tuple[str, str, str | None]
     holding = [
         c for c in texts if lacking and lacking & set(map(fold, table.stored(c).distinct()[0]))
     ]
-    is_bare = all(re.fullmatch(r"column \d+", name) for name in table.columns)
-    if not values and (holding or is_bare) and len(numbers) == 1:
+    if not values and (holding or not table.sheet.has_header) and len(numbers) == 1:
         values = numbers
     if not tags and len(texts) == 1 and times and _repeats(table, times[0]):
         tags = texts

@@ -8,7 +8,7 @@ from frothscope.analysis import descriptor_columns, quantities
 from frothscope.core import InputError, Setup
 from frothscope.labels import is_bookkeeping
 from frothscope.models import Floats
-from frothscope.tables import Table, fold
+from frothscope.tables import Table
 
 #: The ash paper's 14 values, in its order: the convolution runs along them.
 _ASH_PAPER_ORDER = (
@@ -41,11 +41,13 @@ def froth_inputs(
 
 def own_inputs(table: Table, *, besides: Sequence[str]) -> tuple[list[str], list[str]]:
     """Return the columns that may be inputs, and those that only count or date rows."""
-    taken = {fold(name) for name in besides}
-    numeric = [
-        c for c in table.columns if fold(c) not in taken and table.kind(c) in ("number", "empty")
+    taken = {table.find(name) for name in besides if table.has(name)}
+    numeric = [c for c in table.columns if c not in taken and table.kind(c) in ("number", "empty")]
+    counting = [
+        c
+        for c in numeric
+        if (table.sheet.has_header and is_bookkeeping(c)) or _counts_rows(table.numbers(c))
     ]
-    counting = [c for c in numeric if is_bookkeeping(c) or _counts_rows(table.numbers(c))]
     if len(counting) == len(numeric):
         raise InputError(
             f"{table.name} has no numeric column to learn from. Name the inputs.",

@@ -37,6 +37,8 @@ class Sheet:
     delimiter: str | None = None
     #: Whether cells may be in a per cent format that we cannot see, as in .xls and .ods files.
     hides_formats: bool = False
+    #: Without one, the columns are called by their numbers.
+    has_header: bool = True
     #: Whether each column was logged at times of its own, which the first column gathers.
     is_joined: bool = False
 
