@@ -6,15 +6,18 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 from frothscope.analysis._layout import laid_out, packed
 from frothscope.analysis._meter import Meter, Reading, band_network
+from frothscope.analysis._sizes import check_sizes
 from frothscope.batch import Checkpoints, ChunkResult, Schedule, Visit, worker_name
 from frothscope.core import Clip, InputError, PathLike, Recipe, Setup, View, load_recipe
 from frothscope.descriptors import BandNetwork
+from frothscope.measure import is_hidden
 from frothscope.sources import Recording, find_recordings
 from frothscope.tables import check_table_path, write_table
 
@@ -41,7 +44,11 @@ class SourceOptions:
         )
 
     def schedule(self, recordings: Sequence[Recording], setup: Setup) -> Schedule:
-        return Schedule(recordings, setup, self.fps, self.jobs, self.progress, self.scheduler)
+        check_sizes(recordings, setup.view, fps=self.fps, jobs=self.jobs)
+        is_spoilt = partial(is_hidden, recipe=setup.recipe)
+        return Schedule(
+            recordings, setup, self.fps, self.jobs, self.progress, self.scheduler, is_spoilt
+        )
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
+from functools import cache
 
 import pandas as pd
 import pyarrow as pa
@@ -19,6 +20,7 @@ _PACKED = pa.schema(
         "time_s": pa.float64(),
         "timestamp": pa.string(),
         "flags": pa.string(),
+        "size_px": pa.list_(pa.int32()),
         "values": pa.large_list(pa.float64()),
         "descriptors": pa.large_list(pa.float32()),
     }
@@ -33,6 +35,7 @@ def packed(visits: Sequence[Visit[Reading]]) -> pa.Table:
         [None if visit.time_us is None else visit.time_us / 1e6 for visit in visits],
         [_timestamp(visit) for visit in visits],
         [" ".join(sorted(visit.file_flags | visit.result.flags)) for visit in visits],
+        [visit.result.size_px for visit in visits],
         [visit.result.values for visit in visits],
         [visit.result.descriptors for visit in visits],
     ]
@@ -46,13 +49,17 @@ def laid_out(rows: pa.Table, meter: Meter, setup: Setup) -> pd.DataFrame:
         flat = rows[column].combine_chunks().flatten().to_numpy()
         return pd.DataFrame(flat.reshape(len(rows), len(names)), columns=names, copy=True)
 
-    places = rows.drop_columns(["values", "descriptors"]).to_pandas()
+    @cache
+    def setup_cell(*size_px: int) -> str:
+        return Provenance.today(setup.replace(size_px=size_px), meter.network).to_cell()
+
+    places = rows.drop_columns(["size_px", "values", "descriptors"]).to_pandas()
     places.insert(1, "recipe", meter.label)
     parts = [
         places,
         numbers("values", meter.columns),
         numbers("descriptors", meter.descriptor_columns),
-        pd.DataFrame({"setup": [Provenance.today(setup, meter.network).to_cell()] * len(rows)}),
+        pd.DataFrame({"setup": [setup_cell(*size) for size in rows["size_px"].to_pylist()]}),
     ]
     return pd.concat(parts, axis=1)
 

@@ -19,6 +19,8 @@ class Reading:
     values: NDArray[np.float64]
     descriptors: NDArray[np.float32]
     flags: frozenset[Flag]
+    #: (width, height) of the picture in whose pixels the lengths are.
+    size_px: tuple[int, int] | None = None
 
 
 def quantities(recipe: Recipe, view: View) -> list[Quantity]:
@@ -85,8 +87,9 @@ class Meter:
         if not seen & UNUSABLE:
             flags |= self._describe(clip, vector)
         row = np.array([values.get(name, np.nan) for name in self._names_px], np.float64)
-        row[self._is_length] *= self.view.length_per_px(clip.still.frame.size_px)
-        return Reading(row, vector, frozenset(flags))
+        size_px = clip.still.frame.size_px
+        row[self._is_length] *= self.view.length_per_px(size_px)
+        return Reading(row, vector, frozenset(flags), self.view.size_px or size_px)
 
     def doubted(self, flags: frozenset[Flag]) -> list[str]:
         """Return the columns whose values, where given, these flags make uncertain."""

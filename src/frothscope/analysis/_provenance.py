@@ -80,7 +80,8 @@ class Provenance(Section):
         cell = {
             "format": READINGS_FORMAT,
             "every_s": self.setup.every_s,
-            "view": self.setup.view.model_dump(exclude_none=True),
+            "view": self.setup.view.model_dump(exclude_defaults=True),
+            "size_px": self.setup.size_px,
             "recipe": self.setup.recipe.model_dump(),
             "revisions": self.revisions,
         }

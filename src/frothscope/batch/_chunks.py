@@ -93,6 +93,7 @@ class Task:
     work: Callable[[Recording, Clip], object]
     setup: Setup
     fps: float | None
+    is_spoilt: Callable[[Clip], bool] | None
     #: On threads: the pool whose idle cores help, and who hears each share of a recording read.
     pool: Pool | None = None
     advance: Callable[[float], object] | None = None
@@ -139,7 +140,8 @@ class Task:
                 pause = Pause(round(facts.duration_s * 1e6)) if facts.duration_s else None
                 frames = recording.frames(fps=self.fps, entry=chunk.entry, pause=pause)
                 with closing(frames):  # type: ignore[type-var]
-                    for cut in cut_clips(self._while_wanted(frames), self.setup, pause):
+                    wanted = self._while_wanted(frames)
+                    for cut in cut_clips(wanted, self.setup, pause, is_spoilt=self.is_spoilt):
                         earliest, latest = (cut.clip.span[i].frame.index for i in (0, -1))
                         if not chunk.entry or outcome.head:
                             yield cut

@@ -36,6 +36,8 @@ class Schedule:
     jobs: int | None = None
     progress: bool = False
     scheduler: str | None = None
+    #: As in `cut_clips`.
+    is_spoilt: Callable[[Clip], bool] | None = None
     #: Why a recording gave no clips, or stopped early, by its name.
     failures: dict[str, str] = field(default_factory=dict)
 
@@ -65,7 +67,7 @@ class Schedule:
                 parameter="fps",
             )
         executor = self._executor(self.scheduler if is_pure else None)
-        task = Task(work, self.setup, self.fps)
+        task = Task(work, self.setup, self.fps, self.is_spoilt)
         with (
             executor,
             progress_bar(description, total=len(self.recordings), show=self.progress) as bar,

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass, is_dataclass
 from datetime import datetime
@@ -69,6 +70,13 @@ class ViewOptions:
         float | None, Option(help="Direction of the lip: 0 is right, 90 is down.")
     ] = None
 
+    size_px: Annotated[
+        str | None, Option(metavar="WxH", help="The size of picture that the view is for.")
+    ] = None
+    same_scene: Annotated[
+        bool, Option("--same-scene", help="Other sizes show the same scene: rescale the view.")
+    ] = False
+
     def over(self, base: "View | None" = None) -> "View":
         """Return the view file, or else `base`, with the single options laid over it."""
         from frothscope.core import InputError, View
@@ -82,7 +90,11 @@ class ViewOptions:
                     f"--region must be X,Y,W,H, such as 150,80,550,400, not {self.region!r}."
                 )
             changes |= {"region": self.region.split(","), "polygon": None}
-        return view.replace(**changes)
+        if self.size_px is not None:
+            if len(sides := re.split("[xX,\u00d7]", self.size_px)) != 2:
+                raise InputError(f"--size-px must be like 1920x1080, not {self.size_px!r}.")
+            changes["size_px"] = sides
+        return view.replace(**changes, same_scene=self.same_scene or view.same_scene)
 
 
 def _moment(text: str) -> datetime:

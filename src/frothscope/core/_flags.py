@@ -64,11 +64,11 @@ def picture_doubt(flags: Iterable[str]) -> str:
 def counts_in_mean(flag_cells: ArrayLike, groups: ArrayLike) -> NDArray[np.bool_]:
     """Return which readings enter the mean of their group, such as a recording or a sample.
 
-    Unusable ones never do. Those with a passing object do only if their group has no others.
+    Unusable ones never do. Those that show more than froth do only if their group has no others.
     """
     cells, of_row = np.unique(np.asarray(flag_cells, str), return_inverse=True)
     words = [cell.split() for cell in cells]
     usable = np.array([not picture_fault(flags) for flags in words], bool)[of_row]
-    clear = usable & np.array([Flag.PASSING_OBJECT not in flags for flags in words], bool)[of_row]
+    clear = usable & np.array([not picture_doubt(flags) for flags in words], bool)[of_row]
     group = np.unique(np.asarray(groups), return_inverse=True)[1]
     return np.where(np.bincount(group, clear)[group] > 0, clear, usable)

@@ -16,3 +16,17 @@ class Setup(Settings):
     view: View = View()
     #: None gives one reading per frame.
     every_s: Annotated[float, Field(ge=0.001, le=1e7)] | None = 1.0
+    #: (width, height) of the picture in whose pixels the readings were taken, where that is known.
+    size_px: tuple[int, int] | None = None
+
+    def sized(self, view: View) -> View:
+        """Return a view for further readings: of this size, unless it has its own scale."""
+        is_own = view.size_px or view.mm_per_px != self.view.mm_per_px
+        return view if is_own else view.replace(size_px=self.size_px)
+
+    def size_conflict(self, other: "Setup") -> str:
+        """Name the two sizes if one scale, or none, stands for both; else return ""."""
+        sizes = [one.view.size_px or one.size_px for one in (self, other)]
+        if None in sizes or sizes[0] == sizes[1] or self.view.mm_per_px != other.view.mm_per_px:
+            return ""
+        return " and ".join("{} x {}".format(*size) for size in sizes if size)

@@ -19,7 +19,7 @@ from types import ModuleType
 from frothscope.imaging.segmentation import network_digest
 from frothscope.measure import _bubbles, _colour, _motion, _quality, _shares, _stability, _texture
 from frothscope.measure._bubbles import bubble_labels, diameters_px
-from frothscope.measure._mask import contents, froth_mask, has_passing_object, voiding
+from frothscope.measure._mask import contents, froth_mask, is_hidden, voiding
 from frothscope.measure._quality import picture_flags
 
 #: Raised whenever the same clip gets other flags. No model depends on it.
@@ -43,7 +43,7 @@ __all__ = [
     "contents",
     "diameters_px",
     "froth_mask",
-    "has_passing_object",
+    "is_hidden",
     "network_digest",
     "picture_flags",
     "voiding",

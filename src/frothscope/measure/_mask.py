@@ -110,7 +110,14 @@ def judged_picture(clip: Clip, recipe: Recipe) -> Picture:
     return next((p for p in clip.span[::-1] if p.frame.index % _FRAMES_PER_LOOK == 0), clip.still)
 
 
-def has_passing_object(clip: Clip, recipe: Recipe) -> bool:
+def is_hidden(clip: Clip, recipe: Recipe) -> bool:
+    """Return whether an object passes through the clip or fills it, by looks alone."""
+    seen = looks(judged_picture(clip, recipe))
+    is_filled = np.count_nonzero(seen.other) > (1 - _LEAST_FROTH) * np.count_nonzero(seen.view)
+    return _has_passing_object(clip, recipe) or (is_filled and not exposure_fault(clip.still))
+
+
+def _has_passing_object(clip: Clip, recipe: Recipe) -> bool:
     """Return whether something that is not froth moves through the clip."""
     first, *others = map(looks, clip.derived(_looked_at, recipe))
     return any(moved_share(first, other) > _PASSING for other in others)
@@ -137,7 +144,7 @@ def _contents(clip: Clip, recipe: Recipe) -> Contents:
     if fault := exposure_fault(judged):
         nothing = np.zeros_like(seen.view)
         return Contents(FrothMask(), nothing, nothing, nothing, frozenset({fault}))
-    is_passing, is_froth = has_passing_object(clip, recipe), picture_survey(judged).is_froth()
+    is_passing, is_froth = _has_passing_object(clip, recipe), picture_survey(judged).is_froth()
     pictures = clip.span if is_passing else clip.derived(_looked_at, recipe)
     area_px = np.count_nonzero(seen.view)
     # A picture of something else altogether, such as a test pattern, is measured as a whole.

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from frothscope import estimators
+from frothscope.core import Flag, counts_in_mean, picture_doubt
 from frothscope.estimators import Indices
 from frothscope.models._history import PAST_ASSAY_INPUTS, Assays, Delay, History, PastAssays
 from frothscope.models._joint import JointRange
@@ -40,6 +41,8 @@ class Observations:
     eras: Indices | int = 0
     #: Why a row's estimate is uncertain, whatever its values; "" where it is not.
     doubts: Texts | str = ""
+    #: Each reading's flags, with spaces between them.
+    flags: Texts | str = ""
 
     @property
     def usable(self) -> NDArray[np.bool_]:
@@ -182,11 +185,15 @@ class Sensor(Stored):
             apart = self.joint_range.reasons(seen.values, self.inputs.names)
             unlike = np.where(unlike == "", apart, unlike)
         doubts = np.where(usable & (unlike != ""), unlike, doubts)
+        flags = np.full(len(usable), "", object) + seen.flags
+        codes, cells = pd.factorize(flags)
+        intruded = np.array([picture_doubt(cell.split()) for cell in cells], object)[codes]
+        doubts = np.where(usable & (intruded != ""), intruded, doubts)
         reasons = np.where(seen.faults != "", seen.faults, doubts)
         outputs[~usable] = np.nan
         standing = pd.Series(seen.doubts, range(len(usable)), object)
         if groups is not None:
-            outputs, margins, reasons = _per_group(groups, outputs, margins, reasons)
+            outputs, margins, reasons = _per_group(groups, outputs, margins, reasons, flags)
             standing = standing.groupby(groups).max().reset_index(drop=True)
         table = self._table(outputs, margins[:, int(groups is not None)], reasons)
         return _with_doubts(table, standing)
@@ -247,15 +254,20 @@ def _with_doubts(table: pd.DataFrame, doubts: pd.Series) -> pd.DataFrame:
 
 
 def _per_group(
-    groups: Indices, outputs: Floats, margins: Floats, reasons: Texts
+    groups: Indices, outputs: Floats, margins: Floats, reasons: Texts, flags: Texts
 ) -> tuple[Floats, Floats, Texts]:
-    """Average each group's usable rows. A doubt stands if half of its rows have one."""
+    """Average the rows that count in each group. A doubt stands if half of its rows have one."""
+    counts = counts_in_mean(flags, groups)
+    # A scraper's strokes are no doubt about the readings between them.
+    has_others = pd.Series(counts).groupby(groups).transform("any").to_numpy()
+    is_stroke = pd.Series(flags).str.contains(Flag.PASSING_OBJECT).to_numpy() & ~counts & has_others
+    outputs = np.where(counts[:, None], outputs, np.nan)
     usable = np.isfinite(outputs[:, :1])
     with np.errstate(invalid="ignore"):
         means = mean_by(groups, np.nan_to_num(outputs)) / mean_by(groups, usable * 1.0)
     doubts = (
-        pd.Series(reasons)
-        .groupby(groups)
+        pd.Series(reasons[~is_stroke])
+        .groupby(groups[~is_stroke])
         .agg(lambda texts: texts[texts != ""].mode().iloc[0] if (texts != "").mean() >= 0.5 else "")
     )
     return means, mean_by(groups, margins), doubts.to_numpy(object)

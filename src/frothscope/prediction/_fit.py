@@ -27,6 +27,19 @@ def check_fit(sensor: Sensor, trained: Provenance, seen: Provenance) -> None:
             f"The model was trained on lengths in {unit}, so the view {advice} scale.",
             parameter="mm_per_px",
         )
+    if sizes := trained.setup.size_conflict(seen.setup):
+        raise InputError(
+            f"The model was trained on pictures of another size than these: {sizes}. Give these "
+            "their own scale, or name the model's size and say that they show the same scene.",
+            parameter=("size_px", "same_scene"),
+        )
+    has_patch = bool(trained.setup.view.reference_patch)
+    if has_patch != bool(seen.setup.view.reference_patch) and "colour" in map(given.get, inputs):
+        kind, advice = ("corrected", "needs a") if has_patch else ("uncorrected", "must have no")
+        raise InputError(
+            f"The model was trained on {kind} colour, so the view {advice} reference patch.",
+            parameter="view",
+        )
     if lacking:
         raise InputError(
             f"The model needs {listed(_quantities(lacking), 4)}, which the recipe "

@@ -201,7 +201,8 @@ class Model(Stored):
         def measure(recordings: list[Recording]) -> pd.DataFrame:
             assert measuring
             period = period_s(every_s, per_frame, default=measuring.setup.every_s)
-            setup = measuring.setup.replace(view=view or measuring.setup.view, every_s=period)
+            sized = measuring.setup.sized(view or measuring.setup.view)
+            setup = measuring.setup.replace(view=sized, every_s=period, size_px=None)
             for sensor in self.sensors:
                 check_fit(sensor, measuring, Provenance.today(setup, measuring.band_network))
             return measure_recordings(recordings, setup, measuring.band_network, reader)
@@ -215,7 +216,9 @@ class Model(Stored):
                 )
             for seen, sensor in product(rows.origins(measuring.assume).provenances, self.sensors):
                 check_fit(sensor, measuring, seen)
-        rows.note_unused(None if view == self.view else view, every_s, per_frame)
+        rows.note_unused(
+            None if view == self.view or opened.recordings else view, every_s, per_frame
+        )
         for name in (name for sensor in self.sensors for name in sensor.inputs.names):
             if name not in self.process_inputs:
                 rows.table.find(name)

@@ -1,7 +1,7 @@
 """Cutting a stream of frames into the clips that readings measure."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from frothscope.core import Clip, Flag, Frame, Pause, Picture, Recipe, Setup, SourceError
@@ -12,6 +12,8 @@ _ROUNDING_US = 600
 _END_MARGIN_US = 700_000
 # With less, a frozen camera cannot be told from a slow one whose frames are repeated.
 _FEWEST_FRAMES, _SHORTEST_SPAN_S = 3, 0.2
+#: How long into its period a spoilt clip's stand-in is looked for.
+_SEARCH_US = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -47,13 +49,23 @@ class ClipNeed:
         )
 
 
-def cut_clips(frames: Iterable[Frame], setup: Setup, pause: Pause | None = None) -> Iterator[Cut]:
+def cut_clips(
+    frames: Iterable[Frame],
+    setup: Setup,
+    pause: Pause | None = None,
+    *,
+    is_spoilt: Callable[[Clip], bool] | None = None,
+) -> Iterator[Cut]:
     """Yield one clip for each period that holds a frame.
 
     A clip starts with its period and lasts `recipe.clip_s`, or longer if the recipe needs more
     frames, but never beyond the period. Frames without a time are each a period of their own.
     If the source fails, the clip in hand is still yielded before the error passes on.
     `pause`, which the source shares, is set to the time between clips.
+
+    If a clip `is_spoilt`, the period's next one that is not stands in for it, so that a scraper in
+    step with the period does not spoil every reading. Those are as short as the recipe allows, to
+    fit between two strokes.
     """
     need = ClipNeed.of(setup.recipe)
     every_us = round(setup.every_s * 1e6) if setup.every_s else None
@@ -62,19 +74,27 @@ def cut_clips(frames: Iterable[Frame], setup: Setup, pause: Pause | None = None)
     earlier: tuple[Picture, ...] = ()
     own: list[Picture] = []
     flags: set[Flag] = set()
+    spoilt: Clip | None = None
     period = None
 
-    def finish() -> Iterator[Cut]:
-        if own:
-            lead: list[Picture] = []
-            for picture in reversed(earlier):
-                if need.met_by(lead + own):
-                    break
-                lead.insert(0, picture)
-            cut = Cut(Clip(tuple(own), tuple(lead)), frozenset(flags))
-            own.clear()
-            flags.clear()
-            yield cut
+    def finish(*, may_search: bool = False) -> Iterator[Cut]:
+        nonlocal spoilt
+        if not own:
+            return
+        lead: list[Picture] = []
+        for picture in reversed(() if spoilt else earlier):
+            if need.met_by(lead + own):
+                break
+            lead.insert(0, picture)
+        clip = Clip(tuple(own), tuple(lead))
+        own.clear()
+        if is_spoilt and (may_search or spoilt) and (not need.met_by(clip.span) or is_spoilt(clip)):
+            clip = spoilt = spoilt or clip
+            if may_search:
+                return
+        cut, spoilt = Cut(clip, frozenset(flags)), None
+        flags.clear()
+        yield cut
 
     try:
         for frame in frames:
@@ -84,8 +104,9 @@ def cut_clips(frames: Iterable[Frame], setup: Setup, pause: Pause | None = None)
             else:
                 now, offset_us = divmod(frame.time_us + _ROUNDING_US, every_us)
             if now != period or (offset_us >= clip_us and need.met_by(own)):
-                yield from finish()
-                if pause and every_us and now == period:
+                has_room = offset_us + need.span_us < min(every_us or 0, clip_us + _SEARCH_US)
+                yield from finish(may_search=now == period and has_room)
+                if pause and every_us and now == period and not spoilt:
                     next_us = (now + 1) * every_us
                     # A short last period makes up its clip from the frames before it.
                     if not 0 < pause.end_us - next_us < need.span_us + _END_MARGIN_US:
@@ -95,7 +116,7 @@ def cut_clips(frames: Iterable[Frame], setup: Setup, pause: Pause | None = None)
             if now != period:
                 period, earlier = now, tuple(recent)
                 own.append(picture)
-            elif own:
+            elif own or spoilt:
                 own.append(picture)
             # Damage between clips spoils no reading.
             flags |= frame.flags if own else frame.flags - {Flag.DAMAGED}

@@ -64,6 +64,15 @@ def training_readings(
             parameter="recipe",
         )
     views = [one.setup.view for one in origins.provenances]
+    for one in origins.provenances:
+        if sizes := kept.setup.size_conflict(one.setup):
+            raise InputError(
+                f"The readings mix pictures of {sizes}, whose pixels do not compare. Give each "
+                "size its own scale, or name one size and say that all show the same scene.",
+                parameter=("size_px", "same_scene"),
+            )
+    if len({bool(view.reference_patch) for view in views}) > 1:
+        raise InputError("The readings mix corrected and uncorrected colour. Measure them one way.")
     if len(set(views)) > 1:
         _log.warning("The readings have several views. The model keeps one for new recordings.")
     is_scaled = np.array([bool(view.mm_per_px) for view in views])[origins.of_row]

@@ -47,7 +47,7 @@ def retrain(
     wanted = None
     if old := model.measuring:
         period = period_s(every_s, per_frame, default=old.setup.every_s)
-        setup = old.setup.replace(view=view or old.setup.view, every_s=period)
+        setup = old.setup.replace(view=old.setup.sized(view or old.setup.view), every_s=period)
         wanted = Measuring.of(Provenance.today(setup, old.band_network), old.band_network)
     plan = TrainingPlan(**model.options)
     return refit(data, labels, plan, model.rule, Reader(**options), wanted, weights)

@@ -72,7 +72,7 @@ def view(bench: Bench, name: str) -> dict[str, Any]:
 
 @routes.put("/view")
 def save_view(bench: Bench, asked: SaveView) -> None:
-    text = tomli_w.dumps(View(**asked.view).model_dump(exclude_none=True))
+    text = tomli_w.dumps(View(**asked.view).model_dump(exclude_defaults=True))
     write_text(bench.folder.output(asked.output, ".toml", replace=asked.replace), text)
 
 

@@ -2,7 +2,7 @@
 import { ApiError } from "./api.js";
 import { fill, h, svg } from "./dom.js";
 import { button, choices, field, fields, input, more, numberInput, values } from "./forms.js";
-import { row, stack } from "./parts.js";
+import { notice, row, stack } from "./parts.js";
 import { arrow, caption, stage, stroke } from "./stage.js";
 
 const TOOLS = {
@@ -10,6 +10,7 @@ const TOOLS = {
   polygon: ["Polygon", "Click each corner of the froth to measure."],
   ruler: ["Ruler", "Drag along something of known length at the froth's surface, then enter its length."],
   lip: ["Lip arrow", "Drag in the direction in which the froth overflows."],
+  card: ["Grey card", "Drag a rectangle inside a grey card that the froth's lamp lights. It corrects colour."],
 };
 const BOX = ["x", "y", "width", "height"];
 const LEAST_DRAG_PX = 4;
@@ -31,13 +32,41 @@ export function viewEditor() {
     fields(field("Ruler length (mm)", rulerMm), field("Ruler length (px)", rulerPx),
       field("Scale (mm/px)", positive("mm_per_px"), "Empty: lengths in pixels"),
       field("Lip direction (°)", numberInput("lip_deg"), "0 is right, 90 is down")),
-    more("Polygon and air recovery",
+    more("Polygon, grey card and air recovery",
       field("Polygon corners (px)", input("polygon", { placeholder: "10,10 200,10 120,150", pattern: "\\s*(\\d+,\\d+\\s*)*" })),
+      field("Grey card: left, top, width, height (px)", input("reference_patch", { pattern: "\\s*(\\d+,\\s*){3}\\d+\\s*" })),
       fields(field("Lip length (mm)", positive("lip_length_mm")), field("Air rate (m³/h)", positive("air_rate_m3_h"))),
       field("Overflow height (mm)", positive("overflow_height_mm"))));
   let tool = "region";
   let start = null;
   let ruler = null;
+  // The picture on show, its size, and that of the one which a loaded view was drawn on.
+  let shownSource = null;
+  let shownSize = null;
+  let drawnSize = null;
+  let isSameScene = false;
+  const otherSize = h("div.stack", { hidden: true });
+
+  /** A view keeps the size that it was drawn on, and the picture is stretched to it. */
+  function fitPicture() {
+    const differs = Boolean(drawnSize && shownSize && `${drawnSize}` !== `${shownSize}`);
+    picture.show(shownSource, shownSize && (drawnSize ?? shownSize));
+    otherSize.hidden = !differs || isSameScene;
+    if (differs) {
+      fill(otherSize,
+        notice(`This view was drawn on ${drawnSize.join(" × ")} px, but the picture is ${shownSize.join(" × ")} px.`),
+        row(button("Same scene: rescale the view", () => { isSameScene = true; fitPicture(); }),
+          button("Start a new view", () => load({}))));
+    }
+    redraw();
+  }
+
+  function load({ region, polygon, reference_patch, size_px, same_scene, ...rest }) {
+    for (const control of settings.querySelectorAll("input")) control.value = "";
+    [ruler, drawnSize, isSameScene] = [null, size_px ?? null, same_scene ?? false];
+    set({ ...rest, ...box(region), polygon: polygon?.join(" "), reference_patch: reference_patch?.join(",") });
+    fitPicture();
+  }
 
   function set(changes) {
     for (const [name, value] of Object.entries(changes)) settings.querySelector(`[name=${name}]`).value = value ?? "";
@@ -48,7 +77,7 @@ export function viewEditor() {
   const corners = (text) => [...(text ?? "").matchAll(/(\d+),(\d+)/g)].map(([, x, y]) => [+x, +y]);
 
   function view() {
-    const { x, y, width, height, polygon, ...rest } = values(settings);
+    const { x, y, width, height, polygon, reference_patch, ...rest } = values(settings);
     const hasBox = [x, y, width, height].some((value) => value !== null);
     const [left, top] = [x ?? 0, y ?? 0];
     const [right, bottom] = picture.size ?? [];
@@ -56,6 +85,9 @@ export function viewEditor() {
       ...rest,
       region: hasBox ? [left, top, width ?? right - left, height ?? bottom - top] : null,
       polygon: polygon && corners(polygon),
+      reference_patch: reference_patch && reference_patch.split(",").map(Number),
+      size_px: drawnSize ?? shownSize,
+      same_scene: isSameScene,
     };
   }
 
@@ -99,6 +131,7 @@ export function viewEditor() {
     picture.draw(
       outline?.length > 2 && svg("path", { class: "outside", d: path(rectangle([0, 0, ...size])) + path(outline) }),
       outline && stroke(path(outline)),
+      shown.reference_patch?.length === 4 && stroke(path(rectangle(shown.reference_patch))),
       lip_deg !== null && [arrow(along(-7), along(7), unit), caption(along(11), "lip", unit)],
       ruler && [
         stroke(`M${ruler[0]}L${ruler[1]}`),
@@ -115,9 +148,12 @@ export function viewEditor() {
   function drag(end) {
     const [dx, dy] = [end[0] - start[0], end[1] - start[1]];
     if (Math.hypot(dx, dy) < LEAST_DRAG_PX) return;
+    const [low, high] = [Math.min, Math.max].map((pick) => [0, 1].map((i) => Math.round(pick(start[i], end[i]))));
+    const dragged = [...low, high[0] - low[0], high[1] - low[1]];
     if (tool === "region") {
-      const [low, high] = [Math.min, Math.max].map((pick) => [0, 1].map((i) => Math.round(pick(start[i], end[i]))));
-      set({ ...box([...low, high[0] - low[0], high[1] - low[1]]), polygon: null });
+      set({ ...box(dragged), polygon: null });
+    } else if (tool === "card") {
+      set({ reference_patch: dragged.join(",") });
     } else if (tool === "lip") {
       set({ lip_deg: Math.round((Math.atan2(dy, dx) * 180) / Math.PI + 360) % 360 });
     } else if (tool === "ruler") {
@@ -149,17 +185,13 @@ export function viewEditor() {
   });
   const wholePicture = button("Whole picture", () => set({ ...box(null), polygon: null }));
   return {
-    canvas: stack(row(tools, help, wholePicture), picture.element),
+    canvas: stack(row(tools, help, wholePicture), otherSize, picture.element),
     settings,
     save,
     showPicture(source, size) {
-      picture.show(source, size);
-      redraw();
+      [shownSource, shownSize] = [source, size ?? shownSize];
+      fitPicture();
     },
-    load({ region, polygon, ...rest }) {
-      for (const control of settings.querySelectorAll("input")) control.value = "";
-      ruler = null;
-      set({ ...rest, ...box(region), polygon: polygon?.join(" ") });
-    },
+    load,
   };
 }
