@@ -1,16 +1,18 @@
 """Facts about one camera's view of the froth."""
 
-from typing import Annotated, Self
+from collections.abc import Mapping
+from typing import Annotated, ClassVar, Self
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from pydantic import Field, model_validator
 
 from frothscope.core._errors import SourceError
 from frothscope.core._settings import Settings
 
 MIN_SIDE_PX = 16
+_MM3_S_PER_M3_H = 1e9 / 3600
 
 _Number = Annotated[float, Field(strict=True)]
 _Positive = Annotated[_Number, Field(gt=0)]
@@ -36,7 +38,8 @@ class View(Settings):
     lip_deg : float, optional
         Direction of the overflow lip: 0 is right, 90 is down.
     lip_length_mm, overflow_height_mm, air_rate_m3_h : float, optional
-        Together with the scale and the lip direction, these give air recovery.
+        Together with the scale and the lip direction, these give air recovery. The last two may
+        be left out where tags of those names give them.
     reference_patch : (x, y, width, height), optional
         A grey card under the froth's lamp. Colour is corrected by it.
     size_px : (width, height), optional
@@ -44,6 +47,9 @@ class View(Settings):
     same_scene : bool
         Pictures of another size show the same scene, so the view is rescaled to fit them.
     """
+
+    #: What air recovery takes from tags of these names, where there are any.
+    AIR_TAGS: ClassVar[tuple[str, str]] = ("overflow_height_mm", "air_rate_m3_h")
 
     region: tuple[_Offset, _Offset, _Side, _Side] | None = None
     polygon: Annotated[tuple[tuple[_Offset, _Offset], ...], Field(min_length=3)] | None = None
@@ -62,11 +68,24 @@ class View(Settings):
             raise ValueError("give either region or polygon, not both")
         if self.polygon and cv2.contourArea(np.array(self.polygon, np.int32)) < MIN_SIDE_PX**2:
             raise ValueError(f"polygon must enclose at least {MIN_SIDE_PX**2} pixels")
-        air = ("lip_length_mm", "overflow_height_mm", "air_rate_m3_h")
-        missing = [key for key in (*air, "mm_per_px", "lip_deg") if getattr(self, key) is None]
-        if missing and not set(air) <= set(missing):
+        air = ("lip_length_mm", *self.AIR_TAGS)
+        missing = [key for key in (air[0], "mm_per_px", "lip_deg") if getattr(self, key) is None]
+        if missing and any(getattr(self, key) for key in air):
             raise ValueError(f"air recovery also needs {', '.join(missing)}")
         return self
+
+    def air_recovery_pct(
+        self, lip_velocity_mm_s: ArrayLike, tags: Mapping[str, ArrayLike] | None = None
+    ) -> NDArray[np.float64]:
+        """Return air recovery, NaN where a part of it is unknown. `tags` overrule the view."""
+        height_mm, air_m3_h = (
+            np.asarray((tags or {}).get(key, getattr(self, key) or np.nan), float)
+            for key in self.AIR_TAGS
+        )
+        # Froth that moves away from the lip carries no air over it.
+        overflow_mm3_s = np.maximum(lip_velocity_mm_s, 0.0) * (self.lip_length_mm or np.nan)
+        overflow_mm3_s = overflow_mm3_s * np.where(height_mm >= 0, height_mm, np.nan)
+        return 100 * overflow_mm3_s / (np.where(air_m3_h > 0, air_m3_h, np.nan) * _MM3_S_PER_M3_H)
 
     def fitted(self, size_px: tuple[int, int]) -> "View":
         """Return the view in the pixels of a (width, height) picture, or refuse that size."""

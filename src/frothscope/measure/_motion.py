@@ -23,7 +23,6 @@ DOUBTED_BY = UNSTEADY | {Flag.PASSING_OBJECT, Flag.DIRTY_WINDOW}
 #: With less of a clip's time measured, the rest may well have been its fastest part.
 _LEAST_MEASURED_SHARE = 0.7
 _KEYPOINT_PAIRS = 3
-_MM3_S_PER_M3_H = 1e9 / 3600
 
 
 @dataclass(frozen=True)
@@ -80,7 +79,7 @@ def quantities(recipe: Recipe, view: View) -> tuple[Quantity, ...]:
                     "Share of the cell's air that overflows in unburst bubbles.",
                 )
             ]
-            if view.air_rate_m3_h
+            if view.lip_length_mm
             else []
         ),
     )
@@ -163,9 +162,7 @@ def _values(x: float, y: float, speed: float, view: View) -> dict[str, float]:
     if view.lip_deg is not None:
         lip = math.radians(view.lip_deg)
         values["lip_velocity_px_s"] = x * math.cos(lip) + y * math.sin(lip)
-    if view.mm_per_px and view.lip_length_mm and view.overflow_height_mm and view.air_rate_m3_h:
-        # Froth that moves away from the lip carries no air over it.
-        lip_mm_s = max(values["lip_velocity_px_s"], 0.0) * view.mm_per_px
-        overflow_mm3_s = lip_mm_s * view.lip_length_mm * view.overflow_height_mm
-        values["air_recovery_pct"] = 100 * overflow_mm3_s / (view.air_rate_m3_h * _MM3_S_PER_M3_H)
+    if view.mm_per_px and view.overflow_height_mm and view.air_rate_m3_h:
+        lip_mm_s = values["lip_velocity_px_s"] * view.mm_per_px
+        values["air_recovery_pct"] = float(view.air_recovery_pct(lip_mm_s))
     return values

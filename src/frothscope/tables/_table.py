@@ -3,7 +3,7 @@
 import difflib
 import logging
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
@@ -131,6 +131,17 @@ class Table:
     def stored(self, column: str) -> Column:
         """Return a column as it is stored."""
         return self.sheet.columns[self._positions[self.find(column)]]
+
+    def with_numbers(self, columns: Mapping[str, NDArray[np.float64]]) -> "Table":
+        """Return the table with more columns. They replace its own of the same names."""
+        headers, cells = list(self.sheet.headers), list(self.sheet.columns)
+        for name, values in columns.items():
+            if self.has(name):
+                cells[self._positions[self.find(name)]] = Column(pd.Series(values))
+            else:
+                headers.append(Header(name))
+                cells.append(Column(pd.Series(values)))
+        return Table(replace(self.sheet, headers=headers, columns=cells), self.conventions)
 
     def place(self, row: int) -> str:
         """Return where the user sees the row at this position, such as `assays.xlsx row 7`."""
