@@ -202,12 +202,12 @@ class TrainingRun:
             window=window,
         )
         dataset = build(delayed=delayed_inputs(plan, process, [rows.table, samples.sheet]))
-        if not readings:
-            dataset.truth.notes.append(f"Inputs: {listed(dataset.inputs.names, 60)}.")
         if plan.assay_delay_s:
             dataset.truth.notes.extend(
                 delay_notes(dataset, build, plan, rows, samples, self.rule, target)
             )
+        elif not readings:
+            dataset.truth.notes.append(f"Inputs: {listed(dataset.inputs.names, 60)}.")
         folds = self._folds.setdefault(
             target, plan_folds(dataset, folds=plan.folds, seed=plan.seed)
         )

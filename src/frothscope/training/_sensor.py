@@ -161,9 +161,10 @@ def _scheme(dataset: Dataset) -> str:
 
 
 def _baseline_columns(dataset: Dataset) -> tuple[Indices, Indices]:
-    """Return the columns that are the latest value of one input, and those that need no camera."""
+    """Return the columns that may be the single input, and those that need no camera."""
     names, quantities = dataset.inputs.names, dataset.inputs.quantities()
     latest = len(quantities) - len(quantities) // dataset.inputs.window + np.arange(len(names))
+    latest = np.r_[latest, np.flatnonzero(~np.isin(quantities, [*map(quantity_of, names)]))]
     if not 0 < len(dataset.process_inputs) < len(names):
         return latest, np.empty(0, np.intp)
     froth = [quantity_of(name) for name in names if name not in dataset.process_inputs]
