@@ -17,6 +17,7 @@ from frothscope.live.history._evidence import Evidence
 from frothscope.live.history._retention import Retention
 from frothscope.live.history._store import Store
 from frothscope.live.history._trend import trend
+from frothscope.live.history.recording import HistoryClock
 
 NOW_S = time.time() // 86400 * 86400
 DAY_S = 86400
@@ -71,7 +72,7 @@ def test_old_readings_go_but_labelled_ones_and_trends_stay(store, make_plant, fi
         LabelEntry("cell", "condition", "wet", at(times_s[2] - 9), at(times_s[2] + 9)),
     ]
     add_labels(store, Evidence(plant), entries, "")
-    Retention(plant, store, threading.Event()).prune()
+    Retention(plant, store, threading.Event()).prune(HistoryClock(store, print))
     left = [row[0] / 1000 for row in store.rows("SELECT time_ms FROM readings ORDER BY time_ms")]
     assert left == list(times_s[[1, 2, 4]])
     old = trend(store, plant, "cell", ["d32_px"], at(times_s[0]), at(times_s[0] + 3600), 600)
@@ -137,9 +138,9 @@ def test_imported_labels_and_exported_history_train_models(store, tmp_path, fill
     assert run("export", file, "-o", tmp_path / "readings.parquet")[0] == 0
     for (what, sheet), target in zip(sheets.items(), ("ash_pct", "size"), strict=True):
         sheet.to_csv(tmp_path / "sheet.csv", index=False)
-        for _ in range(2):
+        for told in (f"Stored 40 of {target} for cell.\n", "Stored nothing new.\n"):
             status, _, errors = run("import-labels", file, tmp_path / "sheet.csv")
-            assert (status, errors) == (0, f"Stored 40 of {target} for cell.\n")
+            assert status == 0 and told in errors
         assert run("export", file, "--what", what, "-o", tmp_path / "out.csv")[0] == 0
         model = frothscope.train(
             tmp_path / "readings.parquet",
@@ -179,6 +180,6 @@ def test_evidence_near_an_assay_outlasts_the_rest(store, make_plant):
         (folder / "recent" / name).write_bytes(bytes(1000))
     assay = LabelEntry("cell", "ash_pct", 8.0, now - timedelta(hours=6, minutes=4))
     add_labels(store, Evidence(plant), [assay], "")
-    Evidence(plant).prune()
+    Evidence(plant).prune(0)
     assert [path.name for path in (folder / "kept").iterdir()] == [names[6]]
     assert {path.name for path in (folder / "recent").iterdir()} == set(names[:3])

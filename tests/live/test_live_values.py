@@ -18,9 +18,9 @@ from frothscope.live.cameras import RawClip, simulated_raw_clip
 from frothscope.live.history import LabelEntry, add_labels, remove_label
 from frothscope.live.history._choices import Choices
 from frothscope.live.history._evidence import Evidence
-from frothscope.live.history._readings import Recorder
 from frothscope.live.history._size import forget_size
 from frothscope.live.history._store import Store
+from frothscope.live.history.recording import Recorder
 from frothscope.live.processes import _worker
 from frothscope.live.processes._worker import MeasureJob, MeasureResult
 
@@ -59,6 +59,7 @@ class Rig:
     def wait(self, time_s):
         self.clock.now_s = time_s
         self.alarms.update({"cell": self.cell.latest()}, "")
+        self.alarms.save()
         return self.cell.latest()
 
     def assay(self, time_s, value):
@@ -147,6 +148,31 @@ def test_a_limit_alarm_has_delay_and_hysteresis(make_rig):
         ("camera", True),
         ("big", True),
     ]
+
+
+def test_bad_readings_do_not_restart_an_alarms_delay_but_a_long_outage_does(make_rig):
+    rule = {"name": "big", "value": "d32_px", "above": 30, "delay_s": 20}
+    rig = make_rig(alarm=[rule], fault_delay_s=1e6)
+    rig.read(0, {"d32_px": 31})
+    for time_s in range(2, 100, 2):
+        rig.wait(time_s + 4)
+    for step in range(11):
+        assert not rig.active()
+        rig.read(110 + 2 * step, {"d32_px": 31}, [Flag.DARK] * (step % 5 == 4))
+    assert rig.active() == ["big"]
+
+
+def test_each_occurrence_waits_to_be_acknowledged_and_a_removed_rule_clears(make_rig):
+    rig = make_rig(alarm=[{"name": "big", "value": "d32_px", "above": 30, "delay_s": 0}])
+    for step in range(15):
+        rig.read(2 * step, {"d32_px": 29 if step % 2 else 31})
+    assert [bool(alarm.cleared) for alarm in rig.alarms.standing()] == [False] + [True] * 7
+    rig.alarms.acknowledge(3, "ann")
+
+    rig.clock.monotonic = time.monotonic  # which moves on between two calls
+    restarted = make_rig()
+    assert [alarm.id for alarm in restarted.alarms.standing()] == [8, 7, 6, 5, 4, 2, 1]
+    assert not restarted.active()
 
 
 def test_a_condition_raises_an_alarm(make_rig, lab_models, lab):

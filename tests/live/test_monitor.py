@@ -19,7 +19,7 @@ import pytest
 import frothscope
 from frothscope import InputError, View
 from frothscope.live import Monitor, Plant, check_plant, export
-from frothscope.live.history._store import Store
+from frothscope.live.history._store import Store, claimed
 from frothscope.simulate import write_video
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses signals and process limits")
@@ -253,7 +253,7 @@ def test_a_full_disk_and_a_kill_lose_nothing_that_was_served(froth_video, launch
 
     until(lambda: all(map(has_ended, children)))
     plant = Plant.from_toml(file)
-    with Store(plant.store) as store, store.claimed():
+    with claimed(plant.store):
         pass
     export(plant, tmp_path / "readings.csv")
     export(plant, tmp_path / "assays.csv", what="assays")

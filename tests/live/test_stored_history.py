@@ -91,8 +91,8 @@ def test_its_estimates_and_trends(plant, store):
 
 def test_its_assays_and_labels(store):
     assert [tuple(dict(label).values()) for label in find_labels(store, "cell")] == [
-        (1, "cell", "ash_pct", 8.5, at(0), None, at(120), "lab"),
-        (2, "cell", "condition", "wet", at(1), at(10), at(120), "shift"),
+        (1, "cell", "ash_pct", 8.5, at(0), None, at(120), "lab", None),
+        (2, "cell", "condition", "wet", at(1), at(10), at(120), "shift", None),
     ]
 
 

@@ -35,6 +35,8 @@ for verb in (
     _plant.serve,
     _plant.export,
     _plant.import_labels,
+    _plant.undo_import,
+    _plant.rename_camera,
     _plant.password,
 ):
     app.command()(with_groups(verb))

@@ -5,9 +5,10 @@ import signal
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
@@ -77,6 +78,9 @@ def _run(plant: "Plant", port: int | None, browser: bool) -> None:
         handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
     with live.Monitor(plant) as monitor:
         web.serve_plant(monitor, plant, browser=browser)
+    if lost := monitor.health().lost_readings:
+        typer.echo(f"{lost} readings are lost, as the disk had no room for them.", err=True)
+        raise typer.Exit(1)
 
 
 def export(
@@ -112,11 +116,28 @@ def export(
 
 def import_labels(
     plant_file: PlantFile,
-    sheet: Annotated[
+    file: Annotated[
         Path, Argument(metavar="SHEET", help="Assays by time, or classes from start to end.")
     ],
     *,
     camera: CameraName = None,
+    replace: Annotated[
+        bool | None,
+        Option(
+            "--replace/--keep-both",
+            help="What becomes of a different value that is stored for the same time.",
+            show_default=False,
+        ),
+    ] = None,
+    target: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="Store only this column; may repeat.")
+    ] = None,
+    time: Annotated[
+        str | None, Option(metavar="COLUMN", help="The sample times, if there are several.")
+    ] = None,
+    point: Annotated[
+        str | None, Option(metavar="COLUMN|none", help="Names the streams, such as feed.")
+    ] = None,
     day_first: Annotated[
         bool | None,
         Option("--day-first/--month-first", help="How to read 01/02/2026.", show_default=False),
@@ -126,10 +147,46 @@ def import_labels(
     from frothscope import live
 
     plant = live.Plant.from_toml(plant_file, need_secrets=False)
-    labels = live.import_labels(plant, sheet, camera=camera, day_first=day_first)
-    counts = Counter((label.target, label.camera) for label in labels)
-    told = (f"{count} of {target} for {name}" for (target, name), count in counts.items())
-    finish(f"Stored {', '.join(told)}.", {})
+    columns: dict[str, Any] = {"target": target, "time": time, "point": point}
+    labels = live.import_labels(
+        plant, file, camera=camera, replace=replace, day_first=day_first, **columns
+    )
+    if not labels:
+        finish("Stored nothing new.", {})
+        return
+    counts = Counter((label.camera, label.target) for label in labels)
+    undo = f"`frothscope undo-import {plant_file} {labels[0].import_id}` takes it back."
+    finish(f"Stored {_counted(counts)}.\n{undo}", {})
+
+
+def undo_import(
+    plant_file: PlantFile,
+    number: Annotated[
+        int | None, Argument(help="As import-labels gave it; by default, the latest.")
+    ] = None,
+) -> None:
+    """Remove what an import added, and bring back what it replaced."""
+    from frothscope import live
+
+    undone = live.undo_import(live.Plant.from_toml(plant_file, need_secrets=False), number)
+    counts = {(c, t): count for c, own in undone.stored.items() for t, count in own.items()}
+    finish(f"Undid the import of {undone.sheet}: removed {_counted(counts) or 'nothing'}.", {})
+
+
+def _counted(counts: Mapping[tuple[str, str], int]) -> str:
+    return ", ".join(f"{count} of {target} for {name}" for (name, target), count in counts.items())
+
+
+def rename_camera(
+    plant_file: PlantFile,
+    old: Annotated[str, Argument(help="The name that has left the plant file.")],
+    new: Annotated[str, Argument(help="The name that the camera has there now.")],
+) -> None:
+    """Carry a camera's history over to its new name. Stop the monitor first."""
+    from frothscope import live
+
+    count = live.rename_camera(live.Plant.from_toml(plant_file, need_secrets=False), old, new)
+    finish(f"{new} now has the history of {old}, with {count} readings.", {})
 
 
 def password() -> None:

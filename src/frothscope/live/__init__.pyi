@@ -12,12 +12,17 @@ from ._values import Counters as Counters
 from ._values import Estimate as Estimate
 from ._values import Health as Health
 from ._values import Label as Label
+from ._values import LabelImport as LabelImport
 from ._values import Latest as Latest
 from ._values import Photo as Photo
 from ._values import Retraining as Retraining
 from ._values import Series as Series
 from ._values import Target as Target
 from ._values import Trend as Trend
+from .history import ImportOptions as ImportOptions
+from .history import LabelConflict as LabelConflict
 from .history import StoreError as StoreError
 from .history import export as export
 from .history import import_labels as import_labels
+from .history import rename_camera as rename_camera
+from .history import undo_import as undo_import

@@ -1,11 +1,13 @@
-"""Alarms on limits, conditions, cameras and the store."""
+"""Alarms on limits, conditions, cameras, the store and the clock."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import count
 
 from frothscope.core import InputError
 from frothscope.live._config import AlarmRule, Plant
@@ -23,7 +25,10 @@ from frothscope.live.history import (
 _log = logging.getLogger(__name__)
 
 _MOST_UNSAVED = 10_000
-_RETRY_S = 2.0
+#: Cleared occurrences that are listed at once. Acknowledging them brings up the earlier ones.
+_MOST_LISTED = 200
+#: An event, such as a step of the clock, is active for this long, so that a PLC sees it too.
+_EVENT_S = 600.0
 #: A camera and an alarm's name.
 _Key = tuple[str | None, str]
 _STORE: _Key = (None, "store")
@@ -37,23 +42,24 @@ class Alarms:
         self._lock = threading.Lock()
         self._saving = threading.Lock()
         self._unsaved: dict[int, Alarm] = {}
-        self._retry_s = 0.0
-        #: Since when an alarm's cause has differed from its state.
-        self._pending_s: dict[_Key, float] = {}
-        self._standing: dict[_Key, Alarm] = {(a.camera, a.name): a for a in standing_alarms(store)}
+        #: For an alarm whose cause differs from its state: since when, and when that was last seen.
+        self._pending_s: dict[_Key, tuple[float, float]] = {}
+        self._events_s: dict[_Key, float] = {}
+        self._standing = {alarm.id: alarm for alarm in standing_alarms(store)}
+        self._active = {(a.camera, a.name): a.id for a in self._standing.values() if not a.cleared}
         self._last_id = last_alarm_id(store)
         defined = {
             (camera.name, name)
             for camera in plant.camera
             for name in ("camera", *(rule.name for rule in camera.alarm))
         }
-        for key in self._standing.keys() - defined:
-            self._follow(key, "", 0)
+        for key in self._active.keys() - defined:
+            self._clear(key)
 
     def update(self, states: Mapping[str, Latest], store_fault: str) -> None:
         """Raise and clear alarms by the cameras' present states."""
         with self._lock:
-            self._follow(_STORE, store_fault and f"{store_fault} Is its disk full?", 0)
+            self._follow(_STORE, store_fault, 0)
             for camera in self._plant.camera:
                 latest = states[camera.name]
                 if latest.status == "bad":
@@ -62,14 +68,27 @@ class Alarms:
                     self._follow((camera.name, "camera"), "", 0)
                 for rule in camera.alarm:
                     key = (camera.name, rule.name)
-                    cause = _cause(rule, latest, self._is_active(key))
+                    cause = _cause(rule, latest, key in self._active)
                     # Hysteresis steadies a limit as it clears; a class has only the delay.
-                    self._follow(key, cause, rule.delay_s if cause or rule.classes else 0)
-        self._save()
+                    delay_s = rule.delay_s if cause or rule.classes else 0
+                    self._follow(key, cause, delay_s, max(rule.delay_s, 3 * camera.every_s))
+            for key, raised_s in self._events_s.items():
+                if key in self._active and time.monotonic() - raised_s > _EVENT_S:
+                    self._clear(key)
+
+    def announce(self, name: str, message: str) -> None:
+        """Raise an alarm of the whole monitor for something that has happened once."""
+        with self._lock:
+            if (key := (None, name)) in self._active:
+                self._clear(key)
+            self._raise(key, message)
+            self._events_s[key] = time.monotonic()
 
     def standing(self) -> list[Alarm]:
         with self._lock:
-            return sorted(self._standing.values(), key=lambda alarm: -alarm.id)
+            alarms = list(reversed(self._standing.values()))
+        cleared = count(1)
+        return [alarm for alarm in alarms if not alarm.cleared or next(cleared) <= _MOST_LISTED]
 
     def past(self, camera: str | None, most: int) -> list[Alarm]:
         with self._lock:
@@ -79,60 +98,66 @@ class Alarms:
 
     def acknowledge(self, alarm_id: int, by: str) -> Alarm:
         with self._lock:
-            alarm = next((a for a in self._standing.values() if a.id == alarm_id), None)
-            if alarm is None:
+            if (alarm := self._standing.get(alarm_id)) is None:
                 raise InputError("That alarm no longer stands.")
             if alarm.acknowledged is None:
                 seen = {"acknowledged": datetime.now(UTC), "acknowledged_by": by[:100]}
                 alarm = self._put(alarm.model_copy(update=seen))
-        self._save()
+        self.save()
         return alarm
 
-    def _is_active(self, key: _Key) -> bool:
-        return key in self._standing and self._standing[key].cleared is None
+    def _follow(self, key: _Key, cause: str | None, delay_s: float, unknown_s: float = 0) -> None:
+        """`cause` is "" when all is well, and None when that is unknown.
 
-    def _follow(self, key: _Key, cause: str | None, delay_s: float) -> None:
-        """`cause` is "" when all is well. None is unknown, which leaves the alarm as it is."""
-        if cause is None or bool(cause) == self._is_active(key):
-            self._pending_s.pop(key, None)
+        Unknown changes no alarm, and a delay runs on through up to `unknown_s` of it.
+        """
+        now_s = time.monotonic()
+        since_s, seen_s = self._pending_s.pop(key, (now_s, -math.inf))
+        if cause is None:
+            if now_s - seen_s <= unknown_s:
+                self._pending_s[key] = since_s, seen_s
+        elif bool(cause) == (key in self._active):
             return
-        if time.monotonic() - self._pending_s.setdefault(key, time.monotonic()) < delay_s:
-            return
-        del self._pending_s[key]
+        elif now_s - since_s < delay_s:
+            self._pending_s[key] = since_s, now_s
+        elif cause:
+            self._raise(key, cause)
+        else:
+            self._clear(key)
+
+    def _raise(self, key: _Key, cause: str) -> None:
         (camera, name), now = key, datetime.now(UTC)
-        if not cause:
-            self._put(self._standing[key].model_copy(update={"cleared": now}))
-            return
         _log.warning("Alarm %r of %s: %s", name, camera or "the monitor", cause)
-        if earlier := self._standing.pop(key, None):  # cleared, and now outdated
-            self._unsaved[earlier.id] = earlier
-        self._last_id += 1
+        self._active[key] = self._last_id = self._last_id + 1
         self._put(Alarm(id=self._last_id, camera=camera, name=name, message=cause, raised=now))
         if camera:
             self._evidence.keep_alarm(camera, now)
 
+    def _clear(self, key: _Key) -> None:
+        alarm = self._standing[self._active.pop(key)]
+        self._put(alarm.model_copy(update={"cleared": datetime.now(UTC)}))
+
     def _put(self, alarm: Alarm) -> Alarm:
-        self._standing[alarm.camera, alarm.name] = self._unsaved[alarm.id] = alarm
+        self._standing[alarm.id] = self._unsaved[alarm.id] = alarm
         if alarm.cleared and alarm.acknowledged:
-            del self._standing[alarm.camera, alarm.name]
+            del self._standing[alarm.id]
         if len(self._unsaved) > _MOST_UNSAVED:
             del self._unsaved[min(self._unsaved)]
         return alarm
 
-    def _save(self) -> None:
-        if not self._unsaved or time.monotonic() < self._retry_s:
+    def save(self) -> None:
+        """Store the changes, if the store takes them at once."""
+        if not self._unsaved:
             return
         with self._saving, suppress(StoreError):  # the readings meet the same fault, and tell it
             with self._lock:
                 alarms = list(self._unsaved.values())
-                standing = {alarm.id for alarm in self._standing.values()}
-            self._retry_s = time.monotonic() + _RETRY_S
+                standing = set(self._standing)
             save_alarms(self._store, alarms, standing)
-            self._retry_s = 0.0
             with self._lock:
-                self._unsaved = {
-                    number: alarm for number, alarm in self._unsaved.items() if alarm not in alarms
-                }
+                for alarm in alarms:
+                    if self._unsaved.get(alarm.id) is alarm:
+                        del self._unsaved[alarm.id]
 
 
 def _cause(rule: AlarmRule, latest: Latest, is_active: bool) -> str | None:

@@ -7,8 +7,11 @@ from datetime import datetime
 from functools import cached_property, lru_cache
 from pathlib import Path
 
+import numpy as np
+
 from frothscope.analysis import Provenance
 from frothscope.core import PRESETS, InputError, PathLike, Recipe, Setup
+from frothscope.labels import JoinRule
 from frothscope.live._config import AlarmRule, CameraSettings, Plant
 from frothscope.live._values import CameraInfo, Estimate, Latest, Target, unit_of
 from frothscope.live.history import Choices, Layout
@@ -33,6 +36,13 @@ class Running:
 
     def bad(self, reason: str) -> Estimate:
         return Estimate(status="bad", reason=reason, model=self.name)
+
+    @property
+    def rules(self) -> list[JoinRule]:
+        """Which froth it learns from: a sample's own, and that from which it takes changes."""
+        rule, history = self.model.rule, self.sensor.inputs.history
+        back_s = -history.before_s(np.zeros(1)).item() if history else 0
+        return [rule, rule.replace(lag_s=rule.lag_s + back_s)]
 
     @property
     def series(self) -> tuple[str, ...]:

@@ -4,7 +4,6 @@ import math
 import threading
 import time
 from collections import deque
-from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +20,6 @@ from frothscope.live.history import (
     labels_revision,
     layouts,
     reading_before,
-    remember_rule,
     stored_estimates,
 )
 from frothscope.models import Assays, Observations
@@ -54,9 +52,6 @@ class Estimator:
         self._alike: dict[tuple[str, str], bool] = {}
         self._lock = threading.Lock()
         self._followed: tuple[object, ...] = ()
-        with suppress(StoreError):  # a store that cannot be written loses nothing to retention
-            for running in camera_setup.models.values():
-                remember_rule(store, layout.camera, running.model.rule)
 
     def estimate(self, time_ms: int, reading: Reading, fault: str) -> dict[str, Estimate]:
         every_ms = self.camera_setup.camera.every_s * 1000

@@ -4,13 +4,13 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from datetime import datetime
-from typing import Self
+from typing import Self, Unpack
 
 import pandas as pd
 
-from frothscope.core import InputError, PathLike, View, require
+from frothscope.core import PathLike, View, require
 from frothscope.live._alarms import Alarms
 from frothscope.live._camera_setup import CameraSetup, arrange
 from frothscope.live._camera_state import CameraState
@@ -21,23 +21,33 @@ from frothscope.live._values import (
     CameraInfo,
     Health,
     Label,
+    LabelImport,
     Latest,
     Photo,
     Retraining,
     Trend,
 )
 from frothscope.live.history import (
+    RECENT_CLIPS_S,
     Choices,
     Evidence,
+    ImportOptions,
     LabelEntry,
-    Recorder,
     Retention,
     Store,
+    StoreDamaged,
     StoreError,
+    StoreKeeper,
+    TargetNames,
     add_labels,
+    find_imports,
     find_labels,
     forget_size,
-    read_labels,
+    former_cameras,
+    import_sheet,
+    may_be_history,
+    remember_rule,
+    remove_import,
     remove_label,
     trend,
 )
@@ -53,9 +63,15 @@ def check_plant(plant: Plant) -> list[CameraInfo]:
 
     It starts nothing, and contacts no camera.
     """
-    with ExitStack() as stack:
-        store = stack.enter_context(Store(plant.store)) if plant.store.exists() else None
-        cameras = [camera_setup.info for camera_setup in _camera_setups(plant, store)]
+    try:
+        with Store(plant.store) if plant.store.exists() else nullcontext() as store:
+            camera_setups = _camera_setups(plant, store)
+    except StoreDamaged as error:
+        if not may_be_history(plant.store):
+            raise
+        _log.warning("%s", error.message)
+        camera_setups = _camera_setups(plant, None)
+    cameras = [camera_setup.info for camera_setup in camera_setups]
     configured_outputs(plant, cameras)
     plant.web.check()
     return cameras
@@ -64,6 +80,12 @@ def check_plant(plant: Plant) -> list[CameraInfo]:
 def _camera_setups(plant: Plant, store: Store | None) -> list[CameraSetup]:
     if any(camera.kind == "genicam" for camera in plant.camera):
         require("harvesters", extra="genicam", purpose="A GenICam camera")
+    for name in former_cameras(plant, store) if store else ():
+        _log.warning(
+            "The history holds %s, which the plant file does not name. It can still be exported; "
+            "if it was renamed, `frothscope rename-camera` carries its history over.",
+            name,
+        )
     return [arrange(plant, camera, Choices.load(store, camera)) for camera in plant.camera]
 
 
@@ -85,11 +107,9 @@ class Monitor:
         plant = self.plant
         self._started_s = time.monotonic()
         with ExitStack() as stack:
-            self._store = stack.enter_context(Store(plant.store))
-            stack.enter_context(self._store.claimed())
-            self._recorder = Recorder(self._store)
-            stack.callback(self._recorder.flush)
             self._evidence = Evidence(plant)
+            self._keeper = stack.enter_context(StoreKeeper(plant.store, self._evidence))
+            self._store, self._recorder = self._keeper.store, self._keeper.recorder
             self._states = {
                 camera_setup.camera.name: CameraState(
                     camera_setup, self._store, self._recorder, self._evidence
@@ -100,6 +120,8 @@ class Monitor:
                 for state in self._states.values():
                     state.camera_setup.choices.save(self._store, state.camera_setup.camera)
             self._alarms = Alarms(plant, self._store, self._evidence)
+            stack.callback(self._alarms.save)
+            self._announce()
             self._retention = Retention(plant, self._store, self._stopping)
             self._retrainer = stack.enter_context(Retrainer(plant))
             self._outputs = configured_outputs(plant, list(self.cameras().values()))
@@ -108,6 +130,7 @@ class Monitor:
             self._supervisor = stack.enter_context(Supervisor(plant, list(self._states.values())))
             stack.callback(self._stop_chores)
             self._repeat(self._watch, every_s=0.25)
+            self._repeat(self._keep_store, every_s=1)
             self._repeat(self._follow_assays, every_s=5)
             self._repeat(self._tidy, every_s=300)
             self._stack = stack.pop_all()
@@ -166,27 +189,66 @@ class Monitor:
         return trend(self._store, self.plant, camera, names, start, end, points)
 
     def add_assay(
-        self, camera: str, target: str, value: float, sampled: datetime, *, by: str = ""
+        self,
+        camera: str,
+        target: str,
+        value: float,
+        sampled: datetime,
+        *,
+        point: str = "",
+        replace: bool | None = None,
+        by: str = "",
     ) -> Label:
-        """Store a laboratory result. A second one for the same sample time replaces the first."""
-        return self._add([LabelEntry(camera, target, value, sampled)], by)[0]
+        """Store a laboratory result. The same result a second time changes nothing.
+
+        If another is stored for that time, `replace` says whether it is replaced or kept as a
+        repeat; None raises `LabelConflict`. Another stream's `point` makes a target of its own.
+        """
+        target = self._target_names().of(camera, target, point, is_class=False)
+        return self._add(LabelEntry(camera, target, value, sampled), by, replace)
 
     def label_period(
-        self, camera: str, target: str, value: str, start: datetime, end: datetime, *, by: str = ""
+        self,
+        camera: str,
+        target: str,
+        value: str,
+        start: datetime,
+        end: datetime,
+        *,
+        replace: bool | None = None,
+        by: str = "",
     ) -> Label:
-        """Store that a target, such as `condition`, was `value` from `start` to `end`."""
-        return self._add([LabelEntry(camera, target, value, start, end)], by)[0]
+        """Store that a target, such as `condition`, was `value` from `start` to `end`.
+
+        Periods that it overlaps are removed if `replace`, and otherwise raise `LabelConflict`.
+        """
+        target = self._target_names().of(camera, target, is_class=True)
+        return self._add(LabelEntry(camera, target, value, start, end), by, replace)
 
     def import_labels(
         self,
-        sheet: PathLike | pd.DataFrame,
+        source: PathLike | pd.DataFrame,
+        /,
         *,
-        camera: str | None = None,
-        day_first: bool | None = None,
+        replace: bool | None = None,
         by: str = "",
+        **options: Unpack[ImportOptions],
     ) -> list[Label]:
         """Store all of a sheet's assays or periods, or none. See `live.import_labels`."""
-        return self._add(read_labels(self.plant, sheet, camera=camera, day_first=day_first), by)
+        parts = self.plant, self._store, self._evidence, self._target_names()
+        labels = import_sheet(*parts, source, by, replace, **options)
+        self._take_up_labels()
+        return labels
+
+    def imports(self) -> list[LabelImport]:
+        """Return the latest imports, newest first."""
+        return find_imports(self._store)
+
+    def undo_import(self, import_id: int) -> LabelImport:
+        """Remove what an import added, and bring back what it replaced."""
+        undone = remove_import(self._store, import_id)
+        self._take_up_labels()
+        return undone
 
     def labels(self, camera: str, *, most: int = 100) -> list[Label]:
         """Return the latest assays and labelled periods, newest first."""
@@ -195,7 +257,7 @@ class Monitor:
     def remove_label(self, label_id: int) -> None:
         """Remove a mistaken assay or labelled period."""
         remove_label(self._store, label_id)
-        self._follow_assays()
+        self._take_up_labels()
 
     # Alarms
 
@@ -265,35 +327,58 @@ class Monitor:
             if is_view:
                 forget_size(self._store, state.name)
             state.rearrange(new)
+        with suppress(StoreError):
+            self._note_windows()
 
     def _state(self, camera: str) -> CameraState:
         return self._states[self.plant.named(camera).name]
 
-    def _add(self, entries: Sequence[LabelEntry], by: str) -> list[Label]:
-        for entry in entries:
-            known = self._state(entry.camera).camera_setup.info.targets.get(entry.target)
-            if known and bool(known.classes) != (entry.end is not None):
-                held = "a class of a period" if known.classes else "a number"
-                raise InputError(f"{entry.target} is {held}.")
-        labels = add_labels(self._store, self._evidence, entries, by)
-        self._follow_assays()
-        return labels
+    def _target_names(self) -> TargetNames:
+        estimated = {
+            name: {target: bool(known.classes) for target, known in info.targets.items()}
+            for name, info in self.cameras().items()
+        }
+        return TargetNames(self.plant, self._store, estimated)
+
+    def _add(self, entry: LabelEntry, by: str, replace: bool | None) -> Label:
+        [label] = add_labels(self._store, self._evidence, [entry], by, replace)
+        self._take_up_labels()
+        return label
+
+    def _take_up_labels(self) -> None:
+        with suppress(StoreError):  # the change is made, and the chore will try again
+            self._follow_assays()
 
     # Chores
 
     def _watch(self) -> None:
-        self._recorder.retry()
         self._alarms.update(
             {name: state.latest() for name, state in self._states.items()}, self._recorder.fault
         )
+        self._alarms.save()
+
+    def _keep_store(self) -> None:
+        self._keeper.tend()
+        self._announce()
+
+    def _announce(self) -> None:
+        while self._keeper.events:
+            self._alarms.announce(*self._keeper.events.popleft())
 
     def _follow_assays(self) -> None:
         for state in self._states.values():
             state.follow_assays()
 
+    def _note_windows(self) -> None:
+        for name, state in self._states.items():
+            for running in state.camera_setup.models.values():
+                for rule in running.rules:
+                    remember_rule(self._store, name, rule)
+
     def _tidy(self) -> None:
-        self._evidence.prune()
-        self._retention.prune()
+        self._evidence.prune(self._keeper.clock.ago_ms(RECENT_CLIPS_S))
+        self._note_windows()  # if that fails, nothing is pruned
+        self._retention.prune(self._keeper.clock)
 
     def _repeat(self, chore: Callable[[], None], *, every_s: float) -> None:
         def loop() -> None:

@@ -217,6 +217,21 @@ class Label(_Value):
     end: datetime | None
     entered: datetime
     by: str
+    #: The import that brought it, if one did.
+    import_id: int | None = None
+
+
+class LabelImport(_Value):
+    """One import of a sheet."""
+
+    id: int
+    sheet: str
+    entered: datetime
+    by: str
+    #: How many of its assays or labels are stored, by camera and target.
+    stored: dict[str, dict[str, int]]
+    #: What it left out or replaced.
+    notes: list[str]
 
 
 class Series(_Value):

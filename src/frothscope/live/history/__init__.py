@@ -1,10 +1,12 @@
 """The plant's history: one SQLite file, and the evidence clips beside it. All SQL is here."""
 
 from frothscope.live.history._alarms import last_alarm_id, past_alarms, save_alarms, standing_alarms
+from frothscope.live.history._cameras import former_cameras, rename_camera
 from frothscope.live.history._choices import Choices
-from frothscope.live.history._evidence import Evidence
+from frothscope.live.history._evidence import RECENT_CLIPS_S, Evidence
 from frothscope.live.history._export import export, label_sheet
 from frothscope.live.history._labels import (
+    LabelConflict,
     LabelEntry,
     add_labels,
     find_labels,
@@ -14,7 +16,6 @@ from frothscope.live.history._labels import (
 from frothscope.live.history._readings import (
     Batch,
     Layout,
-    Recorder,
     insert,
     layouts,
     reading_before,
@@ -24,28 +25,46 @@ from frothscope.live.history._readings import (
     timestamp_text,
 )
 from frothscope.live.history._retention import Retention
-from frothscope.live.history._sheets import import_labels, read_labels
 from frothscope.live.history._size import forget_size, keep_size, known_size
-from frothscope.live.history._store import Store, StoreError
+from frothscope.live.history._store import Store, StoreDamaged, StoreError
 from frothscope.live.history._trend import trend
 from frothscope.live.history._windows import froth_span_ms, remember_rule
+from frothscope.live.history.imports import (
+    ImportOptions,
+    TargetNames,
+    find_imports,
+    import_labels,
+    import_sheet,
+    remove_import,
+    undo_import,
+)
+from frothscope.live.history.recording import Recorder, StoreKeeper, may_be_history
 
 __all__ = [
+    "RECENT_CLIPS_S",
     "Batch",
     "Choices",
     "Evidence",
+    "ImportOptions",
+    "LabelConflict",
     "LabelEntry",
     "Layout",
     "Recorder",
     "Retention",
     "Store",
+    "StoreDamaged",
     "StoreError",
+    "StoreKeeper",
+    "TargetNames",
     "add_labels",
     "export",
+    "find_imports",
     "find_labels",
     "forget_size",
+    "former_cameras",
     "froth_span_ms",
     "import_labels",
+    "import_sheet",
     "insert",
     "keep_size",
     "known_size",
@@ -53,16 +72,19 @@ __all__ = [
     "labels_revision",
     "last_alarm_id",
     "layouts",
+    "may_be_history",
     "past_alarms",
-    "read_labels",
     "reading_before",
     "reading_ids",
     "readings_table",
     "remember_rule",
+    "remove_import",
     "remove_label",
+    "rename_camera",
     "save_alarms",
     "standing_alarms",
     "stored_estimates",
     "timestamp_text",
     "trend",
+    "undo_import",
 ]

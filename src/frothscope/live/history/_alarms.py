@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterable
 
 from frothscope.live._values import Alarm
-from frothscope.live.history._store import Store
+from frothscope.live.history._store import BRIEF_S, Store
 
 
 def standing_alarms(store: Store) -> list[Alarm]:
@@ -25,7 +25,7 @@ def past_alarms(store: Store, camera: str | None, most: int) -> list[Alarm]:
 
 
 def save_alarms(store: Store, alarms: Iterable[Alarm], standing_ids: Container[int]) -> None:
-    with store.writing() as db:
+    with store.writing(BRIEF_S) as db:
         db.executemany(
             "REPLACE INTO alarms VALUES (?, ?, ?, ?)",
             [(a.id, a.camera, a.id in standing_ids, a.model_dump_json()) for a in alarms],

@@ -19,7 +19,7 @@ from frothscope.live._values import to_ms
 _log = logging.getLogger(__name__)
 
 _NAME = "%Y%m%dT%H%M%SZ.mkv"
-_RECENT_S = 3 * 86400
+RECENT_CLIPS_S = 3 * 86400
 #: Kept clips give way once they fill this share of the budget, so that new ones have room.
 _KEPT_SHARE = 0.75
 
@@ -71,19 +71,37 @@ class Evidence:
         with self._lock:
             self._alarmed.add(camera)
 
-    def prune(self) -> None:
-        """Delete the oldest clips beyond the budget, and recent ones that no label has claimed."""
+    def prune(self, recent_ms: int) -> None:
+        """Delete the oldest clips beyond the budget, and unclaimed ones from before `recent_ms`."""
         room = self._settings.evidence_gb * 1e9
-        for place, share, life_s in (("kept", _KEPT_SHARE, math.inf), ("recent", 1, _RECENT_S)):
+        for place, share, first_ms in (("kept", _KEPT_SHARE, 0), ("recent", 1, recent_ms)):
             limit, used = room * share, 0
             for time_s, path in sorted(_clips(self._folder, f"*/{place}"), reverse=True):
                 with suppress(FileNotFoundError):
                     size = path.stat().st_size
-                    if used + size > limit or time.time() - time_s > life_s:
+                    if used + size > limit or time_s * 1000 < first_ms:
                         path.unlink()
                     else:
                         used += size
             room -= used
+
+    def give_up(self, size_bytes: float) -> int:
+        """Delete clips to free that much: unclaimed ones first, oldest first. Return how many."""
+        count = 0
+        for place in ("recent", "kept"):
+            for _, path in sorted(_clips(self._folder, f"*/{place}")):
+                if size_bytes <= 0:
+                    return count
+                with suppress(OSError):
+                    size = path.stat().st_size
+                    path.unlink()
+                    size_bytes, count = size_bytes - size, count + 1
+        return count
+
+    def rename(self, old: str, new: str) -> None:
+        for _, path in _clips(self._folder / old, "*"):
+            (place := self._folder / new / path.parent.name).mkdir(parents=True, exist_ok=True)
+            path.replace(place / path.name)
 
 
 def _clips(folder: Path, place: str) -> list[tuple[float, Path]]:

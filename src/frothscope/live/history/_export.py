@@ -1,7 +1,9 @@
 """The history as tables that `train`, `predict` and `report` read."""
 
 import json
+import logging
 import sqlite3
+from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal
@@ -12,10 +14,14 @@ from frothscope.core import InputError, PathLike
 from frothscope.labels import zone_of
 from frothscope.live._config import Plant
 from frothscope.live._values import Label, to_ms
+from frothscope.live.history._cameras import former_cameras
 from frothscope.live.history._labels import find_labels
 from frothscope.live.history._readings import layouts, reading_ids, readings_table, timestamp_text
-from frothscope.live.history._store import Store
+from frothscope.live.history._store import Store, StoreError
+from frothscope.live.history.recording import store_reserved
 from frothscope.tables import check_table_path, write_table
+
+_log = logging.getLogger(__name__)
 
 MAX_EXPORT_CELLS = 50_000_000
 _ESTIMATE_CELLS = 50  # what one reading's estimates weigh as Python objects
@@ -41,7 +47,7 @@ def export(
         Readings are laid out as by `analyze`, and estimates as by `predict`, with a `camera`.
         Assays and labels are one camera's, as sheets for `train`.
     camera : str, optional
-        By default, all.
+        By default, all, with those that have left the plant file.
     start, end : datetime, optional
         Without a zone, they are in the plant's `time_zone`.
     every_s : float, optional
@@ -50,13 +56,18 @@ def export(
     check_table_path(output)
     if not plant.store.is_file():
         raise InputError(f"{plant.store} does not exist. The monitor has not run yet.")
-    cameras = [plant.named(camera).name] if camera else [known.name for known in plant.camera]
     start_ms, end_ms = _ms(start, plant, 0), _ms(end, plant, 2**62)
     with Store(plant.store) as store, store.reading() as db:
+        try:
+            store_reserved(store)
+        except StoreError as error:
+            _log.warning("The latest readings still wait in the reserve. %s", error.message)
+        cameras = _cameras(plant, store, camera)
         if what in ("assays", "labels"):
             if cameras[1:]:  # joined by time, they would label other cells' readings
                 raise InputError(
-                    f"A sheet of {what} is for one camera. Name it.", parameter="camera"
+                    f"A sheet of {what} is for one camera. Name one of {', '.join(cameras)}.",
+                    parameter="camera",
                 )
             found = find_labels(store, cameras[0], start_ms=start_ms, end_ms=end_ms)
             table = label_sheet([one for one in found if bool(one.end) == (what == "labels")])
@@ -82,13 +93,28 @@ def export(
     return len(table)
 
 
+def _cameras(plant: Plant, store: Store, camera: str | None) -> list[str]:
+    names = [*(present.name for present in plant.camera), *former_cameras(plant, store)]
+    if camera and camera not in names:
+        raise InputError(f"There is no camera {camera!r:.60}. The history has {', '.join(names)}.")
+    return [camera] if camera else names
+
+
 def label_sheet(labels: Sequence[Label]) -> pd.DataFrame:
-    """Return assays under `time`, or periods under `start` and `end`, with a column per target."""
-    rows: dict[tuple[str, ...], dict[str, object]] = {}
+    """Return assays under `time`, or periods under `start` and `end`, with a column per target.
+
+    A repeat gets a further row of the same time.
+    """
+    rows: dict[tuple[object, ...], dict[str, object]] = {}
+    columns: dict[str, str] = {}
+    seen: Counter[tuple[str, ...]] = Counter()
     for label in labels:
         times = tuple(timestamp_text(to_ms(t)) for t in (label.start, label.end) if t)
         names = ("start", "end") if label.end else ("time",)
-        rows.setdefault(times, dict(zip(names, times, strict=True)))[label.target] = label.value
+        column = columns.setdefault(label.target.lower(), label.target)
+        seen[*times, column] += 1
+        row = rows.setdefault((*times, seen[*times, column]), dict(zip(names, times, strict=True)))
+        row[column] = label.value
     return pd.DataFrame(rows.values())
 
 

@@ -1,12 +1,7 @@
 """Readings in the store: writing them with their roll-ups, and finding them again."""
 
 import json
-import logging
-import math
 import sqlite3
-import threading
-import time
-from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass, field
 from functools import cached_property
@@ -19,17 +14,12 @@ from numpy.typing import NDArray
 from frothscope.analysis import Provenance, descriptor_columns
 from frothscope.core import UNUSABLE, Flag
 from frothscope.live._values import Estimate, from_ms
-from frothscope.live.history._store import Store, StoreError
-
-_log = logging.getLogger(__name__)
+from frothscope.live.history._store import Store
 
 #: Roll-ups hold, for each number, its count, mean, least and greatest in steps of these lengths.
 ROLLUP_STEPS_S = (60, 600, 3600, 21600)
 #: These wrap at 360, so the mean of 359 and 1 is 0.
 _ANGLES = ("direction_deg", "circular_hue_deg")
-_MOST_UNSAVED_BYTES = 100_000_000
-_RETRY_S = 2.0
-_ROWS_PER_WRITE = 50
 
 
 @dataclass(frozen=True)
@@ -142,61 +132,6 @@ def merged(
     mean[:, angles] = np.where(total[:, angles] > 0, turned, np.nan)
     extremes = np.fmin.reduceat(lows, firsts), np.fmax.reduceat(highs, firsts)
     return distinct, np.stack([total, mean, *extremes], axis=1)
-
-
-class Recorder:
-    """Stores readings. While the store cannot be written they wait in memory, up to a limit."""
-
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._lock = threading.Lock()
-        self._unsaved: deque[Batch] = deque()
-        self._unsaved_bytes = 0
-        self._tried_s = -math.inf
-        self.lost = 0
-        #: Why readings are not being stored.
-        self.fault = ""
-
-    @property
-    def unsaved(self) -> int:
-        return len(self._unsaved)
-
-    def add(self, batch: Batch) -> None:
-        with self._lock:
-            self._unsaved.append(batch)
-            self._unsaved_bytes += batch.size_bytes
-            while self._unsaved_bytes > _MOST_UNSAVED_BYTES:
-                self._unsaved_bytes -= self._unsaved.popleft().size_bytes
-                self.lost += 1
-            if not self.fault:
-                self._write_some()
-
-    def retry(self) -> None:
-        if self.fault and time.monotonic() - self._tried_s > _RETRY_S:
-            self.flush()
-
-    def flush(self) -> None:
-        is_working = True
-        while is_working and self._unsaved:
-            with self._lock:  # taken afresh, so that new readings pass meanwhile
-                is_working = self._write_some()
-
-    def _write_some(self) -> bool:
-        batches = [self._unsaved[i] for i in range(min(len(self._unsaved), _ROWS_PER_WRITE))]
-        try:
-            with self._store.writing() as db:
-                for batch in batches:
-                    insert(db, batch)
-        except StoreError as error:
-            if not self.fault:
-                _log.error("%s Readings wait in memory.", error)
-            self.fault, self._tried_s = str(error), time.monotonic()
-            return False
-        for _ in batches:
-            self._unsaved_bytes -= self._unsaved.popleft().size_bytes
-        if not self._unsaved:
-            self.fault = ""
-        return True
 
 
 def reading_ids(

@@ -1,18 +1,17 @@
 """Forgetting old readings, except those that a label makes worth training on."""
 
 import threading
-import time
 
 from frothscope.labels import JoinRule
 from frothscope.live._config import Plant
+from frothscope.live.history._cameras import stored_cameras
 from frothscope.live.history._labels import label_spans_ms
 from frothscope.live.history._readings import ROLLUP_STEPS_S
 from frothscope.live.history._store import Store
-from frothscope.live.history._windows import join_rules, widest_span_ms
+from frothscope.live.history._windows import froth_span_ms, join_rules
+from frothscope.live.history.recording import HistoryClock
 
-_DAY_MS = 86_400_000
-#: An assay also keeps the readings that a later model's lag or short composite may want.
-_SPARE = JoinRule(sample_window_s=1800)
+_DAY_S = 86_400
 _ROWS_PER_DELETE = 1000
 
 
@@ -23,27 +22,28 @@ class Retention:
         self._plant, self._store, self._stopping = plant, store, stopping
         self._done_to_ms: dict[tuple[str, str], int] = {}
 
-    def prune(self) -> None:
-        history, now_ms = self._plant.history, round(time.time() * 1000)
+    def prune(self, clock: HistoryClock) -> None:
+        history = self._plant.history
         days = {
             "readings": history.keep_days,
             "descriptors": min(history.descriptor_days, history.keep_days),
         }
-        # By the layouts, so that a camera that has left the plant file is forgotten too.
-        query = "SELECT DISTINCT json_extract(content, '$[0]') FROM layouts"
-        for [camera] in self._store.rows(query):
+        for camera in stored_cameras(self._store):
             for table, kept_days in days.items():
-                self._prune(table, camera, now_ms - round(kept_days * _DAY_MS))
+                self._prune(table, camera, clock.ago_ms(kept_days * _DAY_S))
             finest = f"step_s = {ROLLUP_STEPS_S[0]} AND"
-            self._delete("rollups", camera, 0, now_ms - round(history.keep_days * _DAY_MS), finest)
+            self._delete("rollups", camera, 0, clock.ago_ms(history.keep_days * _DAY_S), finest)
 
     def _prune(self, table: str, camera: str, before_ms: int) -> None:
         start_ms = self._done_to_ms.get((table, camera), 0)
         rules = join_rules(self._store, camera)
-        reach_ms = widest_span_ms(rules, 0, None)[1]
+        # For the lag or the composite of a model that is yet to come.
+        spare = JoinRule(sample_window_s=self._plant.history.before_assay_s or None)
+        reach_ms = max(froth_span_ms(rule, 0)[1] for rule in rules)
         spans = (
-            widest_span_ms(rules if end else [*rules, _SPARE], start, end)
+            froth_span_ms(rule, start, end)
             for start, end in label_spans_ms(self._store, camera, start_ms - reach_ms)
+            for rule in (rules if end else [*rules, spare])
         )
         kept = sorted((first, last + 1) for first, last in spans)
         for first_ms, last_ms in [*kept, (before_ms, before_ms)]:

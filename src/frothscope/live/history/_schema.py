@@ -55,19 +55,41 @@ _FORMAT_2: tuple[Step, ...] = (
     """CREATE TABLE sample_windows (
         camera TEXT NOT NULL, lag_s REAL NOT NULL, window_s REAL NOT NULL,
         PRIMARY KEY (camera, lag_s, window_s))""",
+    # The last time at which a monitor ran, and the stretches of the clock through which none did.
+    "CREATE TABLE clock (id INTEGER PRIMARY KEY, time_ms INTEGER NOT NULL, content TEXT NOT NULL)",
+    # Assays may now repeat. Those that an import replaced wait aside, in case it is undone.
+    "ALTER TABLE labels RENAME TO labels_1",
+    """CREATE TABLE labels (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, camera TEXT NOT NULL,
+        target TEXT NOT NULL COLLATE NOCASE, value NOT NULL, start_ms INTEGER NOT NULL,
+        end_ms INTEGER, entered_ms INTEGER NOT NULL, entered_by TEXT NOT NULL,
+        import_id INTEGER)""",
+    "INSERT INTO labels SELECT *, NULL FROM labels_1",
+    "DROP TABLE labels_1",
+    "CREATE INDEX labels_by_time ON labels (camera, target, start_ms)",
+    "CREATE INDEX labels_by_import ON labels (import_id)",
+    """CREATE TABLE replaced_labels (
+        replaced_by INTEGER NOT NULL, camera TEXT NOT NULL, target TEXT NOT NULL, value NOT NULL,
+        start_ms INTEGER NOT NULL, end_ms INTEGER, entered_ms INTEGER NOT NULL,
+        entered_by TEXT NOT NULL, import_id INTEGER)""",
+    """CREATE TABLE imports (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, sheet TEXT NOT NULL, entered_ms INTEGER NOT NULL,
+        entered_by TEXT NOT NULL, content TEXT NOT NULL)""",
 )
 
 _FORMATS = (_FORMAT_1, _FORMAT_2)
 HISTORY_FORMAT = len(_FORMATS)
+APPLICATION_ID = int.from_bytes(b"frth")
 
 
-def migrate(db: sqlite3.Connection) -> None:
-    """Bring a history to today's format, within the caller's transaction."""
+def migrate(db: sqlite3.Connection, to: int = HISTORY_FORMAT) -> None:
+    """Bring a history to a format, within the caller's transaction."""
     [found] = db.execute("PRAGMA user_version").fetchone()
-    for steps in _FORMATS[found:]:
+    for steps in _FORMATS[found:to]:
         for step in steps:
             if isinstance(step, str):
                 db.execute(step)
             else:
                 step(db)
-    db.execute(f"PRAGMA user_version = {HISTORY_FORMAT}")
+    db.execute(f"PRAGMA user_version = {to}")
+    db.execute(f"PRAGMA application_id = {APPLICATION_ID}")

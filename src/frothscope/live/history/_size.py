@@ -7,7 +7,7 @@ speeds, all wrong by one factor. So the first size seen through a view is kept i
 from contextlib import suppress
 
 from frothscope.core import View
-from frothscope.live.history._store import Store, StoreError
+from frothscope.live.history._store import BRIEF_S, Store, StoreError
 
 
 def known_size(store: Store, camera: str, view: View) -> tuple[int, int] | None:
@@ -16,7 +16,7 @@ def known_size(store: Store, camera: str, view: View) -> tuple[int, int] | None:
 
 
 def keep_size(store: Store, camera: str, view: View, size_px: tuple[int, int]) -> None:
-    with suppress(StoreError), store.writing() as db:  # it still holds until a restart
+    with suppress(StoreError), store.writing(BRIEF_S) as db:  # it still holds until a restart
         row = (camera, view.model_dump_json(), *size_px)
         db.execute("REPLACE INTO sizes VALUES (?, ?, ?, ?)", row)
 

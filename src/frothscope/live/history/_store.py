@@ -1,21 +1,35 @@
 """The SQLite file: one writing connection, and short-lived reading ones."""
 
+import os
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, Self
+from urllib.parse import quote
 
 from frothscope.core import FrothscopeError, InputError
-from frothscope.live.history._schema import HISTORY_FORMAT, migrate
+from frothscope.live.history._schema import APPLICATION_ID, HISTORY_FORMAT, migrate
 
-_APPLICATION_ID = int.from_bytes(b"frth")
 _BUSY_S = 5.0
+#: How long a write may wait for another, where live values or alarms wait for it in turn.
+BRIEF_S = 0.1
+#: A check of every page is given up after this long. Damage beyond shows when it is read.
+_CHECK_S = 5.0
+_HINTS = {
+    sqlite3.SQLITE_BUSY: " Another program is writing to it.",
+    sqlite3.SQLITE_FULL: " Free some space on its disk.",
+    sqlite3.SQLITE_IOERR: " Is its disk full?",
+}
 
 
 class StoreError(FrothscopeError):
     """The history cannot be written or read, as when its disk is full."""
+
+
+class StoreDamaged(StoreError):
+    """The file is no longer a sound database."""
 
 
 class Store:
@@ -24,50 +38,48 @@ class Store:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._lock = threading.Lock()
-        with self._explained("opened"):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            self._db = self._connect()
-            try:
-                self._migrate()
-            except BaseException:
-                self._db.close()
-                raise
+        #: Whether a read or a write has met damage.
+        self.is_damaged = False
+        self._open()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
-            self._db.close()
+            self.close()
+
+    def close(self) -> None:
+        self._db.close()
+        self.is_open = False
+
+    @property
+    def is_in_place(self) -> bool:
+        """Whether the open file still has its name. If not, what is written to it will vanish."""
+        try:
+            found = self.path.stat()
+        except OSError:
+            return False
+        return os.path.samestat(found, self._file) and found.st_size > 0
 
     @contextmanager
-    def writing(self) -> Iterator[sqlite3.Connection]:
+    def writing(self, patience_s: float = _BUSY_S) -> Iterator[sqlite3.Connection]:
         """Yield the connection for one transaction, which is on the disk when the block ends."""
-        with self._lock, self._explained("written"), self._db as db:
-            db.execute("BEGIN IMMEDIATE")
-            yield db
+        if not self._lock.acquire(timeout=patience_s if patience_s < _BUSY_S else 6 * _BUSY_S):
+            raise StoreError(f"The store {self.path.name} cannot be written: it is busy.")
+        try:
+            with self._explained("written"), self._db as db:
+                db.execute(f"PRAGMA busy_timeout = {round(patience_s * 1000)}").close()
+                db.execute("BEGIN IMMEDIATE")
+                yield db
+        finally:
+            self._lock.release()
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
         """Yield a connection of its own, which never holds up a writer."""
         with self._explained("read"), closing(self._connect()) as db:
             yield db
-
-    @contextmanager
-    def claimed(self) -> Iterator[None]:
-        """Keep a second monitor out. SQLite's lock works on every system, and ends with a crash."""
-        with self._explained("claimed"):
-            lock = sqlite3.connect(f"{self.path}-lock", 0, check_same_thread=False)
-        with closing(lock):
-            with self._explained("claimed"):
-                try:
-                    lock.execute("PRAGMA journal_mode = OFF").close()  # so it needs no disk space
-                    lock.execute("BEGIN EXCLUSIVE")
-                except sqlite3.OperationalError as error:
-                    if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
-                        raise
-                    raise InputError(f"Another monitor is running on {self.path}.") from None
-            yield
 
     def rows(self, query: str, parameters: Sequence[Any] = ()) -> list[Any]:
         with self.reading() as db:
@@ -77,14 +89,59 @@ class Store:
         files = (self.path, self.path.with_name(f"{self.path.name}-wal"))
         return sum(file.stat().st_size for file in files if file.exists())
 
-    def _connect(self) -> sqlite3.Connection:
-        return sqlite3.connect(self.path, _BUSY_S, isolation_level=None, check_same_thread=False)
+    def check(self) -> None:
+        """Raise `StoreDamaged` if a page is unsound."""
+        with self.reading() as db:
+            (timer := threading.Timer(_CHECK_S, db.interrupt)).start()
+            try:
+                [verdict] = db.execute("PRAGMA quick_check(1)").fetchone()
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode != sqlite3.SQLITE_INTERRUPT:
+                    raise
+                return
+            finally:
+                timer.cancel()
+                timer.join()
+        if verdict != "ok":
+            raise StoreDamaged(f"The store {self.path.name} is damaged.")
+
+    def copy_to(self, path: Path) -> None:
+        """Copy the open file, even if it has been deleted. Call it within `reopening`."""
+        with _explained(self.path, "copied"), closing(sqlite3.connect(path)) as copy:
+            self._db.backup(copy)
+
+    @contextmanager
+    def reopening(self) -> Iterator[None]:
+        """Hold back all use while the block puts another file in place."""
+        with self._lock, _explained(self.path, "restored"):
+            self.is_damaged = True
+            yield
+            self.close()
+            self._open()
+            self.is_damaged = False
+
+    def _open(self) -> None:
+        with _explained(self.path, "opened"):
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self._db = self._connect("rwc")
+            try:
+                self._migrate()
+                self._file, self.is_open = self.path.stat(), True
+            except BaseException:
+                self._db.close()
+                raise
+
+    def _connect(self, mode: str = "rw") -> sqlite3.Connection:
+        address = f"{file_uri(self.path)}?mode={mode}"
+        return sqlite3.connect(
+            address, _BUSY_S, isolation_level=None, check_same_thread=False, uri=True
+        )
 
     def _migrate(self) -> None:
         def pragma(name: str) -> int:
             return self._db.execute(f"PRAGMA {name}").fetchone()[0]
 
-        if pragma("schema_version") and pragma("application_id") != _APPLICATION_ID:
+        if pragma("schema_version") and pragma("application_id") != APPLICATION_ID:
             raise InputError(f"{self.path} is some other program's database. Name another store.")
         if pragma("user_version") > HISTORY_FORMAT:
             raise InputError(f"{self.path} comes from a newer frothscope. Upgrade to open it.")
@@ -92,13 +149,52 @@ class Store:
             self._db.execute(f"PRAGMA {setting}").close()
         if (found := pragma("user_version")) < HISTORY_FORMAT:
             # A monitor of the earlier release could not go on with the new tables.
-            with self.claimed() if found else nullcontext(), self.writing() as db:
+            with claimed(self.path) if found else nullcontext(), self._db as db:
+                db.execute("BEGIN IMMEDIATE")
                 migrate(db)
-                db.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
 
     @contextmanager
     def _explained(self, action: str) -> Iterator[None]:
+        if self.is_damaged or not self.is_in_place:
+            fault = "it is damaged" if self.is_in_place else "it has been deleted"
+            raise StoreError(f"The store {self.path.name} cannot be {action}: {fault}.")
         try:
-            yield
-        except (sqlite3.Error, OSError) as error:
-            raise StoreError(f"The store {self.path.name} cannot be {action}: {error}.") from error
+            with _explained(self.path, action):
+                yield
+        except StoreDamaged:
+            self.is_damaged = True
+            raise
+
+
+@contextmanager
+def claimed(path: Path) -> Iterator[None]:
+    """Keep a second monitor out. SQLite's lock works on every system, and ends with a crash."""
+    with _explained(path, "claimed"):
+        lock = sqlite3.connect(f"{path}-lock", 0, check_same_thread=False)
+    with closing(lock):
+        with _explained(path, "claimed"):
+            try:
+                lock.execute("PRAGMA journal_mode = OFF").close()  # so it needs no disk space
+                lock.execute("BEGIN EXCLUSIVE")
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                    raise
+                raise InputError(f"Another monitor is running on {path}.") from None
+        yield
+
+
+def file_uri(path: Path) -> str:
+    """Unlike `Path.as_uri`, it keeps the server of a Windows share in the path, as SQLite needs."""
+    return f"file://{'/' * (os.name == 'nt')}{quote(os.fsencode(path.absolute().as_posix()))}"
+
+
+@contextmanager
+def _explained(path: Path, action: str) -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.Error, OSError) as error:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        told = f"The store {path.name} cannot be {action}: {error}."
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            raise StoreDamaged(f"{told} A monitor salvages it when it starts.") from error
+        raise StoreError(told + _HINTS.get(code, "")) from error

@@ -1,7 +1,5 @@
 """Which froth a camera's labels speak of, by the rules of the models that it has run."""
 
-from collections.abc import Sequence
-
 from frothscope.labels import JoinRule
 from frothscope.live.history._store import Store
 
@@ -10,11 +8,6 @@ def froth_span_ms(rule: JoinRule, start_ms: int, end_ms: int | None = None) -> t
     """Return the first and the last moment of an assay's froth, or of a labelled period's."""
     first_s, last_s = rule.froth_span_s(start_ms / 1000, None if end_ms is None else end_ms / 1000)
     return round(first_s * 1000), round(last_s * 1000)
-
-
-def widest_span_ms(rules: Sequence[JoinRule], start_ms: int, end_ms: int | None) -> tuple[int, int]:
-    firsts_ms, lasts_ms = zip(*(froth_span_ms(r, start_ms, end_ms) for r in rules), strict=True)
-    return min(firsts_ms), max(lasts_ms)
 
 
 def join_rules(store: Store, camera: str) -> list[JoinRule]:

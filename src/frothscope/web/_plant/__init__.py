@@ -7,7 +7,7 @@ from typing import Any
 
 from fastapi import Depends, FastAPI, Request
 
-from frothscope.live import Monitor, Plant, StoreError, Web
+from frothscope.live import LabelConflict, Monitor, Plant, StoreError, Web
 from frothscope.web import _presets
 from frothscope.web._app import Json, new_app
 from frothscope.web._guard import LOOPBACK_NAMES
@@ -53,6 +53,10 @@ def plant_app(monitor: Monitor, plant: Plant) -> FastAPI:
     @app.exception_handler(StoreError)
     def unsaved(_: Request, error: StoreError) -> Json:
         return Json({"detail": str(error)}, 503)
+
+    @app.exception_handler(LabelConflict)
+    def undecided(_: Request, error: LabelConflict) -> Json:
+        return Json({"detail": error.message, "parameters": error.parameters}, 409)
 
     return app
 

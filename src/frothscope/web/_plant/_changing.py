@@ -5,13 +5,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, Request
+from fastapi import APIRouter, Body, Query, Request
 from fastapi import Path as InPath
 from pydantic import Field, StringConstraints
 from starlette.concurrency import run_in_threadpool
 
 from frothscope.core import InputError, Section, View
-from frothscope.live import Alarm, CameraInfo, Label
+from frothscope.live import Alarm, CameraInfo, Label, LabelImport
 from frothscope.tables import is_table
 from frothscope.web._app import receive_file
 from frothscope.web._plant._sessions import CameraSettings, Operator, Running
@@ -29,6 +29,9 @@ class Assay(Section):
     target: _Text
     value: Annotated[float, Field(strict=True)]
     sampled: Moment
+    #: Such as feed, if the sample is not of this cell's froth.
+    point: _Text | None = None
+    replace: bool | None = None
 
 
 class Period(Section):
@@ -36,17 +39,37 @@ class Period(Section):
     value: _Text
     start: Moment
     end: Moment
+    replace: bool | None = None
+
+
+class Upload(Section):
+    """A sheet's name, and the options of `import-labels`."""
+
+    file_name: str
+    replace: bool | None = None
+    camera: str | None = None
+    time: str | None = None
+    point: str | None = None
+    target: list[str] | None = None
+    sheet: str | None = None
+    day_first: bool | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    shifts: str | None = None
+    day_starts: str | None = None
 
 
 @routes.post("/cameras/{name}/assays")
 def add_assay(by: Operator, monitor: Running, camera: CameraSettings, assay: Assay) -> Label:
-    """Store a laboratory result. A second one for the same sample time replaces the first."""
-    return monitor.add_assay(camera, assay.target, assay.value, assay.sampled, by=by)
+    """Store a laboratory result. If another has its time, `replace` must say true or false."""
+    entry = assay.target, assay.value, assay.sampled
+    return monitor.add_assay(camera, *entry, point=assay.point or "", replace=assay.replace, by=by)
 
 
 @routes.post("/cameras/{name}/periods")
 def label_period(by: Operator, monitor: Running, camera: CameraSettings, period: Period) -> Label:
-    """Store which condition held during a period."""
+    """Store which condition held during a period. An overlap needs `replace`."""
     return monitor.label_period(camera, **period.model_dump(), by=by)
 
 
@@ -55,20 +78,24 @@ async def import_labels(
     by: Operator,
     monitor: Running,
     request: Request,
-    file_name: str,
-    camera: str | None = None,
-    day_first: bool | None = None,
+    upload: Annotated[Upload, Query()],
 ) -> list[Label]:
-    """Store all of a sheet's assays or periods, or none. The body is the file, up to 20 MB."""
+    """Store all of a sheet, or none, and answer what is new. The body is the file, up to 20 MB."""
+    options = upload.model_dump()
+    file_name = options.pop("file_name")
     if not is_table(file_name):
         raise InputError(f"{file_name:.80} is not a CSV or Excel file.")
     with TemporaryDirectory() as scratch:
         # Under its own name, which messages give, less what a file system may refuse.
         path = Path(scratch, re.sub(r'[\\/:*?"<>|\x00-\x1f]', "_", file_name)[-60:])
         await receive_file(request, path)
-        return await run_in_threadpool(
-            monitor.import_labels, path, camera=camera, day_first=day_first, by=by
-        )
+        return await run_in_threadpool(monitor.import_labels, path, by=by, **options)
+
+
+@routes.delete("/imports/{import_id}")
+def undo_import(_: Operator, monitor: Running, import_id: _Id) -> LabelImport:
+    """Remove what an import added, and bring back what it replaced."""
+    return monitor.undo_import(import_id)
 
 
 @routes.delete("/labels/{label_id}")

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, HTTPException, Query, Response
 from pydantic import AwareDatetime, BaseModel, Field
 
-from frothscope.live import Alarm, CameraInfo, Health, Label, Latest, Monitor, Trend
+from frothscope.live import Alarm, CameraInfo, Health, Label, LabelImport, Latest, Monitor, Trend
 from frothscope.web._plant._sessions import CameraSettings, Running
 
 routes = APIRouter(tags=["reading"])
@@ -97,6 +97,12 @@ def trend(
 def labels(monitor: Running, camera: CameraSettings, most: _Most = 100) -> list[Label]:
     """The latest assays and labelled periods."""
     return monitor.labels(camera, most=most)
+
+
+@routes.get("/imports")
+def imports(monitor: Running) -> list[LabelImport]:
+    """The latest imports of sheets, with what each stored."""
+    return monitor.imports()
 
 
 @routes.get("/alarms")

@@ -57,7 +57,7 @@ export function showAlarms({ signal }) {
   const [standing, past] = [h("div.stack"), h("div")];
   const loadPast = newestOnly(async () => {
     try {
-      const over = (await get("alarms/history")).filter(({ cleared, acknowledged }) => cleared && acknowledged);
+      const over = (await get("alarms/history")).filter(({ id, cleared }) => cleared && !state.alarms.some((listed) => listed.id === id));
       fill(past, alarmTable(over, "There are no earlier alarms."));
     } catch (error) {
       fill(past, failure(error));

@@ -107,15 +107,17 @@ export function form(act, ...children) {
 }
 
 /** Ask before a step that matters. Resolves to whether the user agreed. */
-export function confirm(question, action) {
+export const confirm = async (question, action) => Boolean(await choose(question, action));
+
+/** Resolves to the one of `actions` that the user chose, or to "" for none. */
+export function choose(question, ...actions) {
+  const buttons = actions.map((value, place) => h(place ? "button" : "button.primary", { value }, value));
   const dialog = h("dialog", { "aria-label": question },
-    h("form.stack", { method: "dialog" },
-      h("p", null, question),
-      row(h("button.primary", { value: "yes" }, action), h("button", { autofocus: true }, "Cancel"))));
+    h("form.stack", { method: "dialog" }, h("p", null, question), row(buttons, h("button", { autofocus: true }, "Cancel"))));
   document.body.append(dialog);
   dialog.showModal();
   return new Promise((resolve) => dialog.addEventListener("close", () => {
     dialog.remove();
-    resolve(dialog.returnValue === "yes");
+    resolve(dialog.returnValue);
   }));
 }

@@ -5,7 +5,7 @@ import { field, fieldFailure, fields, input, markFields, more, select, setOption
 import { badge, empty, heading, link, notice, panel, row, table } from "../shared/parts.js";
 import { title } from "../shared/quantities.js";
 import { listFolder, recall, remember, rememberedSelect } from "./folder.js";
-import { sheetOptions, withLabels } from "./sheet-options.js";
+import { sheetOptions, withLabels } from "../shared/sheet-options.js";
 import { addButton } from "./uploads.js";
 
 const KINDS = [["", "Automatic"], ["number", "Number"], ["class", "Class"]];

@@ -6,7 +6,7 @@ import { badge, downloadLink, empty, heading, link, panel, row, table } from "..
 import { describe, interval, percent, withUnit } from "../shared/quantities.js";
 import { freeName, listFolder, recall, recordingPicker, rememberedSelect, videoOptions } from "./folder.js";
 import { jobStatus, startJob } from "./jobs.js";
-import { sheetOptions, withLabels } from "./sheet-options.js";
+import { sheetOptions, withLabels } from "../shared/sheet-options.js";
 import { addButton } from "./uploads.js";
 
 function estimates(target, prefix, rows) {

@@ -1,5 +1,5 @@
 // The answers to what a sheet leaves ambiguous.
-import { dateOrder, field, fields, input, select } from "../shared/forms.js";
+import { dateOrder, field, fields, input, select } from "./forms.js";
 
 export const sheetOptions = ({ sheet, day_first, decimal, encoding } = {}) =>
   fields(

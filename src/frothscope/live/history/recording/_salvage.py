@@ -1,0 +1,128 @@
+"""Copying what can still be read out of a damaged SQLite file."""
+
+import json
+import shutil
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from frothscope.live.history._schema import HISTORY_FORMAT, migrate
+from frothscope.live.history._store import file_uri
+
+_HEADER_BYTES = 100
+_ROWS_PER_READ = 500
+_LAST_ROW = 2**48
+#: Copied last, in this order, so that a disk without room for all keeps what people entered.
+_LARGE = ("rollups", "readings", "descriptors")
+
+
+def salvage(damaged: Path, new: Path) -> dict[str, int]:
+    """Make a store at `new` of each row of `damaged` that is whole. Count each table's rows."""
+    with ExitStack() as stack:
+        target = stack.enter_context(closing(sqlite3.connect(new, isolation_level=None)))
+        source = stack.enter_context(closing(_opened(damaged)))
+        if not (version := _version(source)):
+            scratch = stack.enter_context(TemporaryDirectory(prefix=".salvage-", dir=new.parent))
+            with suppress(OSError):
+                copy = _with_new_header(damaged, Path(scratch))
+                source = stack.enter_context(closing(_opened(copy)))
+                version = _version(source)
+        migrate(target, version or HISTORY_FORMAT)
+        if version:
+            _copy(source, target)
+            migrate(target)
+        count = "SELECT count(*) FROM {}".format
+        return {table: target.execute(count(table)).fetchone()[0] for table in _tables(target)}
+
+
+def _opened(path: Path) -> sqlite3.Connection:
+    db = sqlite3.connect(f"{file_uri(path)}?mode=ro", uri=True)
+    db.execute("PRAGMA writable_schema = ON")  # it then reads a file that was cut short
+    return db
+
+
+def _tables(db: sqlite3.Connection) -> list[str]:
+    query = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
+    return sorted(name for [name] in db.execute(query))
+
+
+def _version(db: sqlite3.Connection) -> int | None:
+    """Return the format whose tables the file has. The number in its header may be lost."""
+    try:
+        found = set(_tables(db))
+    except sqlite3.DatabaseError:
+        return None
+    earlier: set[str] = set()
+    version = None
+    with closing(sqlite3.connect(":memory:", isolation_level=None)) as empty:
+        for number in range(1, HISTORY_FORMAT + 1):
+            migrate(empty, number)
+            if found & (set(_tables(empty)) - earlier):
+                version = number
+            earlier.update(_tables(empty))
+    return version
+
+
+def _with_new_header(damaged: Path, folder: Path) -> Path:
+    copy, model = folder / "copy.db", folder / "model.db"
+    with closing(sqlite3.connect(model, isolation_level=None)) as empty:
+        empty.execute("PRAGMA journal_mode = WAL").close()
+        migrate(empty)
+    header = bytearray(model.read_bytes()[:_HEADER_BYTES])
+    header[28:32] = bytes(4)  # the count of pages, which then follows from the file's size
+    with Path(shutil.copyfile(damaged, copy)).open("r+b") as file:
+        file.write(header)
+    with suppress(FileNotFoundError):
+        shutil.copyfile(f"{damaged}-wal", f"{copy}-wal")
+    return copy
+
+
+def _copy(source: sqlite3.Connection, target: sqlite3.Connection) -> None:
+    tables = [name for name in _tables(target) if name not in _LARGE] + list(_LARGE)
+    for table in tables:
+        columns = [row[1] for row in target.execute(f"PRAGMA table_info({table})")]
+        insert = f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(columns))})"
+        layouts = {number for [number] in target.execute("SELECT id FROM layouts")}
+        for rows in _readable(source, table, columns):
+            named = (dict(zip(columns, row, strict=True)) for row in rows)
+            whole = [tuple(row.values()) for row in named if _is_whole(row, layouts)]
+            try:
+                with target:
+                    target.execute("BEGIN")
+                    target.executemany(insert, whole)
+            except sqlite3.OperationalError as error:
+                if table not in _LARGE or error.sqlite_errorcode != sqlite3.SQLITE_FULL:
+                    raise
+                return
+
+
+def _readable(db: sqlite3.Connection, table: str, columns: list[str]) -> Iterator[list[Any]]:
+    """Yield a table's rows, and step over those on damaged pages in ever longer strides."""
+    query = f"SELECT rowid, {', '.join(columns)} FROM {table} WHERE rowid > ? ORDER BY 1 LIMIT ?"
+    last, count, missed = 0, _ROWS_PER_READ, 0
+    while last < _LAST_ROW:
+        try:
+            rows = db.execute(query, (last, count)).fetchall()
+        except sqlite3.DatabaseError:
+            if count == 1:
+                stride = 1 + missed // 16
+                last, missed = last + stride, missed + stride
+            count = 1
+            continue
+        if not rows:
+            return
+        yield [row[1:] for row in rows]
+        last = max(rows[-1][0], last + 1)
+        count, missed = min(2 * count, _ROWS_PER_READ), 0
+
+
+def _is_whole(row: dict[str, Any], layouts: set[int]) -> bool:
+    try:
+        for column in row.keys() & {"content", "estimates"}:
+            json.loads(row[column])
+    except (TypeError, ValueError):
+        return False
+    return "layout" not in row or row["layout"] in layouts
