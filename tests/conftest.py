@@ -107,3 +107,16 @@ def run(capsys):
         return status, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def raise_revisions(monkeypatch):
+    """Return a stand-in for an upgrade that changes some families of quantities, or all."""
+    from frothscope import descriptors, measure
+
+    def raise_(families=None):
+        modules = measure.FAMILIES | {"descriptors": descriptors}
+        for name in families or modules:
+            monkeypatch.setattr(modules[name], "REVISION", modules[name].REVISION + 1)
+
+    return raise_

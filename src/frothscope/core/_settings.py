@@ -12,10 +12,11 @@ from frothscope.core._errors import InputError
 from frothscope.core._files import PathLike
 
 MAX_SETTINGS_BYTES = 1_000_000
+_BACKSLASHES = "write a path with backslashes between single quotes, or write / instead"
 _SLIPS = {
     "[\u00a0\u201c\u201d]": "Retype the no-break spaces or curly quotes that pasting left in it.",
     r"= *-?\d+,\d": "Write decimals with a point.",
-    r'= *"[A-Za-z]:\\[^\\]': "Put a Windows path in single quotes.",
+    r'[=\[,] *"[^"\\\n]*\\[^\\"]': f"Please {_BACKSLASHES}.",
 }
 
 
@@ -23,6 +24,13 @@ class Section(BaseModel):
     """An immutable table of settings that refuses unknown keys and impossible values."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @staticmethod
+    def typed_path(path: PathLike) -> str:
+        """Return a path as it was typed, with forward slashes."""
+        if re.search(r"[\x00-\x1f]", str(path)):  # TOML took "data\new.db" for an escape
+            raise ValueError(_BACKSLASHES)
+        return str(path).replace("\\", "/")
 
 
 class Settings(Section):

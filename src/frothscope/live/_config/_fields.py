@@ -1,7 +1,6 @@
 """The kinds of value that all of the plant file shares."""
 
 import ipaddress
-import re
 from collections import Counter
 from contextvars import ContextVar
 from pathlib import Path
@@ -14,9 +13,9 @@ from pydantic import (
 
 from frothscope.core import (
     PathLike,
+    Section,
 )
 
-BACKSLASHES = "write a path with backslashes between single quotes, or write / instead"
 plant_folder: ContextVar[Path] = ContextVar("folder")
 
 
@@ -27,9 +26,7 @@ def once(what: str, values: list[Any]) -> None:
 
 def placed(path: PathLike) -> Path:
     """Take a path from the plant file's folder. A file written on Windows works anywhere."""
-    if re.search(r"[\x00-\x1f]", str(path)):  # as from "data\new.db"
-        raise ValueError(BACKSLASHES)
-    return plant_folder.get(Path.cwd()) / str(path).replace("\\", "/")
+    return plant_folder.get(Path.cwd()) / Section.typed_path(path)
 
 
 def existing(path: Path) -> Path:

@@ -26,7 +26,6 @@ from frothscope.core import (
 )
 from frothscope.live._camera_options import FILE_OPTIONS, check_options
 from frothscope.live._config._fields import (
-    BACKSLASHES,
     Existing,
     Placed,
     Text,
@@ -187,12 +186,7 @@ class Plant(Settings):
         Without `need_secrets`, sources and passwords may name variables that are not set. Such a
         plant is for work on its history only.
         """
-        try:
-            tables = _AnyTables.from_toml(path).model_dump()
-        except InputError as error:
-            if re.search(r"(Unescaped|Invalid hex|Escaped character).*\)\.?$", str(error)):
-                raise InputError(f"{str(error).rstrip('.')}: {BACKSLASHES}.") from None
-            raise
+        tables = _AnyTables.from_toml(path).model_dump()
         token = plant_folder.set(Path(path).absolute().parent)
         try:
             return cls(**expanded(tables, need_secrets=need_secrets))
