@@ -20,7 +20,7 @@ from frothscope.prediction._assays import reported_assays
 from frothscope.prediction._origins import Origins, in_view
 from frothscope.prediction._process_values import arrived
 from frothscope.sources import Recording, expand_patterns
-from frothscope.tables import SheetOptions, Table, is_table, read_table
+from frothscope.tables import SheetOptions, Table, TypedTable, is_table, read_table
 
 _log = logging.getLogger(__name__)
 
@@ -110,7 +110,10 @@ class Opened:
         tables, failures = self.tables, self.failures
         if self.recordings:
             readings = measure(self.recordings)
-            tables, failures = [*tables, read_table(readings)], readings.attrs["failures"]
+            tables, failures = (
+                [*tables, TypedTable(readings, "the readings")],
+                readings.attrs["failures"],
+            )
         rows = Rows(tables[0] if len(tables) == 1 else _stacked(tables), failures)
         if not len(rows.table):
             raise InputError(f"{rows.table.name} has no rows.")
@@ -156,7 +159,10 @@ class Rows:
 
     def in_view(self, view: View) -> "Rows":
         """Return one camera's readings with all lengths in the unit of `view`."""
-        return Rows(read_table(in_view(_frame(self.table, self.table), view)), self.failures)
+        return Rows(
+            TypedTable(in_view(_frame(self.table, self.table), view), self.table.name),
+            self.failures,
+        )
 
     @cached_property
     def sources(self) -> NDArray[np.object_] | None:
@@ -240,7 +246,7 @@ def _stacked(tables: Sequence[Table]) -> Table:
         raise InputError(
             f"Two inputs hold a recording named {min(twice)}. Analyse them together, or rename one."
         )
-    return read_table(pd.concat(frames, ignore_index=True))
+    return TypedTable(pd.concat(frames, ignore_index=True), "the table")
 
 
 def _frame(table: Table, spelling: Table) -> pd.DataFrame:
