@@ -27,6 +27,7 @@ for verb in (
     _measuring.analyze,
     _measuring.segment,
     _modelling.train,
+    _modelling.retrain,
     _modelling.predict,
     _modelling.validate,
     _showing.report,
