@@ -25,6 +25,7 @@ def identify(
     labels: Sheet | None = None,
     camera: str | None = None,
     time_zone: str | None = None,
+    same_row: bool = False,
     view: View | None = None,
     **options: Unpack[ReadOptions],
 ) -> Identified:
@@ -46,6 +47,9 @@ def identify(
         Where the data hold several.
     time_zone : str, optional
         For times that state none, if others do.
+    same_row : bool
+        A row's target may answer to that row's settings, as where rows are a shift's means. It is
+        wrong where a controller or an operator acts on the target within one row.
     view : View, optional
         For recordings.
     """
@@ -68,7 +72,9 @@ def identify(
     if not tables:
         raise InputError("Give a table, recordings or a plant file.", parameter="data")
     cell = CellTables(tables, JoinRule(time=time, time_zone=time_zone), camera)
-    found = identify_tables(cell, target, column_names(vary, tables), froth=catalogue())
+    found = identify_tables(
+        cell, target, column_names(vary, tables), froth=catalogue(), same_row=same_row
+    )
     found.notes.extend(notes)
     return found
 

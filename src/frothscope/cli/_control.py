@@ -31,6 +31,9 @@ def identify(
     time_zone: Annotated[
         str | None, Option(metavar="NAME", help="For times that state none, if others do.")
     ] = None,
+    same_row: Annotated[
+        bool, Option("--same-row", help="Rows are means, so a setting may act within its own row.")
+    ] = False,
     view: ViewOptions,
     reading: ReadingOptions,
 ) -> None:
@@ -51,6 +54,7 @@ def identify(
         labels=labels,
         camera=camera,
         time_zone=time_zone,
+        same_row=same_row,
         view=view.over(),
         **reading.keywords(),
     )

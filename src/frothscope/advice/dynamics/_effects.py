@@ -1,5 +1,6 @@
 """From a record to effects: the rows to fit, whether each gain can be trusted, and if not, why."""
 
+import logging
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -12,6 +13,8 @@ from frothscope.advice.dynamics._fit import Draws, LagFit, Setting, best_fit, dr
 from frothscope.advice.dynamics._response import Effect
 from frothscope.advice.dynamics._signal import Floats, Signal
 from frothscope.advice.dynamics._wording import duration, number
+
+_log = logging.getLogger(__name__)
 
 #: A good gain is within this share of every value in its interval.
 _GOOD_WITHIN = 0.25
@@ -33,7 +36,7 @@ class Effects:
     draws: dict[str, tuple[Floats, Floats, Floats]]
 
 
-def find_effects(target: Signal, settings: Mapping[str, Signal]) -> Effects:
+def find_effects(target: Signal, settings: Mapping[str, Signal], *, same_row: bool) -> Effects:
     """Fit all settings together. Each must be known at every time of `target`."""
     target = _without_spikes(target)
     moved = {name: signal for name, signal in settings.items() if _moves(signal, target)}
@@ -42,7 +45,7 @@ def find_effects(target: Signal, settings: Mapping[str, Signal]) -> Effects:
         return Effects(list(effects.values()), target, np.zeros(len(target)), {})
     # Nobody switches a trial's reagent in answer to the same row's result.
     chosen = [
-        Setting(signal, -target.period_s if set(np.unique(signal.values)) == {0, 1} else 0.0)
+        Setting(signal, -target.period_s * (same_row or set(np.unique(signal.values)) == {0, 1}))
         for signal in moved.values()
     ]
     fit = best_fit(target, chosen)
@@ -54,6 +57,19 @@ def find_effects(target: Signal, settings: Mapping[str, Signal]) -> Effects:
         fit = best_fit(target, chosen)
     drawn, names = draws(fit), list(moved)
     effects |= {name: _effect(fit, drawn, names, i) for i, name in enumerate(names)}
+    for i, name in enumerate(names):
+        weight, error = _in_own_row(fit, i)
+        if (
+            effects[name].status != "good"
+            and not chosen[i].least_delay_s
+            and abs(weight) > 5 * error
+        ):
+            _log.warning(
+                "%s moves with the target within one row. That may be a quick controller. If "
+                "instead the rows are means, and nobody acts on a row within it, say so.",
+                name,
+                extra={"parameter": "same_row"},
+            )
     by_name = {
         name: (drawn.gains[:, i], drawn.delays_s[:, i].clip(0), drawn.time_constants_s[:, i])
         for i, name in enumerate(names)
@@ -79,12 +95,16 @@ def _acts_within_its_row(fit: LagFit, i: int) -> bool:
 
     Feedback links the two as well, but with the opposite sign: it acts against the error.
     """
-    gain, times_s = fit.weights[i], fit.target.times_s
+    gain = fit.weights[i]
     if gain**2 < 25 * fit.variance * fit.inverse[i, i]:
         return False
-    signal = fit.settings[i].signal
-    weight, error = fit.added(signal.held(times_s) - signal.lagged(times_s, 0, 0))
+    weight, error = _in_own_row(fit, i)
     return bool(weight / gain > 0.1 and abs(weight) > 3 * error)
+
+
+def _in_own_row(fit: LagFit, i: int) -> tuple[float, float]:
+    signal, times_s = fit.settings[i].signal, fit.target.times_s
+    return fit.added(signal.held(times_s) - signal.lagged(times_s, 0, 0))
 
 
 def _effect(fit: LagFit, drawn: Draws, names: list[str], i: int) -> Effect:
@@ -112,7 +132,7 @@ def _doubt(fit: LagFit, names: list[str], i: int, gains: list[float], longest_la
     is_precise = all(abs(gain - end) <= _GOOD_WITHIN * abs(end) for end in (lower, upper))
     if _turns(fit, i):
         return "The effect changes sign within the range of the record, so no one gain fits."
-    if _only_follows(fit.settings[i].signal, fit.target):
+    if not fit.settings[i].least_delay_s and _only_follows(fit.settings[i].signal, fit.target):
         return "It only moved in answer to the target, which hides its own effect."
     if is_precise and lower * upper > 0:
         is_slow = longest_lag_s > fit.target.span_s / 8 or fit.timing_s(i)[0] > 7 * 86_400

@@ -70,7 +70,7 @@ class Identified:
 
 
 def identify_tables(
-    tables: CellTables, target: str, vary: Sequence[str], *, froth: Collection[str]
+    tables: CellTables, target: str, vary: Sequence[str], *, froth: Collection[str], same_row: bool
 ) -> Identified:
     """Find the effect of each of `vary`. `froth` names the quantities that a camera measures."""
     target, vary = tables.find(target), list(dict.fromkeys(map(tables.find, vary)))
@@ -92,7 +92,7 @@ def identify_tables(
     if len(averaged) < len(known):
         notes.append(f"{target} is averaged over {duration(averaged.period_s)}.")
     with threadpool_limits(1):
-        fitted = find_effects(averaged, settings)
+        fitted = find_effects(averaged, settings, same_row=same_row)
     notes += _left_out(target, len(averaged) - len(fitted.target), "are lone spikes")
     response = ResponseFile(target=target, effect=fitted.effects)
     return Identified(response, _air(tables, vary), notes, fitted, settings, tables.is_zoned)

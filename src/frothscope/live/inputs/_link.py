@@ -80,6 +80,7 @@ class PolledLink(TagLink):
             thread.join()
 
     async def _until(self, stopping: threading.Event) -> None:
+        asyncio.get_running_loop().set_exception_handler(lambda *_: None)  # `_poll` tells faults
         polling = asyncio.create_task(self._poll())
         while not (stopping.is_set() or polling.done()):
             await asyncio.sleep(0.2)

@@ -4,6 +4,7 @@ import logging
 import struct
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from itertools import chain
 
 from pymodbus.client import AsyncModbusTcpClient
 from pymodbus.exceptions import ConnectionException, ModbusIOException
@@ -31,6 +32,7 @@ class ModbusLink(PolledLink):
 
     def __init__(self, server: TagServer, tags: Sequence[Tag]) -> None:
         super().__init__(server, tags)
+        self._units = len({tag.settings.place[0] for tag in tags})
         self._blocks: list[list[Tag]] = []
         for tag in sorted(tags, key=lambda tag: tag.settings.place):
             if self._blocks and _continues(self._blocks[-1], tag.settings):
@@ -46,8 +48,6 @@ class ModbusLink(PolledLink):
             address.host, port=address.port, timeout=TIMEOUT_S / 2, retries=0, reconnect_delay=0
         )
         try:
-            if not await self._client.connect():
-                raise LinkFault("cannot be reached")
             yield
         except ConnectionException:
             raise LinkFault("cannot be reached") from None
@@ -56,16 +56,26 @@ class ModbusLink(PolledLink):
 
     async def read(self) -> None:
         silent: set[int] = set()
+        failed: list[list[Tag]] = []
         for block in self._blocks:
+            # A dead unit behind a gateway costs one wait, not one for each of its blocks.
             if (unit := block[0].settings.place[0]) not in silent:
                 try:
                     await self._read(block)
-                except ModbusIOException:  # one dead unit behind a gateway must not stop the rest
+                except ModbusIOException:
                     silent.add(unit)
-        if silent == {block[0].settings.place[0] for block in self._blocks}:
+                    failed.append(block)
+        # Some servers give no proper answer for a wrong register. It must not starve the others.
+        is_dead = bool(failed) and failed[0] is self._blocks[0] and len(silent) == self._units
+        self._blocks.sort(key=failed.__contains__)
+        if is_dead:
             raise TimeoutError
+        for tag in chain(*failed):
+            tag.link_fault = "the server gives no proper answer for it"
 
     async def _read(self, block: list[Tag]) -> None:
+        if not (self._client.connected or await self._client.connect()):
+            raise LinkFault("cannot be reached")
         unit, table, start = block[0].settings.place
         count = max(_end(tag.settings) for tag in block) - start
         answer = await getattr(self._client, _READS[table])(start, count=count, device_id=unit)

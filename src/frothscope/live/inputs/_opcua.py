@@ -51,7 +51,9 @@ class OpcUaLink(PolledLink):
             name = ua.StatusCode(error.code).name
             if name in _LOGIN_FAULTS:
                 raise LinkFault(f"refuses the login ({name})", is_login=True) from None
-            hint = ": check server_certificate, and that it trusts ours" if self._identity else ""
+            hint = ": check server_certificate, and that it trusts ours"
+            if "Rejected" in name or not self._identity:
+                hint = ": check the security of its [[tag_server]]" * ("Security" in name)
             raise LinkFault(f"refuses the connection ({name}){hint}") from None
         except ua.UaError as error:
             raise LinkFault(f"does not fit the security of its [[tag_server]] ({error})") from None
