@@ -27,6 +27,7 @@ _LEAST_FROTH = 0.2
 _PASSING = 0.015
 _DIRTY = 0.04
 _FIXED_OBJECT = 0.1
+_LEAST_GAP = 0.002
 #: On churning froth, up to this much stays the same by chance.
 _FIXED_BY_CHANCE = 0.015
 #: Of the froth's detail. A faint film on the window tints and bursts; a heavy one also slows.
@@ -161,7 +162,7 @@ def _contents(clip: Clip, recipe: Recipe) -> Contents:
     froth = seen.view & ~(seen.pulp | seen.other | fixed)
 
     # A wall, a rim or a pipe lies beside the froth. Dirt lies within it.
-    dirt = (fixed if is_passing else fixed | seen.other) & _hulls(froth)
+    dirt = (fixed if is_passing else fixed | seen.other) & _extent(froth)
     is_dirty = np.count_nonzero(dirt) > _DIRTY * area_px
     near_dirt_px = np.count_nonzero(froth & grown(dirt, 11))
     cannot_tell = is_dirty and near_dirt_px > _NEAR_DIRT * np.count_nonzero(froth)
@@ -222,11 +223,13 @@ def _without(mask: FrothMask, fixed: Mask, view: Mask) -> FrothMask:
     )
 
 
-def _hulls(mask: Mask) -> Mask:
-    """Return each piece's convex hull."""
-    filled = np.zeros(mask.shape, np.uint8)
-    for outline in cv2.findContours(
-        mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
-    )[0]:
-        cv2.fillConvexPoly(filled, cv2.convexHull(outline), (1,))
+def _extent(froth: Mask) -> Mask:
+    """Return each piece's convex hull; or one for all, where only gaps in a cover are left."""
+    outlines = cv2.findContours(froth.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    pieces = [one for one in outlines if cv2.contourArea(one) > _LEAST_GAP * froth.size]
+    if len(pieces) > 2 and froth.mean() < 0.5:
+        pieces = [np.concatenate(pieces)]
+    filled = np.zeros(froth.shape, np.uint8)
+    for piece in pieces:
+        cv2.fillConvexPoly(filled, cv2.convexHull(piece), (1,))
     return filled > 0

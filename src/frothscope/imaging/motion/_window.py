@@ -24,6 +24,8 @@ from frothscope.imaging.motion._reduce import (
 _LEAST_CHANGE = 6
 #: Bounds on the change that counts as none, as shares of the froth's. Between them, noise decides.
 _NONE_LEAST, _NONE_MOST = 0.03, 0.15
+#: Grey levels. Compression may hold back a smaller change.
+_LEAST_DUE = 6
 _LEAST_AREA_PX = 5
 #: Clipped highlights do not change either.
 _CLIPPED_LEVEL = 230
@@ -52,10 +54,10 @@ def fixed_parts(first: Reduced, later: Sequence[tuple[Reduced, Floats]]) -> Mask
     none = max(min(2.5 * quantile(sample, 0.02), _NONE_MOST * usual), _NONE_LEAST * usual, 1)
     unchanged = (seen < none) & (first.smooth < _CLIPPED_LEVEL)
     count, parts = cv2.connectedComponents(unchanged.view(np.uint8), connectivity=4)
-    # The smooth top of a large bubble is unchanged too, but there no change is due.
-    own = parts[unchanged]
-    areas = np.bincount(own, minlength=count)
-    is_due = np.bincount(own, due[unchanged], count) > 2 * none * areas
+    # The smooth top of a large bubble is unchanged too, but no change is due even at its edge.
+    edge = unchanged & grown(~unchanged, 3)
+    is_due = np.bincount(parts[edge], due[edge] - max(3 * none, _LEAST_DUE), count) > 0
+    areas = np.bincount(parts[unchanged], minlength=count)
     return np.asarray((is_due & (areas >= _LEAST_AREA_PX)).take(parts))
 
 

@@ -1,0 +1,142 @@
+"""Behind an intruder, each value is that of the froth in sight, or is empty with a flag."""
+
+import numpy as np
+import pytest
+
+from frothscope.analysis import Meter, analyze
+from frothscope.core import INTRUDING, PRESETS, Flag, View, counts_in_mean
+from frothscope.simulate import Camera, Dirt, Foam, Scene, Scraper, behind, write_video
+
+SPEED_PX_S = 50
+MID_STROKE = {"period_s": 10, "crossing_s": 2, "start_s": -0.8}
+OBJECTS = {
+    "paddle": (Scraper(**MID_STROKE, width=0.33, direction_deg=270), Flag.PASSING_OBJECT),
+    "glove": (
+        Scraper(**MID_STROKE, width=0.65, length=0.65, rgb=(40, 110, 190)),
+        Flag.PASSING_OBJECT,
+    ),
+    "quick blade": (Scraper(period_s=10, crossing_s=0.3, start_s=0.1), Flag.PASSING_OBJECT),
+    "mud": (Dirt(cover=0.3, patch=0.4, seed=1), Flag.DIRTY_WINDOW),
+}
+FILMS = {
+    "specks": Dirt(cover=0.3, patch=0.03, blur_px=0.5),
+    "film": Dirt(cover=0.5, patch=0.04, opacity=0.4),
+    "caked": Dirt(cover=0.85, patch=0.2),
+}
+
+
+@pytest.fixture(scope="module")
+def froth():
+    foam = Foam(diameter_px=26, finest=0.3, clustering=0)
+    scene = Scene((400, 300), foam=foam, velocity_px_s=(0, SPEED_PX_S), burst_pct_s=0)
+    return list(scene.frames(count=13))
+
+
+@pytest.fixture(scope="module")
+def read(film, froth):
+    def values_and_flags(*intruders, recipe="default", view=None, frames=froth):
+        meter = Meter(PRESETS[recipe], view or View())
+        hidden = [behind(rgb, intruders, i / 25) for i, rgb in enumerate(frames)]
+        reading = meter.measure(film(hidden, view=meter.view))
+        return dict(zip(meter.columns, reading.values, strict=True)), reading.flags
+
+    return values_and_flags
+
+
+@pytest.fixture(scope="module")
+def clean(read):
+    values, flags = read()
+    assert (flags, values["froth_pct"]) == (set(), 100)
+    return values
+
+
+@pytest.mark.parametrize("name", OBJECTS)
+def test_values_behind_one_object_are_the_froths(read, clean, name):
+    intruder, flag = OBJECTS[name]
+    values, flags = read(intruder)
+    assert flag in flags
+    assert values["speed_px_s"] == pytest.approx(SPEED_PX_S, rel=0.03)
+    assert values["stability"] > 0.95
+    assert values["burst_area_pct_s"] < 10
+    for column in ("grey_mean", "blue_mean", "d32_px", "texture_contrast"):
+        assert values[column] == pytest.approx(clean[column], rel=0.1), column
+    layer = intruder.layer((300, 400), 0)
+    assert values["other_pct"] == pytest.approx(100 * layer[0].mean() if layer else 0, abs=5)
+    assert values["froth_pct"] + values["open_pulp_pct"] + values["other_pct"] == pytest.approx(100)
+
+
+@pytest.mark.parametrize("name", FILMS)
+def test_froth_that_cannot_be_told_from_dirt_gives_no_values(read, name):
+    values, flags = read(FILMS[name])
+    assert flags & {Flag.LITTLE_FROTH, Flag.WINDOW_FILM}
+    assert Flag.DIRTY_WINDOW in flags
+    assert np.isnan([values[k] for k in ("grey_mean", "d32_px", "burst_area_pct_s")]).all()
+    assert not abs(values["speed_px_s"] / SPEED_PX_S - 1) > 0.03
+
+
+@pytest.mark.parametrize("fixture", ["wall", "port", "bar"])
+def test_a_fixture_is_no_dirt(read, fixture):
+    scene = Scene((400, 300), foam=Foam(diameter_px=26), camera=Camera(fixture=fixture), seed=3)
+    values, flags = read(frames=list(scene.frames(count=13)))
+    assert not flags
+    assert values["other_pct"] > 3
+
+
+@pytest.mark.parametrize(
+    ("intruder", "flag"),
+    [
+        OBJECTS["paddle"],
+        (FILMS["specks"], Flag.DIRTY_WINDOW),
+        (Scraper(period_s=1e5, crossing_s=1e4, start_s=-5e3), Flag.FIXED_OBJECT),
+    ],
+)
+def test_the_ash_paper_keeps_its_whole_view_and_gets_the_flag(read, froth, intruder, flag):
+    values, flags = read(intruder, recipe="ash-paper")
+    assert flags & INTRUDING == {flag}
+    assert values["red_mean"] == pytest.approx(behind(froth[0], [intruder], 0)[..., 0].mean())
+    assert "froth_pct" not in values
+
+
+def test_a_scraper_in_step_with_the_period_costs_no_reading(tmp_path):
+    scraper = Scraper(period_s=1, crossing_s=0.6, width=0.8)
+    scene = Scene((320, 240), foam=Foam(diameter_px=24), intruders=[scraper])
+    video = write_video(tmp_path / "scraped.mp4", scene.frames(count=75))
+    readings = analyze(video, progress=False)
+    assert readings["flags"].tolist() == [""] * 3
+    assert (readings.time_s // 1).tolist() == [0, 1, 2]
+    assert (readings.time_s % 1 > 0.55).all()
+    assert readings.speed_px_s.tolist() == pytest.approx([40] * 3, rel=0.03)
+
+
+def test_spoilt_readings_count_in_a_mean_only_for_want_of_others():
+    cells = ["", "passing_object", "dark", "passing_object", "dark passing_object", "blurred"]
+    counts = counts_in_mean(cells, ["a", "a", "a", "b", "b", "c"])
+    assert counts.tolist() == [True, False, False, True, False, True]
+
+
+def test_a_reference_patch_takes_the_lamp_out_of_the_colour(read, froth):
+    view = View(reference_patch=(364, 4, 30, 30))
+
+    def lit(lamp, card=120):
+        frames = np.array(froth[:3], float)
+        frames[:, :40, 360:] = card
+        return read(view=view, frames=(frames * lamp).clip(0, 255).astype(np.uint8))
+
+    usual, dim = lit(1)[0], lit((0.88, 0.85, 0.7))[0]
+    for column in ("red_mean", "blue_mean", "grey_mean", "grey_variance", "lab_l"):
+        assert dim[column] == pytest.approx(usual[column], rel=0.02)
+    for card in (255, np.array(froth[:3])[:, :40, 360:]):  # burnt out; fallen off
+        values, flags = lit(1, card)
+        assert Flag.NO_REFERENCE in flags
+        assert np.isnan(values["grey_mean"])
+        assert values["d32_px"] > 0
+
+
+def test_more_air_than_the_cell_gets_is_impossible(read, froth):
+    air = {"mm_per_px": 1.0, "lip_deg": 90, "lip_length_mm": 1000, "overflow_height_mm": 100}
+    values, flags = read(view=View(**air, air_rate_m3_h=36), frames=froth[:7])
+    assert (values["air_recovery_pct"], flags) == (pytest.approx(50, rel=0.02), set())
+    values, flags = read(view=View(**air, air_rate_m3_h=3), frames=froth[:7])
+    assert np.isnan(values["air_recovery_pct"])
+    assert flags == {Flag.IMPOSSIBLE}
+    assert values["lip_velocity_mm_s"] == pytest.approx(50, rel=0.02)
