@@ -186,3 +186,26 @@ def test_guessing_does_not_beat_a_baseline_that_the_folds_have_weakened():
 def test_one_label_proves_nothing(campaign):
     model, later, assays = campaign
     assert not model.validate(later[:3], labels=assays).record.beats_baseline
+
+
+def test_a_scrapers_readings_are_never_good_and_stay_out_of_means(campaign):
+    model, later, _ = campaign
+    clear = later[:9].copy()
+    numbers = list(model.sensors[0].inputs.names)
+    clear[numbers] = (clear[numbers] + 50) / 2
+    scraped = clear.copy()
+    scraped.loc[[0, 1, 3, 4, 5], "flags"] = "passing_object"
+    scraped.loc[[0, 1], "grey_mean"] += 40
+    assert set(model.predict(scraped)["status"][[0, 1, 3, 4, 5]]) == {"uncertain"}
+    each, means = model.predict(clear), model.predict(scraped, per_source=True)
+    assert means["estimate"][:2].tolist() == pytest.approx(
+        [each["estimate"][2], each["estimate"][3:6].mean()]
+    )
+    assert means["status"][:2].tolist() == [each["status"][2], "uncertain"]
+
+
+def test_a_scrapers_readings_do_not_train(make_readings):
+    readings, assays = make_readings(recordings=20)
+    readings.loc[::3, ["flags", "grey_mean"]] = "passing_object", 250
+    record = frothscope.train(readings, labels=assays, target="ash_pct", **QUICK).record
+    assert (record.label_count, record.row_count) == (20, 40)

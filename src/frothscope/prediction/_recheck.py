@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from frothscope.core import InputError
+from frothscope.core import InputError, counts_in_mean
 from frothscope.labels import JoinRule, Samples, listed
 from frothscope.models import Observations, Record, Sensor, mean_by
 from frothscope.prediction._rows import Rows
@@ -30,7 +30,8 @@ def recheck(
         truth = _in_classes(truth, sensor.classes, notes)
     estimates = sensor.estimate(seen)
     labelled = np.isfinite(truth.values)
-    scored = np.flatnonzero(labelled & (estimates["status"] != "bad"))
+    counts = counts_in_mean(rows.flags, samples.of_row)
+    scored = np.flatnonzero(labelled & counts & (estimates["status"] != "bad"))
     if not len(scored):
         lack = f"No row has both an estimate and a value of {sensor.target!r}."
         raise InputError(" ".join([lack, *notes]))

@@ -13,7 +13,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from frothscope.analysis import Provenance, SourceOptions
-from frothscope.core import UNUSABLE, InputError, PathLike, Setup, View
+from frothscope.core import InputError, PathLike, Setup, View, picture_fault
 from frothscope.labels import JoinRule, Samples, row_numbers, row_times, sample_numbers
 from frothscope.models import Delay, Floats, Inputs, Observations
 from frothscope.prediction._assays import reported_assays
@@ -169,13 +169,16 @@ class Rows:
         return self.table.text("source") if self.table.has("source") else None
 
     @cached_property
+    def flags(self) -> NDArray[np.object_]:
+        """Each reading's flags, with spaces between them."""
+        has_flags = self.is_readings and self.table.has("flags")
+        return self.table.text("flags") if has_flags else np.full(len(self.table), "", object)
+
+    @cached_property
     def faults(self) -> NDArray[np.object_]:
         """Why each row's picture is unusable; "" where it is not."""
-        if not (self.is_readings and self.table.has("flags")):
-            return np.full(len(self.table), "", object)
-        codes, cells = pd.factorize(self.table.text("flags"))
-        found = [", ".join(sorted(UNUSABLE.intersection(cell.split()))) for cell in cells]
-        return np.array([flags and f"unusable picture: {flags}" for flags in found], object)[codes]
+        codes, cells = pd.factorize(self.flags)
+        return np.array([picture_fault(cell.split()) for cell in cells], object)[codes]
 
     def note_unused(self, view: View | None, every_s: float | None, per_frame: bool) -> None:
         """Say so if the options ask for a view or a period that no reading was taken with."""
@@ -225,7 +228,7 @@ class Rows:
         recordings = (
             np.zeros(count, np.intp) if self.sources is None else pd.factorize(self.sources)[0]
         )
-        return Observations(values, self.faults, recordings, times_s, assays)
+        return Observations(values, self.faults, recordings, times_s, assays, flags=self.flags)
 
 
 def _stacked(tables: Sequence[Table]) -> Table:

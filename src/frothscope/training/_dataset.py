@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from frothscope import labels
-from frothscope.core import InputError
+from frothscope.core import InputError, counts_in_mean, picture_doubt, picture_fault
 from frothscope.labels import JoinRule, Samples
 from frothscope.models import (
     Examples,
@@ -75,8 +75,10 @@ def build_dataset(
     if not labelled.any():
         lack = f"No row of the inputs found a value of {target!r} in {samples.sheet.name}."
         raise InputError(" ".join([lack, *truth.notes]))
-    if (spoilt := labelled & (rows.faults != "")).any():
-        notes.append(f"{spoilt.sum()} readings are left out ({rows.faults[spoilt][0]}).")
+    if (spoilt := labelled & ~counts_in_mean(rows.flags, samples.of_row)).any():
+        flags = rows.flags[spoilt][0].split()
+        reason = picture_fault(flags) or picture_doubt(flags)
+        notes.append(f"{spoilt.sum()} readings are left out ({reason}).")
     labelled &= ~spoilt
     times_s = history = delay = None
     if samples.times_s is not None:
