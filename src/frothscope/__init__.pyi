@@ -1,5 +1,7 @@
+from .advice import advise as advise
 from .analysis import analyze as analyze
 from .analysis import segment as segment
+from .campaigns import summarize as summarize
 from .core import FrothscopeError as FrothscopeError
 from .core import InputError as InputError
 from .core import Recipe as Recipe

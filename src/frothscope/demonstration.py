@@ -5,7 +5,7 @@ import logging
 from pathlib import Path
 
 from frothscope import reports
-from frothscope.analysis import SourceOptions, analyze, band_network, take_snapshots
+from frothscope.analysis import SourceOptions, analyze, band_network, take_portraits
 from frothscope.core import PRESETS, PathLike, Setup, require, write_text
 from frothscope.prediction import Model
 from frothscope.simulate import write_campaign, write_conditions
@@ -79,9 +79,9 @@ def _train(
 
 def _froth(title: str, sheet: Path, count: int) -> reports.PageSection:
     options = SourceOptions()
-    snapshots = take_snapshots(options.find(sheet.parent), Setup(), options, most=count)
+    portraits = take_portraits(options.find(sheet.parent), Setup(), options, most=count)
     return reports.PageSection(
         title,
         ["Simulated froth, with the outlines of the default recipe."],
-        photos=reports.snapshot_figures(snapshots),
+        photos=reports.outline_figures(portraits),
     )

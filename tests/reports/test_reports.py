@@ -3,6 +3,7 @@ import re
 from xml.etree import ElementTree
 
 import frothscope
+from frothscope.analysis import describe
 from frothscope.reports import score_table
 
 HOSTILE = "<script>alert(1)</script> $x^$ & 泡沫"
@@ -28,9 +29,9 @@ def test_a_readings_page_stands_alone_and_shows_outlines(lab, tmp_path):
     html = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert len(pictures(html, "image/jpeg")) == 2
     assert {
-        "% by area below",
-        "d32 (px)",
-        "time into the recording (s)",
+        "Share below, by area (%)",
+        describe("d32_px").title,
+        "Time into the recording (s)",
         "test7.mp4",
     } <= plot_texts(html)
     assert not re.search(r'(src|href)="(?!data:)', html)
@@ -57,7 +58,7 @@ def test_a_class_report_has_its_confusion_matrix_and_labels_the_leak(make_readin
     )
     frothscope.report(model, tmp_path / "r.html")
     html = (tmp_path / "r.html").read_text(encoding="utf-8")
-    assert {"thin", "thick", "labelled", "estimated"} <= plot_texts(html)
+    assert {"thin", "thick", "Labelled", "Predicted"} <= plot_texts(html)
     assert "split by frame (leaks)" in html
     assert "8 labels in 8 independent groups" in html
 

@@ -20,27 +20,44 @@ from frothscope.analysis._meter import (
 from frothscope.analysis._overlay import encoded
 from frothscope.analysis._provenance import Provenance
 from frothscope.analysis._segment import segment
-from frothscope.analysis._snapshots import Snapshot, snapshot, take_snapshots
+from frothscope.analysis._snapshots import Snapshot, snapshot
+from frothscope.analysis._stages import (
+    AshStages,
+    ConditionStages,
+    Portrait,
+    ash_stages,
+    condition_stages,
+    first_clips,
+    lbp_top_variants,
+    take_portraits,
+)
 
 __all__ = [
+    "AshStages",
+    "ConditionStages",
     "Meter",
+    "Portrait",
     "Provenance",
     "Reading",
     "Snapshot",
     "SourceOptions",
     "Sources",
     "analyze",
+    "ash_stages",
     "band_network",
     "catalogue",
+    "condition_stages",
     "describe",
     "descriptor_columns",
     "encoded",
+    "first_clips",
+    "lbp_top_variants",
     "measure_recordings",
     "period_s",
     "quantities",
     "readings_table",
     "segment",
     "snapshot",
-    "take_snapshots",
+    "take_portraits",
     "write_readings",
 ]

@@ -1,16 +1,13 @@
-"""One outlined frame of each of a few recordings, for people to look at."""
+"""One outlined frame, for people to look at."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from frothscope import measure
-from frothscope.analysis._analyze import SourceOptions
 from frothscope.analysis._overlay import encoded, frame_labels, overlay
-from frothscope.core import Clip, Flag, Setup, SourceError, parallel_map
-from frothscope.sources import Recording, cut_clips
+from frothscope.core import Clip, Flag, Setup
 
 _WIDTH_PX = 800
 _SIZE_BINS = 20
@@ -52,20 +49,3 @@ def snapshot(source: str, clip: Clip, setup: Setup) -> Snapshot:
         diameters_px * setup.view.length_per_px(clip.still.frame.size_px),
         weights,
     )
-
-
-def take_snapshots(
-    recordings: Sequence[Recording], setup: Setup, options: SourceOptions, *, most: int = 30
-) -> list[Snapshot]:
-    """Return the first frame of up to `most` readable recordings, evenly spread."""
-
-    def first(recording: Recording) -> Snapshot | None:
-        try:
-            cut = next(cut_clips(recording.frames(fps=options.fps), setup), None)
-        except SourceError:
-            return None
-        return snapshot(recording.name, cut.clip, setup) if cut else None
-
-    count = min(most, len(recordings))
-    chosen = [recordings[(2 * i + 1) * len(recordings) // (2 * count)] for i in range(count)]
-    return [taken for taken in parallel_map(first, chosen, jobs=options.jobs) if taken]

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 
 import typer
 
-from frothscope.cli import _control, _measuring, _modelling, _plant, _showing
+from frothscope.cli import _campaigns, _control, _measuring, _modelling, _plant, _showing
 from frothscope.cli._crashes import surviving_crashes
 from frothscope.cli._options import with_groups
 from frothscope.cli._wording import OptionWording
@@ -26,11 +26,13 @@ for verb in (
     _showing.demo,
     _measuring.analyze,
     _measuring.segment,
+    _campaigns.summarize,
     _modelling.train,
     _modelling.retrain,
     _modelling.predict,
     _modelling.validate,
     _showing.report,
+    _campaigns.advise,
     _showing.simulate,
     _control.identify,
     _plant.serve,

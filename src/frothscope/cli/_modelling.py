@@ -47,7 +47,7 @@ def train(
         list[str] | None,
         _text(
             "NAME",
-            "auto (default), nrbo-cnn-lstm, pso-rvfln, ridge, elastic-net, pls, "
+            "auto (default), nrbo-cnn-lstm, cnn-lstm, pso-rvfln, ridge, elastic-net, pls, "
             "gaussian-process, trees or rvfln; repeat to compare.",
         ),
     ] = None,
@@ -196,8 +196,17 @@ def predict(
     *,
     output: TableOutput,
     per_source: Annotated[bool, Option("--per-source", help="One row per recording.")] = False,
+    per_label: Annotated[
+        bool,
+        Option("--per-label", help="One row per row of the sheet, such as a timed concentrate."),
+    ] = False,
+    mass: Annotated[
+        str | None,
+        _text("COLUMN", "The concentrates' masses, for the cumulative grade, if unclear."),
+    ] = None,
     labels: Annotated[
-        Path | None, _text("SHEET", "The model's process inputs, or the assays so far.")
+        Path | None,
+        _text("SHEET", "The samples to estimate, process inputs, or the assays so far."),
     ] = None,
     view: ViewOptions,
     every_s: Every = None,
@@ -214,13 +223,15 @@ def predict(
         data,
         labels=labels,
         per_source=per_source,
+        per_label=per_label,
+        mass=mass,
         view=view.over(model.view),
         every_s=every_s,
         per_frame=per_frame,
         **reading.keywords(),
     )
     tables.write_table(estimates, output)
-    statuses = estimates.filter(regex="(^|_)status$").stack().value_counts()
+    statuses = estimates.filter(regex="(^|_)(?<!cumulative_)status$").stack().value_counts()
     counts = ", ".join(f"{count} {status}" for status, count in statuses.items())
     finish(f"Wrote estimates to {output}: {counts}.", estimates.attrs["failures"])
 

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from frothscope.cli._campaigns import Figures, JoinOptions
 from frothscope.cli._options import (
     Every,
     FolderOutput,
@@ -36,20 +37,38 @@ def report(
     output: Annotated[
         Path, Option("-o", "--output", metavar="FILE.html", help="The page to write.")
     ],
+    labels: Annotated[
+        Path | None, Option(metavar="SHEET", help="Doses and assays, for the campaign report.")
+    ] = None,
+    target: Annotated[
+        list[str] | None, Option(metavar="A,B", help="The sheet's results; guessed by default.")
+    ] = None,
+    vary: Annotated[
+        list[str] | None, Option(metavar="A,B", help="The sheet's doses; guessed by default.")
+    ] = None,
+    figures: Figures = None,
+    joining: JoinOptions,
     view: ViewOptions,
     recipe: RecipeName = None,
     every_s: Every = None,
+    weights: Weights = None,
     reading: ReadingOptions,
 ) -> None:
-    """Write one self-contained page about recordings, readings or models."""
+    """Write one self-contained page about recordings, readings, a campaign or models."""
     from frothscope import reports
 
-    guard_outputs([output], data, view.view_file, recipe)
+    guard_outputs([output], data, labels, view.view_file, recipe)
     failures = reports.report(
         data,
         output,
         view=view.over(),
-        recipe=recipe or "default",
+        labels=labels,
+        target=target or (),
+        vary=vary or (),
+        figures=figures,
+        recipe=recipe,
+        weights=weights,
+        **joining.keywords(),
         every_s=every_s,
         **reading.keywords(),
     )

@@ -21,7 +21,7 @@ from frothscope.labels._times import (
     span,
     zone_of,
 )
-from frothscope.tables import Table
+from frothscope.tables import Table, fold
 
 Indices = NDArray[np.intp]
 Floats = NDArray[np.float64]
@@ -99,6 +99,17 @@ class Samples:
         names, cells = pd.unique(sources), self.sheet.text(self.named.column)
         found = zip(self.named.recordings, cells, strict=True)
         return [names[number] if number >= 0 else cell for number, cell in found]
+
+    def beside(self, results: pd.DataFrame, sources: NDArray[np.object_] | None) -> pd.DataFrame:
+        """Put each sheet row's recording and own cells before its row of `results`."""
+        sheet, key = self.sheet, self.named.column if self.named else None
+        columns: dict[str, object] = {"source": self.sources_by_sheet_row(sources)} if key else {}
+        taken = {fold(name) for name in (*columns, *results)}
+        for name in sheet.columns:
+            if not (name == key and fold(name) == "source"):
+                own = f"{name} (sheet)" if fold(name) in taken else name
+                columns[own] = sheet.text(name) if name == key else sheet.cells(name)
+        return pd.concat([pd.DataFrame(columns), results], axis=1)
 
 
 def join(table: Table, sheet: Table | None, rule: JoinRule, *, skip: Sequence[str] = ()) -> Samples:

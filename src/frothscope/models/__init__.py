@@ -6,6 +6,8 @@ from frothscope.models._history import Assays, Delay, History
 from frothscope.models._joint import JointRange
 from frothscope.models._methods import (
     AUTO,
+    CNN_LSTM,
+    CNN_LSTMS,
     METHODS,
     NRBO_CNN_LSTM,
     PAPER_RECIPES,
@@ -23,6 +25,8 @@ from frothscope.models._trust import Calibration, KnownRange, LabelRange, quanti
 
 __all__ = [
     "AUTO",
+    "CNN_LSTM",
+    "CNN_LSTMS",
     "METHODS",
     "NRBO_CNN_LSTM",
     "PAPER_RECIPES",

@@ -15,11 +15,14 @@ Budget = Literal["quick", "default", "paper"]
 
 AUTO = "auto"
 NRBO_CNN_LSTM = "nrbo-cnn-lstm"
+CNN_LSTM = "cnn-lstm"
+#: The ash paper's network, with its search and without.
+CNN_LSTMS = frozenset({NRBO_CNN_LSTM, CNN_LSTM})
 PSO_RVFLN = "pso-rvfln"
 _CANDIDATES = ("ridge", "elastic-net", "pls", "gaussian-process", "trees", "rvfln")
-METHODS = (AUTO, NRBO_CNN_LSTM, PSO_RVFLN, *_CANDIDATES)
+METHODS = (AUTO, NRBO_CNN_LSTM, CNN_LSTM, PSO_RVFLN, *_CANDIDATES)
 #: On recordings, a paper's method implies its recipe.
-PAPER_RECIPES = {NRBO_CNN_LSTM: "ash-paper", PSO_RVFLN: "condition-paper"}
+PAPER_RECIPES = {NRBO_CNN_LSTM: "ash-paper", CNN_LSTM: "ash-paper", PSO_RVFLN: "condition-paper"}
 
 
 @dataclass(frozen=True)
@@ -53,9 +56,12 @@ class Method:
         examples, fill = examples.filled()
         shared: dict[str, Any] = {"ordered": times_s is not None, "random_state": self.seed}
         function: CnnLstm | Rvfln
-        if self.name == NRBO_CNN_LSTM:
+        if self.name in CNN_LSTMS:
             budget = estimators.NRBO_BUDGETS[self.budget]
-            fitted = estimators.NRBOCNNLSTMRegressor(window=self.window, **budget, **shared)
+            search = self.name == NRBO_CNN_LSTM
+            fitted = estimators.NRBOCNNLSTMRegressor(
+                window=self.window, search=search, **budget, **shared
+            )
             windows = examples.inputs.reshape(len(examples.inputs), self.window, -1)
             fitted.fit(windows, examples.targets[:, 0], groups=examples.layout.groups)
             function = CnnLstm(graph=fitted.graph_, window=self.window)
@@ -68,6 +74,7 @@ class Method:
             )
             function = Rvfln.of(fitted.layer_, np.eye(examples.targets.shape[1])[fitted.classes_])
             choices = {"activation": self.activation}
-        choices["search"] = ", ".join(f"{name} {value}" for name, value in budget.items())
+        if self.name != CNN_LSTM:
+            choices["search"] = ", ".join(f"{name} {value}" for name, value in budget.items())
         convergence = tuple(float(score) for score in fitted.history_ if np.isfinite(score))
         return Fit(Predictor(fill=fill, function=function), choices, convergence)

@@ -18,6 +18,7 @@ from frothscope.descriptors import BandNetwork
 from frothscope.labels import JoinRule, Samples, join, row_times, without_partner
 from frothscope.models import Graph, Observations, Record, Sensor, Stored, read_file, write_file
 from frothscope.prediction import _format_1
+from frothscope.prediction._concentrates import estimate_labels, masses_of
 from frothscope.prediction._fit import check_fit, revision_doubt
 from frothscope.prediction._places import places, with_empty_rows
 from frothscope.prediction._process_values import expiries
@@ -102,6 +103,8 @@ class Model(Stored):
         *,
         labels: Sheet | None = None,
         per_source: bool = False,
+        per_label: bool = False,
+        mass: str | None = None,
         view: View | None = None,
         every_s: float | None = None,
         per_frame: bool = False,
@@ -118,6 +121,11 @@ class Model(Stored):
             A sheet with the model's process inputs, or with the assays so far.
         per_source : bool
             One row per recording, in place of one per reading.
+        per_label : bool
+            One row per row of `labels`, such as a timed concentrate. With their masses, a number
+            also gets `cumulative_estimate`, with its own interval and status.
+        mass : str, optional
+            The sheet's column of masses, if its name does not tell.
         **options
             See `ReadOptions`.
 
@@ -128,20 +136,27 @@ class Model(Stored):
             several targets, each of these begins with the target's name. A DataFrame's index is
             kept, so the estimates can be assigned to it.
         """
+        if (per_label or mass) and (per_source or labels is None or not per_label):
+            raise InputError(
+                "Estimates for the rows of a sheet need that sheet, and are not per recording. "
+                "Only they use masses.",
+                parameter=("per_label", "labels"),
+            )
         rows, samples = self._rows(data, labels, view, every_s, per_frame, Reader(**options), [])
+        if per_label and samples:
+            return self._per_label(rows, samples, mass)
         if per_source and rows.sources is None:
             raise InputError(
                 f"One row per recording needs a column 'source', which {rows.table.name} lacks.",
                 parameter="per_source",
             )
-        tables = [places(rows, self.rule.time, per_source=per_source)]
+        tables = []
         for sensor in self.sensors:
             seen = self._observe(sensor, rows, samples)
             if per_source and sensor.is_of_parts:
                 seen = seen.doubting(_NO_ONE_LABEL)
-            table = sensor.estimate(seen, groups=seen.recordings if per_source else None)
-            tables.append(table.add_prefix(f"{sensor.target}_") if self.sensors[1:] else table)
-        estimates = pd.concat(tables, axis=1)
+            tables.append(sensor.estimate(seen, groups=seen.recordings if per_source else None))
+        estimates = places(rows, self.rule.time, per_source=per_source).join(self._together(tables))
         if not per_source and isinstance(data, pd.DataFrame):
             estimates.index = data.index
         elif not (per_source or self.measuring):
@@ -178,6 +193,23 @@ class Model(Stored):
             record = recheck(sensor, rows, samples, self.rule, seen, notes)
             sensors.append(sensor.model_copy(update={"record": record}))
         return self.model_copy(update={"sensors": tuple(sensors), "failures": rows.failures})
+
+    def _per_label(self, rows: Rows, samples: Samples, mass: str | None) -> pd.DataFrame:
+        masses = masses_of(samples, mass)
+        tables = [
+            estimate_labels(sensor, self._observe(sensor, rows, samples), rows, samples, masses)
+            for sensor in self.sensors
+        ]
+        estimates = samples.beside(self._together(tables), rows.sources)
+        estimates.attrs["failures"] = dict(rows.failures)
+        return estimates
+
+    def _together(self, tables: list[pd.DataFrame]) -> pd.DataFrame:
+        """Put the targets' estimates side by side; under their names, if they are several."""
+        if not tables[1:]:
+            return tables[0]
+        named = zip(self.records, tables, strict=True)
+        return pd.concat([table.add_prefix(f"{target}_") for target, table in named], axis=1)
 
     def _rows(
         self,

@@ -1,60 +1,136 @@
-"""Figures as images inside a page."""
+"""Figures, for a page and for print."""
 
 import base64
 import io
+import logging
+import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+import pandas as pd
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
-INK, ACCENT, MUTED = "#1f2933", "#1769aa", "#9aa5b1"
+_log = logging.getLogger(__name__)
 
+INK, ACCENT, MUTED, WARM = "#1f2933", "#0072b2", "#9aa5b1", "#d55e00"
+#: Okabe and Ito's colours, which colour-blind readers can tell apart.
+COLOURS = (ACCENT, WARM, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999")
+#: At the text's size, these shrink to a journal's one and two columns with 7 pt letters.
+NARROW_IN, WIDE_IN = 4.7, 9.6
+
+_PAGE_DPI, _PRINT_DPI = 130, 300
+_CHINESE_FONTS = (
+    "Microsoft YaHei", "SimHei", "PingFang SC", "Hiragino Sans GB", "Arial Unicode MS",
+    "Noto Sans CJK SC", "Noto Sans CJK JP", "Noto Sans SC", "WenQuanYi Micro Hei",
+    "WenQuanYi Zen Hei", "Droid Sans Fallback",
+)  # fmt: skip
 _STYLE: dict[Any, Any] = {
-    "svg.fonttype": "none",  # the browser has the fonts for Chinese names
+    "svg.fonttype": "none",  # text stays text, and the reader's fonts draw it
     "svg.hashsalt": "frothscope",
     "text.parse_math": False,  # a dollar sign in a name is a dollar sign
     "font.size": 9.5,
+    "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.edgecolor": MUTED,
+    "axes.edgecolor": "#52606d",
+    "axes.titlesize": 9.5,
     "axes.formatter.useoffset": False,
     "date.converter": "concise",
+    "hatch.linewidth": 0.5,
     "legend.frameon": False,
     "legend.fontsize": 8.5,
 }
+# Matplotlib's style is global, so figures are drawn one at a time.
+_DRAWING = threading.Lock()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Illustration:
-    """A picture for a page."""
+    """A figure, drawn when it is first shown. `draw` may return the numbers that it drew."""
 
+    #: For its files.
+    name: str
     caption: str
-    uri: str
-    is_wide: bool = False
+    draw: Callable[["Figure"], object]
+    size_in: tuple[float, float]
+    #: Froth without any of the user's text, which a page holds as a JPEG.
+    is_photo: bool = False
 
+    @property
+    def is_wide(self) -> bool:
+        return self.size_in[0] > NARROW_IN
 
-def data_uri(content: bytes, media_type: str) -> str:
-    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+    @cached_property
+    def uri(self) -> str:
+        kind: Literal["jpeg", "svg"] = "jpeg" if self.is_photo else "svg"
+        (content,), _ = self.rendered([kind], dpi=_PAGE_DPI)
+        media_type = "image/jpeg" if self.is_photo else "image/svg+xml"
+        return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+
+    def rendered(
+        self, kinds: Sequence[Literal["svg", "png", "jpeg"]], *, dpi: int = _PRINT_DPI
+    ) -> tuple[list[bytes], pd.DataFrame | None]:
+        """Return the figure in each format, and its numbers."""
+        from matplotlib import cycler, rc_context
+        from matplotlib.figure import Figure
+
+        style = {"font.family": _fonts(), "axes.prop_cycle": cycler(color=COLOURS)}
+        with _DRAWING, rc_context(_STYLE | style), warnings.catch_warnings(record=True) as heard:
+            warnings.filterwarnings("always", "Glyph .* missing")
+            figure = Figure(self.size_in, layout="constrained")
+            numbers = self.draw(figure)
+            contents = []
+            for kind in kinds:
+                unsigned = {"metadata": {"Date": None, "Creator": None}} if kind == "svg" else {}
+                figure.savefig(content := io.BytesIO(), format=kind, dpi=dpi, **unsigned)
+                figure.set_layout_engine("none")  # one layout serves every format
+                contents.append(content.getvalue())
+        if "png" in kinds and any(str(one.message).startswith("Glyph") for one in heard):
+            _log.warning(
+                "This computer has no font for some letters in %s.png. Use the SVG, or install "
+                "Noto Sans CJK.",
+                self.name,
+            )
+        return contents, numbers if isinstance(numbers, pd.DataFrame) else None
 
 
 def plot(
-    caption: str, draw: Callable[["Axes"], object], *, is_wide: bool = False, height_in: float = 3.3
+    caption: str,
+    draw: Callable[["Axes"], object],
+    *,
+    name: str = "figure",
+    is_wide: bool = False,
+    height_in: float = 3.3,
 ) -> Illustration:
     """Return what `draw` puts on fresh axes."""
-    import matplotlib
-    from matplotlib.figure import Figure
-
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure((9.6 if is_wide else 4.7, height_in), layout="constrained")
-        draw(figure.add_subplot())
-        svg = io.BytesIO()
-        figure.savefig(svg, format="svg", dpi=160, metadata={"Date": None, "Creator": None})
-    return Illustration(caption, data_uri(svg.getvalue(), "image/svg+xml"), is_wide)
+    size_in = (WIDE_IN if is_wide else NARROW_IN, height_in)
+    return Illustration(name, caption, lambda figure: draw(figure.add_subplot()), size_in)
 
 
-def shortened(name: str, most: int = 28) -> str:
-    return name if len(name) <= most else f"…{name[1 - most :]}"
+def panels(figure: "Figure", count: int, columns: int, **shared: Any) -> list["Axes"]:
+    """Return `count` axes, in rows of `columns`."""
+    grid = figure.subplots(-(-count // columns), columns, squeeze=False, **shared).ravel()
+    for spare in grid[count:]:
+        spare.set_axis_off()
+    return list(grid[:count])
+
+
+@cache
+def _fonts() -> list[str]:
+    """Return the usual font, which has Cyrillic and Greek, and one for Chinese if there is one."""
+    from matplotlib import font_manager
+
+    known = font_manager.fontManager
+    if not set(_CHINESE_FONTS) & set(known.get_font_names()):
+        # Matplotlib keeps its list of fonts for good, and so misses one that is installed later.
+        for path in set(font_manager.findSystemFonts()) - {font.fname for font in known.ttflist}:
+            with suppress(OSError, RuntimeError, ValueError):
+                known.addfont(path)
+    return ["sans-serif", *[name for name in _CHINESE_FONTS if name in known.get_font_names()][:1]]

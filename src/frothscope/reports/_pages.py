@@ -1,33 +1,23 @@
-"""Self-contained pages. They draw results and compute none."""
+"""Self-contained pages, and their figures as files."""
 
-import zipfile
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Unpack
+from typing import Any, TypeVar
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from frothscope.analysis import Snapshot, band_network, measure_recordings, period_s, take_snapshots
-from frothscope.core import (
-    InputError,
-    PathLike,
-    Recipe,
-    Setup,
-    View,
-    load_recipe,
-    require_suffix,
-    write_text,
-)
-from frothscope.labels import listed
-from frothscope.prediction import Data, Model, Opened, Reader, ReadOptions, Rows, load_model
-from frothscope.reports import _readings_figures as drawn
+from frothscope.core import PathLike, atomic_path, progress_bar, refuse_overwrite
 from frothscope.reports._canvas import Illustration
-from frothscope.reports._model_figures import model_figures
-from frothscope.reports._summary import ScoreRow, basis, choices, score_table, verdict
-from frothscope.sources import Recording, expand_patterns
-from frothscope.tables import is_table
+from frothscope.reports._summary import ScoreRow
+from frothscope.tables import write_table
+
+_T = TypeVar("_T")
+#: So few figures are drawn before a progress bar could be read.
+_FEW = 20
 
 
 @dataclass(frozen=True)
@@ -39,141 +29,79 @@ class PageSection:
     #: A sentence to see first, and whether it is good news.
     verdict: tuple[str, bool] | None = None
     scores: tuple[list[str], list[ScoreRow]] | None = None
+    #: A table's headings, then its rows.
     grid: list[list[str]] = field(default_factory=list)
     photos: Sequence[Illustration] = ()
     illustrations: Sequence[Illustration] = ()
     notes: Sequence[str] = ()
 
+    def as_json(self) -> dict[str, Any]:
+        """Return the section with its figures drawn, for the browser app."""
+        drawn = {
+            kind: [{"caption": f.caption, "uri": f.uri, "is_wide": f.is_wide} for f in figures]
+            for kind, figures in (("photos", self.photos), ("illustrations", self.illustrations))
+        }
+        scores = self.scores and (self.scores[0], list(map(asdict, self.scores[1])))
+        return vars(self) | drawn | {"scores": scores}
 
-def page(title: str, sections: Sequence[PageSection], *, lead: str = "") -> str:
-    """Return the HTML of a page."""
+
+def page(
+    title: str, sections: Sequence[PageSection], *, lead: str = "", origin: Sequence[str] = ()
+) -> str:
+    """Return the HTML of a page. `origin` says, line by line, what it was made from."""
     templates = Environment(
         loader=PackageLoader("frothscope.reports"), autoescape=True, undefined=StrictUndefined
     )
-    return templates.get_template("page.html").render(title=title, lead=lead, sections=sections)
+    figures = [f for section in sections for f in (*section.photos, *section.illustrations)]
+    for figure in _counted(figures, "Drawing"):
+        figure.uri  # noqa: B018
+    template = templates.get_template("page.html")
+    return template.render(title=title, lead=lead, origin=origin, sections=sections)
 
 
-def model_sections(model: Model) -> list[PageSection]:
-    sections = []
-    for sensor in model.sensors:
-        record = sensor.record
-        notes = [*record.notes, *choices(record)]
-        if record.by_frame:
-            notes.append(
-                "The split by frame puts frames of one recording on both sides. "
-                "It scores memory, not skill."
-            )
-        if model.measuring:
-            names = dict.fromkeys(sensor.inputs.quantities())
-            inputs = listed(sorted(names, key=lambda name: name not in model.process_inputs), 30)
-            notes.append(f"Recipe {model.measuring.recipe_label}. Inputs: {inputs}.")
-        notes += [f"{name}: {reason}" for name, reason in model.failures.items()]
-        sections.append(
-            PageSection(
-                f"{sensor.target}, by {record.method}",
-                [basis(record)],
-                (verdict(record), record.beats_baseline),
-                score_table(record),
-                illustrations=model_figures(sensor, model.rule.time_zone),
-                notes=notes,
-            )
-        )
-    return sections
+def write_figures(
+    sections: Sequence[PageSection], folder: PathLike, *, inputs: Iterable[PathLike] = ()
+) -> None:
+    """Write each figure as SVG and PNG, with its numbers and each table as CSV, and the captions.
 
-
-def readings_sections(rows: Rows, snapshots: Sequence[Snapshot]) -> list[PageSection]:
-    table = rows.table
-    if rows.recipe_label is None:
-        raise InputError(f"{table.name} is not a table of readings from `frothscope analyze`.")
-    values = drawn.headline_values(table)
-    notes = [f"{name}: {reason}" for name, reason in rows.failures.items()]
-    if not snapshots:
-        notes.append("To see outlines on frames, give the recordings to `report` as well.")
-    sections = [
-        PageSection(
-            "Recordings",
-            [f"Medians of {len(table)} readings, by the recipe {rows.recipe_label}."],
-            grid=drawn.side_by_side(table, values),
-            notes=notes,
-        ),
-        PageSection(
-            "Outlines",
-            ["The first frame of each recording shown."],
-            photos=drawn.snapshot_figures(snapshots),
-        ),
-        PageSection("Size distributions", illustrations=drawn.size_figures(table, snapshots)),
-        PageSection(
-            "Side by side",
-            ["Each recording's median, and the range of the middle 80 % of its readings."],
-            illustrations=drawn.comparison_figures(values),
-        ),
-        PageSection("Trends", illustrations=drawn.trend_figures(table, values)),
-    ]
-    return [
-        section for section in sections if section.grid or section.photos or section.illustrations
-    ]
-
-
-def report(
-    data: Data | Model,
-    output: PathLike,
-    *,
-    view: View | None = None,
-    recipe: Recipe | PathLike = "default",
-    every_s: float | None = None,
-    **options: Unpack[ReadOptions],
-) -> dict[str, str]:
-    """Write one self-contained HTML page about models, readings or recordings.
-
-    Recordings are measured by `view`, `recipe` and `every_s`, as in `analyze`. Those that a given
-    table of readings already covers only lend their frames.
-
-    Returns
-    -------
-    dict
-        The reason for each recording that failed or was cut short.
+    None of them may replace one of `inputs`.
     """
-    require_suffix(output, ".html", "a report")
-    models, rest = _models_among(data)
-    sections = [section for model in models for section in model_sections(model)]
-    failures: dict[str, str] = {}
-    if rest is not None:
-        reader = Reader(**options)
-        setup = Setup(
-            recipe=load_recipe(recipe), view=view or View(), every_s=period_s(every_s, False)
-        )
-        opened = reader.open(rest, [], is_labelled=True)
-        covered = {
-            name for table in opened.tables if table.has("source") for name in table.text("source")
-        }
-        unmeasured = [recording for recording in opened.recordings if recording.name not in covered]
+    uses: Counter[str] = Counter()
 
-        def measure(recordings: list[Recording]) -> pd.DataFrame:
-            return measure_recordings(recordings, setup, band_network(setup.recipe), reader)
+    def stem(name: str) -> str:
+        plain = re.sub(r"\W+", "-", name.lower()).strip("-")[:60] or "figure"
+        uses[plain] += 1
+        return plain if uses[plain] == 1 else f"{plain}.{uses[plain]}"
 
-        rows = Opened(opened.tables, unmeasured, opened.failures).rows(measure)
-        rows.note_unused(view, every_s, False)
-        failures = rows.failures
-        shown = [recording for recording in opened.recordings if recording.name not in failures]
-        sections += readings_sections(
-            rows, take_snapshots(shown, next(iter(rows.setups), setup), reader)
-        )
-    write_text(output, page("Froth report" if rest is not None else "Model report", sections))
-    return failures
+    figures = {stem(f.name): f for s in sections for f in (*s.photos, *s.illustrations)}
+    tables = {stem(f"table {s.title}"): table for s in sections for table in _tables(s)}
+    captions = {"figure": list(figures), "caption": [f.caption for f in figures.values()]}
+    tables[stem("captions")] = pd.DataFrame(captions)
+    inputs = list(inputs)
+    for name in (*figures, *tables):
+        for suffix in ("svg", "png", "csv"):
+            refuse_overwrite(Path(folder, f"{name}.{suffix}"), inputs)
+    for name, figure in _counted(list(figures.items()), "Writing figures"):
+        contents, numbers = figure.rendered(["png", "svg"])
+        for suffix, content in zip(("png", "svg"), contents, strict=True):
+            with atomic_path(Path(folder, f"{name}.{suffix}")) as scratch:
+                scratch.write_bytes(content)
+        if numbers is not None:
+            tables[name] = numbers
+    for name, table in tables.items():
+        write_table(table, Path(folder, f"{name}.csv"))
 
 
-def _models_among(data: Data | Model) -> tuple[list[Model], Data | None]:
-    if isinstance(data, Model):
-        return [data], None
-    if isinstance(data, pd.DataFrame):
-        return [], data
-    paths = expand_patterns(data)
-    files = [path for path in paths if _is_model(path)]
-    rest = [path for path in paths if path not in files]
-    return [load_model(path) for path in files], rest or None
+def _counted(figures: Sequence[_T], step: str) -> Iterator[_T]:
+    with progress_bar(step, total=len(figures), unit="figure", show=len(figures) > _FEW) as bar:
+        for figure in figures:
+            yield figure
+            bar.update()
 
 
-def _is_model(path: Path) -> bool:
-    return path.suffix.lower() == ".froth" or (
-        not is_table(path) and path.is_file() and zipfile.is_zipfile(path)
-    )
+def _tables(section: PageSection) -> list[pd.DataFrame]:
+    grids = [section.grid] if section.grid else []
+    if section.scores:
+        headings, rows = section.scores
+        grids.append([["method", *headings], *([row.name, *row.cells] for row in rows)])
+    return [pd.DataFrame(grid[1:], columns=grid[0]) for grid in grids]

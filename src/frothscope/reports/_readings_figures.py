@@ -1,46 +1,50 @@
 """The figures and the table of a report on readings."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping
 from functools import partial
-from typing import TYPE_CHECKING
+from itertools import product
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from frothscope.analysis import Snapshot
+from frothscope.analysis import Portrait
+from frothscope.campaigns import usable_values
 from frothscope.labels import JoinRule, row_times
-from frothscope.reports._canvas import ACCENT, MUTED, Illustration, data_uri, plot, shortened
+from frothscope.prediction import Rows
+from frothscope.reports._canvas import ACCENT, MUTED, NARROW_IN, Illustration, plot
+from frothscope.reports._marks import Colouring, name_ticks, scale_bar, show_froth, with_breaks
+from frothscope.reports._words import digits, shortened, title, wrapped
 from frothscope.tables import Table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
-_HEADLINES = {
-    "d32_{}": "d32 ({})",
-    "d50_{}": "d50 ({})",
-    "bubble_count": "bubbles in view",
-    "speed_{}_s": "speed ({}/s)",
-    "lip_velocity_{}_s": "lip velocity ({}/s)",
-    "air_recovery_pct": "air recovery (%)",
-    "stability": "stability",
-    "burst_area_pct_s": "bursting (% of area/s)",
-    "grey_mean": "grey level",
-}
+_HEADLINES = (
+    "d32_{}", "d50_{}", "bubble_count", "speed_{}_s", "lip_velocity_{}_s", "air_recovery_pct",
+    "stability", "burst_area_pct_s", "grey_mean",
+)  # fmt: skip
+_PERCENTS = (10, 50, 80, 90)
 _MOST_NAMED_LINES = 8
 _MOST_COMPARED = 80
 _MOST_POINTS = 1500
 
+#: Each line's x and y, by its name.
+Curves = Mapping[Any, tuple[Any, Any]]
 
-def headline_values(table: Table) -> pd.DataFrame:
-    """Return the main quantities that the readings hold, under their headings, by recording."""
-    columns = {
-        heading.format(unit): table.numbers(name.format(unit))
-        for name, heading in _HEADLINES.items()
-        for unit in ("px", "mm")
-        if table.has(name.format(unit))
-    }
-    return pd.DataFrame(columns, index=pd.Index(table.text("source"), name="source"))
+
+def headline_columns(table: Table) -> list[str]:
+    """Return the main quantities that the readings hold."""
+    names = dict.fromkeys(name.format(unit) for name in _HEADLINES for unit in ("px", "mm"))
+    return list(filter(table.has, names))
+
+
+def headline_values(rows: Rows) -> pd.DataFrame:
+    """Return the main quantities' usable values under their headings, by recording."""
+    values = usable_values(rows, headline_columns(rows.table)).rename(columns=title)
+    return values.set_axis(pd.Index(rows.table.text("source"), name="source"))
 
 
 def side_by_side(table: Table, values: pd.DataFrame) -> list[list[str]]:
@@ -49,91 +53,60 @@ def side_by_side(table: Table, values: pd.DataFrame) -> list[list[str]]:
         level=0, sort=False
     )
     medians = values.groupby(level=0, sort=False).median()
-    rows = [["recording", "readings", *values.columns, "flags"]]
+    rows = [["Recording", "Readings", *values.columns, "Flags"]]
     for (source, cells), numbers in zip(flags, medians.to_numpy(), strict=True):
         counts = Counter(" ".join(cells).split()).most_common()
-        shown = [
-            "-" if np.isnan(x) else f"{x:.3g}" if abs(x) < 100 else f"{x:.0f}" for x in numbers
-        ]
-        rows.append(
-            [str(source), str(len(cells)), *shown, ", ".join(f"{flag} ({n})" for flag, n in counts)]
-        )
+        tally = ", ".join(f"{flag} ({n})" for flag, n in counts)
+        rows.append([str(source), str(len(cells)), *map(digits, numbers), tally])
     return rows
 
 
-def snapshot_figures(snapshots: Sequence[Snapshot]) -> list[Illustration]:
-    return [
-        Illustration(" · ".join([s.source, *sorted(s.flags)]), data_uri(s.jpeg, "image/jpeg"))
-        for s in snapshots
-    ]
+def outline_figures(portraits: Mapping[str, Portrait]) -> list[Illustration]:
+    figures = []
+    for source, portrait in portraits.items():
+        height, width = portrait.outlined.shape[:2]
+        caption = " · ".join([source, *sorted(portrait.flags)])
+        size_in = NARROW_IN * min(1, width / height), NARROW_IN * min(1, height / width)
+        draw = partial(_outlined, portrait=portrait)
+        figures.append(Illustration(f"outlines {source}", caption, draw, size_in, is_photo=True))
+    return figures
 
 
-def size_figures(table: Table, snapshots: Sequence[Snapshot]) -> list[Illustration]:
-    """Return the size distributions: whole where frames were seen, else from percentiles."""
-    unit = "mm" if table.has("d50_mm") else "px"
-    illustrations = []
-    for by, infix, power in (("number", "", 0), ("area", "area_", 2)):
-        curves = {
-            s.source: (
-                np.sort(s.diameters),
-                100 * np.cumsum(mass[np.argsort(s.diameters)]) / mass.sum(),
-            )
-            for s in snapshots
-            if (mass := s.weights * s.diameters**power).size
-        }
-        origin = "in the frames above"
-        percents = np.array([10, 50, 80, 90])
-        names = [f"d{percent}_{infix}{unit}" for percent in percents]
-        if not curves and all(map(table.has, names)):
-            medians = (
-                pd.DataFrame(table.number_block(names))
-                .groupby(table.text("source"), sort=False)
-                .median()
-                .dropna()
-            )
-            curves = {str(source): (row.to_numpy(), percents) for source, row in medians.iterrows()}
-            origin = "from each recording's median percentiles"
-        if curves:
-            draw = partial(
-                _lines,
-                curves=curves,
-                xlabel=f"equal-area diameter ({unit})",
-                ylabel=f"% by {by} below",
-            )
-            illustrations.append(plot(f"Bubble sizes by {by}, {origin}.", draw))
-    return illustrations
+def size_figures(medians: pd.DataFrame, colouring: Colouring | None = None) -> list[Illustration]:
+    """Return a size curve for each row of median readings, so that it agrees with the tables."""
+    figures = []
+    for unit, (by, infix) in product(("mm", "px"), (("number", ""), ("area", "area_"))):
+        sizes = medians.reindex(columns=[f"d{p}_{infix}{unit}" for p in _PERCENTS]).dropna()
+        if curves := {name: (row.to_numpy(), _PERCENTS) for name, row in sizes.iterrows()}:
+            labels = {
+                "xlabel": f"Equal-area diameter ({unit})",
+                "ylabel": f"Share below, by {by} (%)",
+            }
+            draw = partial(lines, curves=curves, colouring=colouring, **labels)
+            which = " above the least size" if by == "number" else ""
+            caption = f"Sizes of the bubbles{which}, by {by}: the medians of d10, d50, d80 and d90."
+            figures.append(plot(caption, draw, name=f"sizes by {by}"))
+    return figures
 
 
-def trend_figures(table: Table, values: pd.DataFrame) -> list[Illustration]:
-    times = table.numbers("time_s") if table.has("time_s") else np.full(len(table), np.nan)
-    xlabel = "time into the recording (s)"
-    if np.isnan(times).all() and (stamps := row_times(table, JoinRule())):  # a camera's history
-        times, xlabel = (
-            (stamps.seconds - np.nanmin(stamps.seconds)) / 3600,
-            "hours from the first reading",
-        )
-    elif np.isnan(times).all() and table.has("frame"):
-        times, xlabel = table.numbers("frame"), "frame"
-    recordings = [
-        (str(source), rows)
-        for source, rows in values.assign(x=times).groupby(level=0, sort=False)
-        if len(rows) > 2
-    ]
-    illustrations = []
+def trend_figures(rows: Rows, colouring: Colouring | None = None) -> list[Illustration]:
+    values = headline_values(rows)
+    times, xlabel = _times(rows.table)
+    by_source = values.assign(x=times).dropna(subset="x").groupby(level=0, sort=False)
+    recordings = [(source, own) for source, own in by_source if len(own) > 2][:_MOST_COMPARED]
+    figures = []
     for heading in values.dropna(axis=1, how="all") if recordings else ():
         curves = {}
-        for source, rows in recordings[:_MOST_COMPARED]:
-            steps = (
-                rows[["x", heading]]
-                .groupby(np.arange(len(rows)) // -(-len(rows) // _MOST_POINTS))
-                .mean()
-            )
-            curves[source] = (steps["x"].to_numpy(), steps[heading].to_numpy())
-        draw = partial(_lines, curves=curves, xlabel=xlabel, ylabel=heading)
-        illustrations.append(
-            plot(next(iter(curves)) if len(curves) == 1 else "", draw, height_in=2.6)
+        for source, own in recordings:
+            course = _thinned(own[["x", heading]].dropna().sort_values("x"))
+            x = pd.to_datetime(course["x"], unit="s") if xlabel.startswith("Clock") else course["x"]
+            curves[source] = x, course[heading]
+        draw = partial(lines, curves=curves, xlabel=xlabel, ylabel=heading, colouring=colouring)
+        caption = (
+            f"{heading} through {next(iter(curves)) if len(curves) == 1 else 'each recording'}."
         )
-    return illustrations
+        figures.append(plot(caption, draw, name=f"trend {heading}", height_in=2.8))
+    return figures
 
 
 def comparison_figures(values: pd.DataFrame) -> list[Illustration]:
@@ -141,52 +114,79 @@ def comparison_figures(values: pd.DataFrame) -> list[Illustration]:
         return []
     return [
         plot(
-            "",
-            partial(_ranges, values=values[heading]),
-            is_wide=values.index.nunique() > 12,
+            f"{heading} by recording: the median, and the middle 80 % of the readings.",
+            partial(ranges, values=values[heading]),
+            name=f"by recording {heading}",
+            is_wide=values.index.nunique() > 25,
             height_in=2.7,
         )
         for heading in values.dropna(axis=1, how="all")
     ]
 
 
-def _lines(
-    axes: "Axes", *, curves: dict[str, tuple[np.ndarray, np.ndarray]], xlabel: str, ylabel: str
-) -> None:
-    is_named = len(curves) <= _MOST_NAMED_LINES
-    style: dict = (
-        {"linewidth": 1.3} if is_named else {"linewidth": 0.7, "color": ACCENT, "alpha": 0.45}
-    )
-    lines = [
-        axes.plot(x, y, marker="." if len(x) < 12 else None, **style)[0] for x, y in curves.values()
-    ]
-    axes.set(xlabel=xlabel, ylabel=ylabel)
-    if is_named and len(curves) > 1:
-        axes.legend(
-            lines,
-            [shortened(name, 20) for name in curves],
-            loc="upper left",
-            bbox_to_anchor=(1, 1),
-            handlelength=1,
-        )
+def lines(
+    axes: "Axes", *, curves: Curves, xlabel: str, ylabel: str, colouring: Colouring | None = None
+) -> pd.DataFrame:
+    is_named = len(curves) <= _MOST_NAMED_LINES and not colouring
+    drawn = []
+    for name, (x, y) in curves.items():
+        style: dict[str, Any] = {"linewidth": 1.3}
+        if colouring:
+            style = {"linewidth": 1, "color": colouring.of(name), "alpha": 0.85}
+        elif not is_named:
+            style = {"linewidth": 0.7, "color": ACCENT, "alpha": 0.45}
+        # A line leaves out a value between two gaps, so that one gets a dot.
+        known = np.pad(np.isfinite(np.asarray(y, float)), 1)
+        dotted = (~known[:-2] & ~known[2:]) | (len(x) < 12)
+        drawn += axes.plot(x, y, marker=".", markersize=4, markevery=dotted, **style)
+    axes.set(xlabel=xlabel, ylabel=wrapped(ylabel, 30))
+    if colouring:
+        colouring.add_key(axes)
+    elif is_named and len(curves) > 1:
+        names = [shortened(name, 20) for name in curves]
+        axes.legend(drawn, names, loc="upper left", bbox_to_anchor=(1, 1), handlelength=1)
+    return pd.concat(
+        pd.DataFrame({"recording": name, xlabel: np.asarray(x), ylabel: np.asarray(y)})
+        for name, (x, y) in curves.items()
+    ).dropna()
 
 
-def _ranges(axes: "Axes", *, values: pd.Series) -> None:
-    spread = (
-        values.groupby(level=0, sort=False)
-        .quantile([0.1, 0.5, 0.9])
-        .unstack()
-        .reindex(values.index.unique())
-    )
+def ranges(axes: "Axes", *, values: pd.Series, most_names: int | None = None) -> pd.DataFrame:
+    """Draw the median and the middle 80 % of the values under each name of their index."""
+    grouped = values.groupby(level=0, sort=False)
+    spread = pd.DataFrame({f"p{share}": grouped.quantile(share / 100) for share in (10, 50, 90)})
     places = np.arange(len(spread))
-    axes.vlines(places, spread[0.1], spread[0.9], color=MUTED, linewidth=2)
-    axes.scatter(places, spread[0.5], color=ACCENT, s=20, zorder=3)
-    axes.set_xticks(
-        places,
-        [shortened(name, 18) for name in spread.index],
-        rotation=30 if len(spread) <= 30 else 60,
-        ha="right",
-        rotation_mode="anchor",
-        fontsize=7.5,
-    )
-    axes.set(ylabel=values.name, xlim=(-0.7, len(spread) - 0.3))
+    axes.vlines(places, spread["p10"], spread["p90"], color=MUTED, linewidth=2)
+    axes.scatter(places, spread["p50"], color=ACCENT, s=14, zorder=3)
+    name_ticks(axes, spread.index.tolist(), most=most_names or (25 if len(spread) <= 25 else 60))
+    axes.set_ylabel(wrapped(str(values.name), 24))
+    return spread.reset_index(names="recording")
+
+
+def _outlined(figure: "Figure", portrait: Portrait) -> None:
+    figure.set_layout_engine("none")
+    axes = figure.add_axes((0, 0, 1, 1))
+    show_froth(axes, portrait.outlined, portrait.frame_width_px)
+    scale_bar(axes, portrait.mm_per_px, size_pt=11)
+
+
+def _times(table: Table) -> tuple[np.ndarray, str]:
+    """Return where each reading lies along a trend, and that axis's label."""
+    times_s = table.numbers("time_s") if table.has("time_s") else np.full(len(table), np.nan)
+    # A camera's time_s starts again whenever its stream reopens.
+    restarts = pd.Series(times_s).groupby(table.text("source")).diff().le(0).any()
+    is_live = table.has("camera") or restarts or np.isnan(times_s).all()
+    if is_live and (stamps := row_times(table, JoinRule())):
+        return stamps.seconds, "Clock time (UTC)" if stamps.zoned else "Clock time"
+    if np.isnan(times_s).all() and table.has("frame"):
+        return table.numbers("frame"), "Frame"
+    return times_s, "Time into the recording (s)"
+
+
+def _thinned(readings: pd.DataFrame) -> pd.DataFrame:
+    """Return means over few enough steps to draw, with a break at each long silence."""
+    if len(readings) > _MOST_POINTS:
+        readings = readings.groupby(
+            pd.cut(readings["x"].to_numpy(), _MOST_POINTS), observed=True
+        ).mean()
+    return with_breaks(readings.reset_index(drop=True), "x")

@@ -16,7 +16,7 @@ _HEADINGS = {
 @dataclass(frozen=True)
 class ScoreRow:
     name: str
-    #: "chosen", "rival", "baseline" or "leaking".
+    #: "chosen", "training", "rival", "baseline" or "leaking".
     role: str
     cells: list[str]
 
@@ -33,6 +33,8 @@ def score_table(record: Record) -> tuple[list[str], list[ScoreRow]]:
         *((name, "rival", scores) for name, scores in rivals),
         *((f"baseline: {name}", "baseline", scores) for name, scores in record.baselines.items()),
     ]
+    if record.training:
+        entries.append((f"{record.method}, on its training labels", "training", record.training))
     if record.by_frame:
         entries.append(("split by frame (leaks)", "leaking", record.by_frame))
     rows = [

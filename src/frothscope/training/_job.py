@@ -23,7 +23,7 @@ from frothscope.labels import (
     without_partner,
 )
 from frothscope.models import (
-    NRBO_CNN_LSTM,
+    CNN_LSTMS,
     PAPER_RECIPES,
     PSO_RVFLN,
     Method,
@@ -140,9 +140,7 @@ class TrainingRun:
         plan, table = self.plan, source.rows.table
         if source.readings:
             setup = source.readings.provenance.setup
-            froth = froth_inputs(
-                table, setup, as_ash_paper=method == NRBO_CNN_LSTM, is_class=is_class
-            )
+            froth = froth_inputs(table, setup, as_ash_paper=method in CNN_LSTMS, is_class=is_class)
             taken = {fold(name) for name in (*froth, *plan.targets)}
             return (
                 {n: lit for n, lit in froth.items() if fold(n) not in map(fold, plan.targets)},
@@ -187,7 +185,7 @@ class TrainingRun:
         if readings:
             eras = readings.origins.eras(readings.provenance, list(columns))
             truth.notes.extend(readings.notes(list(columns)))
-        window = plan.window if name == NRBO_CNN_LSTM else 1
+        window = plan.window if name in CNN_LSTMS else 1
         build = partial(
             build_dataset,
             rows,

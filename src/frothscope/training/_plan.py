@@ -16,8 +16,8 @@ from frothscope.labels import (
 )
 from frothscope.models import (
     AUTO,
+    CNN_LSTMS,
     METHODS,
-    NRBO_CNN_LSTM,
     PSO_RVFLN,
     Budget,
 )
@@ -72,16 +72,16 @@ def check_before_measuring(
             "Without an assay delay, every input is taken as known at once.",
             parameter=("known_at_once", "assay_delay"),
         )
-    if plan.window > 1 and NRBO_CNN_LSTM not in plan.methods:
+    if plan.window > 1 and CNN_LSTMS.isdisjoint(plan.methods):
         raise InputError(
-            f"Only {NRBO_CNN_LSTM} takes a window of readings.", parameter=("window", "method")
+            "Only a CNN-LSTM takes a window of readings.", parameter=("window", "method")
         )
     if plan.train_network and (opened.tables or PSO_RVFLN not in plan.methods):
         raise InputError(
             f"Training the network needs recordings, and the method {PSO_RVFLN}.",
             parameter=("train_network", "method"),
         )
-    if NRBO_CNN_LSTM in plan.methods or plan.train_network:
+    if CNN_LSTMS.intersection(plan.methods) or plan.train_network:
         require("torch", extra="train", purpose="Training a paper's network")
 
 
@@ -90,13 +90,13 @@ def is_class_target(plan: TrainingPlan, sheet: Table, target: str) -> bool:
     found = sheet.kind(sheet.find(target))
     if found == "empty":
         raise InputError(f"The column {target!r} of {sheet.name} is empty.")
-    for_class, for_number = PSO_RVFLN in plan.methods, NRBO_CNN_LSTM in plan.methods
+    for_class, for_number = PSO_RVFLN in plan.methods, CNN_LSTMS.intersection(plan.methods)
     if plan.kind:
         is_class = plan.kind == "class"
     else:
         is_class = holds_classes(sheet, target) and not (for_number and found == "number")
     if (for_class and not is_class) or (for_number and is_class):
-        method, held = (NRBO_CNN_LSTM, "classes") if is_class else (PSO_RVFLN, "numbers")
+        method, held = (min(for_number), "classes") if is_class else (PSO_RVFLN, "numbers")
         raise InputError(
             f"{target!r} holds {held}, which {method} does not estimate.",
             parameter=("method", "kind"),

@@ -2,8 +2,9 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,8 @@ from frothscope.advice.doses._search import Search
 from frothscope.advice.doses._surface import Floats, KnownSetting, Response
 from frothscope.advice.doses._tests import MOST_SETTINGS, Fitted, fit_response, read_tests
 from frothscope.core import InputError, PathLike
-from frothscope.tables import Table, column_names, read_table
+from frothscope.labels import is_bookkeeping
+from frothscope.tables import SheetOptions, Table, column_names, read_table
 
 _log = logging.getLogger(__name__)
 
@@ -43,7 +45,11 @@ class DoseAdvice:
     table: pd.DataFrame
     tests: pd.DataFrame
     notes: list[str]
+    #: The settings that were only varied together.
+    together: list[str]
     sheet: Table
+    #: The sheet's file, if it has one.
+    inputs: list[Path]
     fits: dict[str, Fitted]
     search: Search
 
@@ -55,6 +61,40 @@ class DoseAdvice:
     def best(self) -> pd.Series:
         """The settings to use, if its `status` allows."""
         return self.table.iloc[0]
+
+    @property
+    def test_names(self) -> pd.Series:
+        """Each test's name from the sheet's first column that has them, or else its row."""
+        sheet, rows = self.sheet, self.tests.index
+        for column in sheet.columns:
+            if sheet.kind(column) == "text" or is_bookkeeping(column):
+                names = pd.Series(sheet.text(column))[rows]
+                if names.is_unique and names.all():
+                    return names
+        return pd.Series([f"row {number}" for number in sheet.row_numbers[rows]], rows)
+
+    def trade_off(self, limit: Limit) -> pd.DataFrame:
+        """Return the best settings and objective for each value that a one-sided limit could take.
+
+        The other limits stay as they are. It is empty where there is nothing to trade.
+        """
+        goal, objective, column = self.goal, self.goal.objective, limit.column
+        is_one_sided = np.isinf([limit.least, limit.most]).any()
+        if not (objective and objective != column and column in self.fits and is_one_sided):
+            return pd.DataFrame()
+        others = tuple(other for other in goal.limits if other != limit)
+        search = replace(self.search, goal=replace(goal, limits=others))
+        best = search.design.scaled(self.table[list(goal.settings)][:1].dropna().to_numpy())
+        outlook = search.outlook(np.vstack([search.among_tests(), best]))
+        side = 1 if np.isfinite(limit.most) else -1
+        with np.errstate(divide="ignore"):
+            margins = stdtrit(search.surfaces[column].freedom, CONFIDENCE / outlook.chances)
+        front = pd.DataFrame(search.design.settings(outlook.points), columns=list(goal.settings))
+        front[column], front[objective] = outlook.means[column], outlook.means[objective]
+        front.insert(0, "limit", outlook.means[column] + side * margins * outlook.errors[column])
+        front = front[outlook.chances > CONFIDENCE].sort_values("limit", ascending=side > 0)
+        merits = goal.sign * front[objective]
+        return front[merits >= merits.cummax()].reset_index(drop=True)
 
     def predict(self, settings: pd.DataFrame) -> pd.DataFrame:
         """Return the responses at any settings, with their intervals; empty outside the tests."""
@@ -75,7 +115,7 @@ def advise(
     minimise: str | None = None,
     limit: str | Sequence[str] = (),
     next_tests: int = 3,
-    **options: Any,
+    **options: Unpack[SheetOptions],
 ) -> DoseAdvice:
     """Find the best settings that keep the limits with 90 % probability, and the tests to run next.
 
@@ -104,13 +144,17 @@ def advise(
     objective = maximise or minimise or None
     limits = [Limit.parse(text) for text in ([limit] if isinstance(limit, str) else limit)]
     asked = [*filter(None, [objective]), *(limit.column for limit in limits)]
-    sheet = read_table(tests, wanted=asked, **options)
+    # "Air, m3/h" may be one column or two, which only the sheet can tell.
+    plain = [text for text in ([vary] if isinstance(vary, str) else vary) if ", " not in text]
+    sheet = read_table(tests, wanted=[*asked, *column_names(plain, [])], **options)
     settings = column_names(vary, [sheet])
     goal = Goal.on(sheet, settings, objective, -1 if minimise else 1, limits)
     _check_goal(goal)
     # On a busy computer, BLAS's threads wait for each other far longer than these small sums take.
     with threadpool_limits(1):
-        advice = _advise(sheet, goal, next_tests)
+        advice = _advise(
+            sheet, goal, next_tests, [] if isinstance(tests, pd.DataFrame) else [Path(tests)]
+        )
     for note in advice.notes:
         _log.warning("%s", note)
     return advice
@@ -129,7 +173,7 @@ def _check_goal(goal: Goal) -> None:
         raise InputError(f"The advice has a column {name!r} of its own. Rename the sheet's.")
 
 
-def _advise(sheet: Table, goal: Goal, next_tests: int) -> DoseAdvice:
+def _advise(sheet: Table, goal: Goal, next_tests: int, inputs: list[Path]) -> DoseAdvice:
     tests, notes = read_tests(sheet, goal)
     design = Design(tests[list(goal.settings)].to_numpy())
     fits = {name: fit_response(sheet, tests, goal, design, name) for name in goal.responses}
@@ -176,7 +220,7 @@ def _advise(sheet: Table, goal: Goal, next_tests: int) -> DoseAdvice:
     # A test to run is no setting to use, however likely it is to keep the limits.
     table["status"] = [status] + ["uncertain"] * len(further)
     table["reason"] = ["; ".join(doubts), *purposes]
-    return DoseAdvice(table, tests, notes, sheet, fits, search)
+    return DoseAdvice(table, tests, notes, together, sheet, inputs, fits, search)
 
 
 def _as_tested(design: Design, point: Floats, rounded: Floats) -> Floats:

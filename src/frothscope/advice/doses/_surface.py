@@ -25,14 +25,15 @@ _WORK = 5e8
 _MEMBERS = 16
 #: Variance of the noise, as a share of the variance that the settings cause.
 _NOISE_SHARES = np.geomspace(1e-4, 10, 31)
+#: Less noise than a hundredth is ever less likely: a bend that fits every test is mostly a fluke.
+_NOISE_PRIOR = np.minimum(_NOISE_SHARES / 0.01, 1)
 #: So wide that the response's level is left to the tests.
 _LEVEL_VARIANCE = 1e3
 #: The settings explain a response if that makes the tests this much likelier than noise does.
 _LEAST_EVIDENCE = 5
-#: The more settings, the more places the search has to find an error in its favour. Errors are
-#: widened by this share for each setting from the third to the fifth,
-#: as benchmarks/dose_advice.py shows they must.
-_WIDENING = 0.2
+#: A search for the best place finds the errors in its favour, the more so the more settings it
+#: has. Errors are widened by these factors, with which simulated campaigns keep their limits.
+_WIDENINGS = {1: 1.1, 2: 1.1, 3: 1.3, 4: 1.4, 5: 1.5, 6: 1.5}
 
 
 class Response(Protocol):
@@ -81,7 +82,7 @@ class _Member:
 
 
 @dataclass(frozen=True)
-class Surface:
+class ResponseSurface:
     """A `Response` that is fitted to tests."""
 
     members: tuple[_Member, ...]
@@ -103,6 +104,7 @@ class Surface:
         count, level = len(values), float(values.mean())
         shapes = _shapes(points)
         log_odds, variances = _evidence(shapes, points, values - level)
+        log_odds += np.log(_NOISE_PRIOR / _NOISE_PRIOR.mean())
         total = logsumexp(log_odds)
         shares = np.exp(log_odds - total).ravel().cumsum()
         drawn = np.searchsorted(shares, (np.arange(_MEMBERS) + 0.5) / _MEMBERS)
@@ -121,7 +123,7 @@ class Surface:
             level,
             noise=float(np.sqrt(sum(m.weight * m.variance * m.process.alpha for m in members))),
             freedom=max(count - 1 - points.shape[1], 2),
-            widening=1 + _WIDENING * min(max(points.shape[1] - 2, 0), 3),
+            widening=_WIDENINGS[points.shape[1]],
             is_explained=bool(np.ptp(values) and total > np.log(_LEAST_EVIDENCE * log_odds.size)),
             held_out=values - misses,
             surprises=surprises,

@@ -7,7 +7,7 @@ import pandas as pd
 
 from frothscope.advice.doses._design import Design
 from frothscope.advice.doses._goal import Goal
-from frothscope.advice.doses._surface import Floats, Surface
+from frothscope.advice.doses._surface import Floats, ResponseSurface
 from frothscope.core import InputError
 from frothscope.labels import interval_columns, listed
 from frothscope.tables import Table
@@ -25,7 +25,7 @@ _FEWEST_TO_JUDGE = 9
 class Fitted:
     """One response's surface, and the tests behind it."""
 
-    surface: Surface
+    surface: ResponseSurface
     #: The results that it was fitted to, by their position in the sheet.
     results: pd.Series
     #: A sentence for each result that was left out as wild.
@@ -72,7 +72,7 @@ def fit_response(
     def points(rows: pd.Index) -> Floats:
         return design.points[tests.index.get_indexer(rows)]
 
-    surface = Surface.fit(points(results.index), results.to_numpy())
+    surface = ResponseSurface.fit(points(results.index), results.to_numpy())
     wild: list[str] = []
     while len(results) >= _FEWEST_TO_JUDGE and len(wild) < _MOST_WILD:
         worst = np.abs(surface.surprises).argmax()
@@ -81,7 +81,7 @@ def fit_response(
         least_miss = _WILD_SHARE * np.ptp(others)
         if abs(value - surface.held_out[worst]) <= least_miss / 2:
             break
-        without = Surface.fit(points(others.index), others.to_numpy())
+        without = ResponseSurface.fit(points(others.index), others.to_numpy())
         (expected,), (error,) = without.predict(points(pd.Index([row])))
         if abs(value - expected) <= max(least_miss, _WILD_ERRORS * np.hypot(error, without.noise)):
             break

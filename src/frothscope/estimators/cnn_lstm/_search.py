@@ -54,6 +54,8 @@ class NRBOCNNLSTMRegressor(WindowRegressor):
         must then beat a standard setting across all of them.
     ordered : bool
         The rows are a time series: score on the latest quarter of the groups, whatever `folds`.
+    search : bool
+        False trains the setting from which the search starts, to show what the search adds.
     random_state : int or numpy.random.RandomState, optional
 
     Attributes
@@ -77,6 +79,7 @@ class NRBOCNNLSTMRegressor(WindowRegressor):
         max_steps: int | None = _DEFAULT["max_steps"],
         folds: int = _DEFAULT["folds"],
         ordered: bool = False,
+        search: bool = True,
         random_state: RandomState = None,
     ) -> None:
         self.window = window
@@ -86,6 +89,7 @@ class NRBOCNNLSTMRegressor(WindowRegressor):
         self.max_steps = max_steps
         self.folds = folds
         self.ordered = ordered
+        self.search = search
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
@@ -98,25 +102,30 @@ class NRBOCNNLSTMRegressor(WindowRegressor):
         windows, targets = self._training_rows(X, y, groups)
         rng = generator(self.random_state)
         seed = int(rng.integers(2**31))
-        fold = assign_folds(groups, targets, folds=self.folds, ordered=self.ordered, rng=rng)
         steps = self.epochs * math.ceil(len(windows) / BATCH_SIZE)
         steps = min(steps, self.max_steps or steps)
-        found = nrbo(
-            _Race(windows, targets, fold, steps=steps, seed=seed),
-            RANGES,
-            agents=self.agents,
-            iterations=self.iterations,
-            seed=rng,
-            start=FIRST_GUESS,
-        )
-        winner = found.point
-        if self.folds == 1 and not self.ordered:
+
+        def race(folds: int) -> _Race:
+            fold = assign_folds(groups, targets, folds=folds, ordered=self.ordered, rng=rng)
+            return _Race(windows, targets, fold, steps=steps, seed=seed)
+
+        winner, self.history_ = np.array(FIRST_GUESS), np.empty(0)
+        if self.search:
+            found = nrbo(
+                race(self.folds),
+                RANGES,
+                agents=self.agents,
+                iterations=self.iterations,
+                seed=rng,
+                start=FIRST_GUESS,
+            )
             # The best of many candidates on a few groups is often only the luckiest.
-            fold = assign_folds(groups, targets, folds=PLAY_OFF_FOLDS, ordered=False, rng=rng)
-            play_off = _Race(windows, targets, fold, steps=steps, seed=seed)
-            winner = min(np.array(FIRST_GUESS), winner, key=play_off)
+            plays_off = self.folds == 1 and not self.ordered
+            winner = (
+                min(winner, found.point, key=race(PLAY_OFF_FOLDS)) if plays_off else found.point
+            )
+            self.history_ = found.history
         self.best_params_ = _named(winner)
-        self.history_ = found.history
         self.graph_ = train_graph(
             windows, targets, steps=steps, batch_size=BATCH_SIZE, seed=seed, **self.best_params_
         )

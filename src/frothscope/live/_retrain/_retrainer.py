@@ -24,7 +24,7 @@ from frothscope.live._retrain._readings import label_spans, training_table
 from frothscope.live._values import Retraining
 from frothscope.live.history import Evidence, Layout, Store, find_labels, label_sheet
 from frothscope.live.processes import Child, ChildLost, MeterSpec
-from frothscope.models import AUTO, NRBO_CNN_LSTM, Record, Sensor
+from frothscope.models import AUTO, CNN_LSTMS, Record, Sensor
 from frothscope.prediction import (
     Measuring,
     Model,
@@ -178,7 +178,7 @@ def _sensor(model: Model, target: str) -> Sensor:
 def _plan(running: Model | None, target: str) -> TrainingPlan:
     """Return the running model's options, but for those that speak of its own label sheet."""
     plan = TrainingPlan(**(running.options if running else {}) | {"targets": [target]})
-    if NRBO_CNN_LSTM in plan.methods and not find_spec("torch"):
+    if CNN_LSTMS.intersection(plan.methods) and not find_spec("torch"):
         plan = plan.replace(methods=[AUTO], window=1)  # a plant computer never needs torch
     return plan.replace(group=None, frame_split=False)
 

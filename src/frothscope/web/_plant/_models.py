@@ -102,6 +102,6 @@ def _validation(record: Record) -> Validation:
         verdict=reports.verdict(record),
         beats_baseline=record.beats_baseline,
         headings=headings,
-        rows=[asdict(row) for row in rows if row.role != "rival"],
+        rows=[asdict(row) for row in rows if row.role not in ("rival", "training")],
         notes=record.notes,
     )

@@ -1,6 +1,5 @@
 """What the workbench's routes share."""
 
-import threading
 from typing import Annotated
 
 from fastapi import Depends, Request
@@ -9,9 +8,6 @@ from frothscope.core import PathLike, Section
 from frothscope.web._workbench._folder import Folder
 from frothscope.web._workbench._jobs import Jobs
 from frothscope.web._workbench._player import Player
-
-#: Matplotlib's style is global, so figures are drawn one at a time.
-PLOTTING = threading.Lock()
 
 
 class Workbench:

@@ -15,7 +15,7 @@ from frothscope.core import PRESETS, InputError, Setup, View
 from frothscope.prediction import Rows
 from frothscope.tables import is_table, read_table, write_table
 from frothscope.web._app import download
-from frothscope.web._workbench._bench import PLOTTING, Bench, Saving
+from frothscope.web._workbench._bench import Bench, Saving
 from frothscope.web._workbench._jobs import Job
 
 routes = APIRouter()
@@ -62,7 +62,7 @@ def readings(bench: Bench, name: str) -> dict[str, Any]:
     rows = Rows(read_table(bench.folder.file(name)), {})
     if rows.recipe_label is None:
         raise InputError(f"{name} holds no readings.")
-    table, values = rows.table, reports.headline_values(rows.table)
+    table, values = rows.table, reports.headline_values(rows)
     times = table.numbers("time_s")
     is_timed = bool(np.isfinite(times).all())
     along = values.assign(x=times if is_timed else table.numbers("frame"))
@@ -91,5 +91,4 @@ def report(bench: Bench, name: str) -> Response:
     path = bench.folder.file(name)
     if not (is_table(path) or path.suffix.lower() == ".froth"):
         raise InputError(f"{name} holds neither readings nor a model.")
-    with PLOTTING:
-        return download(f"{path.stem}.html", lambda out: reports.report(path, out))
+    return download(f"{path.stem}.html", lambda out: reports.report(path, out))

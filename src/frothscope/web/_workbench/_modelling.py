@@ -1,6 +1,5 @@
 """Routes that train models and use them."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,7 +9,7 @@ from pydantic import Field
 from frothscope import prediction, reports, training
 from frothscope.models import AUTO, Budget
 from frothscope.tables import write_table
-from frothscope.web._workbench._bench import PLOTTING, Bench, Saving
+from frothscope.web._workbench._bench import Bench, Saving
 from frothscope.web._workbench._jobs import Job
 from frothscope.web._workbench._labelling import Pairing, SheetChoice
 
@@ -54,10 +53,9 @@ def train(bench: Bench, asked: Train) -> Job:
 @routes.get("/model")
 def model(bench: Bench, name: str) -> list[dict[str, Any]]:
     model = prediction.load_model(bench.folder.file(name))
-    with PLOTTING:
-        sections = reports.model_sections(model)
+    sections = reports.model_sections(model)
     return [
-        asdict(section) | {"target": target}
+        section.as_json() | {"target": target}
         for target, section in zip(model.records, sections, strict=True)
     ]
 

@@ -11,6 +11,7 @@ import { jobStatus, startJob } from "./jobs.js";
 const METHODS = [
   ["auto", "Automatic: the best of several"],
   ["nrbo-cnn-lstm", "NRBO-CNN-LSTM (ash paper)"],
+  ["cnn-lstm", "CNN-LSTM without the search"],
   ["pso-rvfln", "PSO-RVFLN (condition paper)"],
   ["ridge", "Ridge"], ["elastic-net", "Elastic net"], ["pls", "Partial least squares"],
   ["gaussian-process", "Gaussian process"], ["trees", "Trees"], ["rvfln", "RVFLN"],
