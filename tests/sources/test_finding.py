@@ -123,3 +123,10 @@ def test_a_time_is_found_in_the_name(tmp_path_factory, time, pattern, prefix):
 def test_a_bad_time_option_is_refused(tmp_path, options):
     with pytest.raises(InputError, match="such as"):
         find_recordings(tmp_path, **options)
+
+
+@pytest.mark.parametrize(("name", "kind"), [("a.mat", "a MATLAB file"), ("a.XLSX", "a sheet")])
+def test_a_file_of_another_kind_is_called_what_it_is(tmp_path, name, kind):
+    (tmp_path / name).touch()
+    with pytest.raises(InputError, match=f"{name} is {kind}, not a video"):
+        find_recordings(tmp_path / name)

@@ -12,6 +12,7 @@ from frothscope.core._files import (
     PathLike,
     atomic_path,
     check_writable,
+    kind_of_file,
     refuse_overwrite,
     require_suffix,
     write_text,
@@ -31,7 +32,7 @@ from frothscope.core._quantities import UNITS, Measured, Quantity
 from frothscope.core._recipe import PRESETS, LbpTopSettings, NsstCnnSettings, Recipe, load_recipe
 from frothscope.core._settings import Section, Settings
 from frothscope.core._setup import Setup
-from frothscope.core._threads import Pool, parallel_map, worker_count
+from frothscope.core._threads import Pool, parallel_map, run_event_loop, worker_count
 from frothscope.core._view import View
 
 __all__ = [
@@ -64,6 +65,7 @@ __all__ = [
     "check_writable",
     "counts_in_mean",
     "hearing_warnings",
+    "kind_of_file",
     "load_recipe",
     "onnx_session",
     "parallel_map",
@@ -75,6 +77,7 @@ __all__ = [
     "refuse_overwrite",
     "require",
     "require_suffix",
+    "run_event_loop",
     "worker_count",
     "write_text",
 ]

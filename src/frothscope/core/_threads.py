@@ -2,9 +2,9 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Coroutine, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from typing import Generic, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 import cv2
 from threadpoolctl import threadpool_limits
@@ -13,6 +13,14 @@ from frothscope.core._errors import InputError
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
+
+
+def run_event_loop(server: Coroutine[Any, Any, None]) -> None:
+    """As `asyncio.run`, whose loop on Windows closes a listener for good when one accept fails."""
+    import asyncio
+
+    with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+        runner.run(server)
 
 
 def worker_count(jobs: int | None) -> int:

@@ -29,8 +29,8 @@ def likely_bits(samples: Sequence[NDArray[Any]]) -> int:
 
 def note_bits(name: str, bits: int, source: str | None) -> None:
     """Say which depth is taken. Without a `source` that states it, it is judged from the pixels."""
-    if source:
-        log.info("%s is read with %d bits a pixel, as %s.", name, bits, source)
+    if source or bits == 16:
+        log.info("%s is read with %d bits a pixel, as %s.", name, bits, source or "its values need")
         return
     note = "%s is read with %d bits a pixel, judging by its brightest. If not, state the depth."
     log.warning(note, name, bits, extra={"parameter": "bit_depth"})

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from natsort import natsorted, ns
 
-from frothscope.core import InputError, PathLike
+from frothscope.core import InputError, PathLike, kind_of_file
 from frothscope.sources._depth import check_bit_depth
 from frothscope.sources._recording import Recording
 from frothscope.sources._start import name_time_regex, parse_start
@@ -20,9 +20,6 @@ from frothscope.sources._video import VIDEO_SUFFIXES
 log = logging.getLogger(__name__)
 
 _SYSTEM_FOLDERS = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"})
-_NOT_RECORDINGS = frozenset(
-    {".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".parquet", ".db", ".ini", ".toml", ".json"}
-)
 
 #: A recording's path, and the files that it reads.
 _Found = tuple[Path, tuple[Path, ...]]
@@ -82,6 +79,8 @@ def find_recordings(
     for path in given:
         if path.is_dir():
             here = list(_in_folder(_absolute(path), separate_stills, set()))
+        elif len(given) == 1 and (kind := _other_kind(path)):
+            raise InputError(f"{path.name} is {kind}, not a video or a still that can be measured.")
         else:
             # A shell expands `tests/*` to the label sheet and the thumbnails as well.
             stray = len(given) > 1 and _is_stray(path)
@@ -119,7 +118,13 @@ def _in_order(paths: Iterable[Path]) -> list[Path]:
 
 
 def _is_stray(path: Path) -> bool:
-    return path.name.startswith(("._", "~$")) or path.suffix.lower() in _NOT_RECORDINGS
+    is_note = path.name.startswith(("._", "~$")) or path.suffix.lower() in (".txt", ".ini")
+    return is_note or bool(_other_kind(path))
+
+
+def _other_kind(path: Path) -> str | None:
+    is_recording = path.suffix.lower() in VIDEO_SUFFIXES | STILL_SUFFIXES
+    return None if is_recording else kind_of_file(path)
 
 
 def _in_folder(folder: Path, separate_stills: bool, seen: set[Path]) -> Iterator[_Found]:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from frothscope.core import InputError, PathLike
+from frothscope.core import InputError, PathLike, kind_of_file
 from frothscope.tables._cells.column import Column, Header, Sheet
 from frothscope.tables._cells.text import clean
 from frothscope.tables._csv import read_csv
@@ -62,6 +62,12 @@ def _from_file(path: Path, wanted: Sequence[str], conventions: Conventions) -> S
         if not path.is_file():
             raise InputError(f"{path} {'is not a file' if path.exists() else 'does not exist'}.")
         check_bytes(f"{path.name} holds", path.stat().st_size, MAX_BYTES)
+        if path.name.startswith("~$"):
+            raise InputError(
+                f"{path.name} is Excel's note that a workbook is open, not the workbook."
+            )
+        if not is_table(path) and (kind := kind_of_file(path)):
+            raise InputError(f"{path.name} is {kind}. A table must be CSV, Excel or Parquet.")
         with path.open("rb") as file:
             mark = file.read(4)
         # By content, since laboratory systems export text as .xls, and people rename workbooks.
@@ -73,7 +79,10 @@ def _from_file(path: Path, wanted: Sequence[str], conventions: Conventions) -> S
             raise InputError(f"{path.name} is a web page or XML. Save it from Excel as .xlsx.")
         return read_csv(path, wanted, conventions.encoding, conventions.delimiter)
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+        hint = " If another program has it open, close it there." * isinstance(
+            error, PermissionError
+        )
+        raise InputError(f"Cannot read {path}: {error.strerror}.{hint}") from None
 
 
 def _from_parquet(path: Path) -> Sheet:

@@ -25,6 +25,9 @@ from frothscope.tables._limits import (
 )
 from frothscope.tables._percent import percent_cells
 
+#: The part in which Excel keeps an .xlsx that has a password. Calamine takes some for damaged.
+_ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
+
 
 class _Worksheet(NamedTuple):
     rows: list[list[Any]]
@@ -37,6 +40,8 @@ def read_workbook(path: Path, wanted: Sequence[str], sheet: str | None) -> Sheet
     """Return the named worksheet, or else the one that holds the `wanted` columns."""
     data = path.read_bytes()
     with _faults(path.name):
+        if not data.startswith(b"PK") and _ENCRYPTED in data:
+            raise PasswordError
         archive = ZipFile(io.BytesIO(data)) if data.startswith(b"PK") else None
         unpacked = sum(member.file_size for member in archive.infolist()) if archive else 0
         check_bytes(f"{path.name} unpacks to", unpacked, MAX_WORKBOOK_BYTES)

@@ -77,7 +77,8 @@ def _array(cells: pd.Series, suffix: str) -> pa.Array:
 
 def _write_csv(blocks: Iterator[pa.Table], path: Path) -> None:
     is_ascii = True
-    with tempfile.TemporaryFile(dir=path.parent) as body, path.open("wb") as file:
+    # In this order: on Windows, tempfile tries for ever in a folder that may not be written to.
+    with path.open("wb") as file, tempfile.TemporaryFile(dir=path.parent) as body:
         for table in blocks:
             columns = table.columns
             for i, cells in enumerate(columns):

@@ -20,6 +20,13 @@ from frothscope.core import UNITS, FrothscopeError
 from frothscope.web._guard import Guard
 from frothscope.web._token import token_to_cookie
 
+#: The Windows registry may give others, and a browser then drops the script or the styles.
+_MEDIA_TYPES = {
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".svg": "image/svg+xml",
+    ".html": "text/html",
+}
 STATIC = Path(__file__).parent / "static"
 
 
@@ -48,7 +55,8 @@ def new_app(
     )
     app.state.token = token
     app.add_middleware(Guard, is_own_name=is_own_name, max_upload_bytes=max_upload_bytes)
-    mimetypes.add_type("text/javascript", ".js")  # the Windows registry may say text/plain
+    for suffix, kind in _MEDIA_TYPES.items():
+        mimetypes.add_type(kind, suffix)
 
     @app.get("/static/shared/catalogue.js", include_in_schema=False)
     def words() -> Response:

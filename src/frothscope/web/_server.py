@@ -14,7 +14,7 @@ from pathlib import Path
 import uvicorn
 from fastapi import FastAPI
 
-from frothscope.core import FrothscopeError, InputError
+from frothscope.core import FrothscopeError, InputError, run_event_loop
 from frothscope.web._token import opened_in_browser
 
 _log = logging.getLogger(__name__)
@@ -71,7 +71,9 @@ def listening(app: FastAPI, address: Address) -> Iterator[str]:
     with _bound(address) as listener:
         host = f"[{address.host}]" if ":" in address.host else address.host
         url = f"{'https' if config.ssl else 'http'}://{host}:{listener.getsockname()[1]}"
-        thread = threading.Thread(target=server.run, args=([listener],), name="web", daemon=True)
+        thread = threading.Thread(
+            target=run_event_loop, args=(server.serve([listener]),), name="web", daemon=True
+        )
         thread.start()
         try:
             while not server.started:

@@ -46,8 +46,6 @@ def genicam_raw_clips(
                 for run in runs(_items(camera), timing, is_live=True):
                     pictures = tuple(_rgb(*item.content) for item in run.items)
                     yield RawClip(*run.place, pictures=pictures)
-    except gentl.TimeoutException:
-        raise CameraFault("it has stopped answering") from None
     except (gentl.GenericException, genapi.GenericException) as error:
         raise CameraFault(f"it cannot be read: {' '.join(str(error).split())}") from None
 
@@ -66,7 +64,7 @@ def _items(camera: Any) -> Iterator[Item[tuple["Image", str]]]:
 
     zero_ns, has_clock = None, True
     while True:
-        with camera.fetch(timeout=_FETCH_TIMEOUT_S) as buffer:
+        with _whole_buffer(camera) as buffer:
             try:
                 stamp_ns = buffer.timestamp_ns if has_clock else time.monotonic_ns()
             except gentl.GenericException:
@@ -81,6 +79,15 @@ def _items(camera: Any) -> Iterator[Item[tuple["Image", str]]]:
         zero_ns = stamp_ns if zero_ns is None else zero_ns
         stamp_s = (stamp_ns - zero_ns) / 1e9
         yield Item(content, stamp_s, stamp_s)
+
+
+def _whole_buffer(camera: Any) -> Any:
+    """As `fetch`, which starts its time-out anew at each incomplete frame, and so never ends."""
+    end_s = time.monotonic() + _FETCH_TIMEOUT_S
+    while (left_s := end_s - time.monotonic()) > 0:
+        if buffer := camera.try_fetch(timeout=left_s):
+            return buffer
+    raise CameraFault("it has stopped answering, or sends only incomplete frames")
 
 
 def _rgb(pixels: "Image", layout: str) -> "Image":

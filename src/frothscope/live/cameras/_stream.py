@@ -26,6 +26,9 @@ from frothscope.live.cameras._raw_clip import (
 _OPEN_TIMEOUT_S, _READ_TIMEOUT_S = 10.0, 5.0
 _MILLISECOND = Fraction(1, 1000)
 _RTSP_OPTIONS = {"rtsp_transport": "tcp", "allowed_media_types": "video"}
+#: A Mac's own cameras refuse FFmpeg's default of 29.97.
+_MACOS_OPTIONS = {"framerate": "30"}
+_NO_FRAME_YET_S = 0.002
 _USB_FORMATS = {"win32": "dshow", "darwin": "avfoundation"}
 
 
@@ -34,7 +37,9 @@ def rtsp_raw_clips(url: str, options: Mapping[str, str], timing: ClipTiming) -> 
 
 
 def usb_raw_clips(device: str, options: Mapping[str, str], timing: ClipTiming) -> Iterator[RawClip]:
-    yield from _takes(device, _USB_FORMATS.get(sys.platform, "v4l2"), dict(options), timing)
+    form = _USB_FORMATS.get(sys.platform, "v4l2")
+    defaults = _MACOS_OPTIONS if form == "avfoundation" else {}
+    yield from _takes(device, form, {**defaults, **options}, timing)
 
 
 def file_raw_clips(path: str, timing: ClipTiming) -> Iterator[RawClip]:
@@ -126,7 +131,7 @@ def _items(
     # AVI stores only the order of decoding.
     is_avi = container.format.name == "avi"
     zero, stamp_s = None, 0.0
-    for packet in container.demux(stream):
+    for packet in _packets(container, stream):
         stamp = packet.dts if is_avi else packet.pts
         if not packet.size or (zero is None and (stamp is None or not packet.is_keyframe)):
             continue
@@ -140,6 +145,20 @@ def _items(
         if play_s is not None:
             time.sleep(max(play_s + stamp_s - time.monotonic(), 0))
         yield Item(packet, stamp_s, whole_to_s, packet.is_keyframe)
+
+
+def _packets(container: av.container.InputContainer, stream: av.VideoStream) -> Iterator[av.Packet]:
+    """Yield the packets. Between two frames, a camera on macOS answers "try again"."""
+    last_s = time.monotonic()
+    while time.monotonic() - last_s < _READ_TIMEOUT_S:
+        try:
+            for packet in container.demux(stream):
+                yield packet
+                last_s = time.monotonic()
+            return
+        except BlockingIOError:
+            time.sleep(_NO_FRAME_YET_S)
+    raise CameraFault("it has stopped answering")
 
 
 def _remuxed(run: Run[av.Packet], stream: av.VideoStream) -> RawClip:

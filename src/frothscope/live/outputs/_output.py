@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from typing import Protocol
 
-from frothscope.core import InputError
+from frothscope.core import InputError, run_event_loop
 from frothscope.live._values import Alarm, CameraInfo, Latest
 
 _TICK_S = 0.2
@@ -54,7 +54,9 @@ class Output(ABC):
         self.feed, self._started_s = feed, time.monotonic()
         stopping, opened = threading.Event(), Future[None]()
         self.thread = threading.Thread(
-            target=lambda: asyncio.run(self._serve(opened, stopping)), name=self.name, daemon=True
+            target=lambda: run_event_loop(self._serve(opened, stopping)),
+            name=self.name,
+            daemon=True,
         )
         self.thread.start()
         try:
