@@ -11,6 +11,7 @@ import frothscope
 from frothscope import InputError, Recipe, View, measure
 from frothscope.analysis import Provenance
 from frothscope.core import PRESETS, Setup
+from frothscope.prediction import Origins, in_view
 
 QUICK = {"target": "ash_pct", "method": "ridge", "progress": False}
 
@@ -152,3 +153,29 @@ def test_retraining_keeps_the_models_own_options(make_readings, tmp_path):
     frothscope.train(readings, labels=assays, **QUICK | options).save(tmp_path / "old.froth")
     frothscope.retrain(tmp_path / "old.froth", readings, labels=assays).save(tmp_path / "new.froth")
     assert (tmp_path / "new.froth").read_bytes() == (tmp_path / "old.froth").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("then", "now", "expected"),
+    [
+        ({}, {"mm_per_px": 0.5}, {"d32_mm": 5}),
+        ({"mm_per_px": 0.5}, {}, {"d32_px": 20}),
+        ({"mm_per_px": 0.5}, {"mm_per_px": 0.1}, {"d32_mm": 10}),
+        ({"size_px": (400, 300)}, {"size_px": (800, 600)}, {"d32_px": 20}),
+        ({"size_px": (400, 300)}, {"size_px": (800, 600), "mm_per_px": 0.5}, {"d32_mm": 10}),
+    ],
+)
+def test_earlier_lengths_come_into_the_present_view(then, now, expected):
+    old = Provenance.today(Setup(view=then))
+    column = "d32_mm" if "mm_per_px" in then else "d32_px"
+    readings = pd.DataFrame({"recipe": old.recipe_label, "setup": old.to_cell(), column: [10.0]})
+    assert in_view(readings, View(**now))[list(expected)].iloc[0].to_dict() == expected
+
+
+def test_colour_from_before_a_grey_card_is_an_earlier_way(make_readings):
+    view = View(reference_patch=(0, 0, 8, 8))
+    readings = in_view(make_readings()[0], view)
+    present = Provenance.today(Setup(recipe=PRESETS["ash-paper"], view=view))
+    origins = Origins.of(readings["recipe"], readings["setup"])
+    assert origins.eras(present, ["grey_mean"]).all()
+    assert not origins.eras(present, ["d32_px"]).any()

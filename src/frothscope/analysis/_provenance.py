@@ -115,6 +115,8 @@ class Provenance(Section):
             != revisions_behind(family, other._recipe, theirs)
             or settings_behind(family, self._recipe) != settings_behind(family, other._recipe)
         }
+        if bool(self.setup.view.reference_patch) != bool(other.setup.view.reference_patch):
+            families.add("colour")
         return self._of_families(families, other, columns)
 
     def changed_by_recipe(self, other: "Provenance", columns: Iterable[str]) -> list[str]:
@@ -124,8 +126,11 @@ class Provenance(Section):
         families = {
             family
             for family in set(self.families.values())
-            if settings_behind(family, self._recipe) != settings_behind(family, other._recipe)
-            and not is_one_preset
+            if not is_one_preset
+            and (
+                settings_behind(family, self._recipe) != settings_behind(family, other._recipe)
+                or self._recipe.is_whole_view != other._recipe.is_whole_view
+            )
         }
         if self._knowing(other).get(BAND_NETWORK) != other._knowing(self).get(BAND_NETWORK):
             families.add("nsst_cnn")

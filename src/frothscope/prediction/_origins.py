@@ -62,16 +62,23 @@ class Origins:
 def in_view(readings: pd.DataFrame, view: View) -> pd.DataFrame:
     """Return one camera's readings as of `view`, with lengths in its unit.
 
-    Lengths in pixels take the view's scale. Those that had a scale keep their own.
+    Lengths in pixels take the view's scale and picture size. Those that had a scale keep their own.
     """
     readings = readings.copy()
     origins = Origins.of(readings["recipe"], readings["setup"])
     for number, old in enumerate(origins.provenances):
-        rows, new = origins.of_row == number, old.with_setup(view=view)
-        readings.loc[rows, "setup"] = new.to_cell()
-        if bool(old.setup.view.mm_per_px) != bool(view.mm_per_px):
-            factor = (view.mm_per_px or 1) / (old.setup.view.mm_per_px or 1)
-            for column, converted in old.lengths.items():
-                if column in readings:
-                    readings.loc[rows, converted] = readings.loc[rows, column] * factor
+        rows, then = origins.of_row == number, old.setup.view
+        # Colour stays corrected or uncorrected, as it was measured.
+        own = view.replace(reference_patch=then.reference_patch)
+        readings.loc[rows, "setup"] = old.with_setup(view=own, size_px=None).to_cell()
+        if then.mm_per_px and view.mm_per_px:
+            continue
+        size_px = then.size_px or old.setup.size_px
+        factor = (view.length_per_px(size_px) if size_px else view.mm_per_px or 1) / (
+            then.mm_per_px or 1
+        )
+        for column, in_other_unit in old.lengths.items():
+            if column in readings:
+                converted = in_other_unit if then.mm_per_px or view.mm_per_px else column
+                readings.loc[rows, converted] = readings.loc[rows, column] * factor
     return readings

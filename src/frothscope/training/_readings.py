@@ -71,7 +71,7 @@ def training_readings(
                 "size its own scale, or name one size and say that all show the same scene.",
                 parameter=("size_px", "same_scene"),
             )
-    if len({bool(view.reference_patch) for view in views}) > 1:
+    if not wanted and len({bool(view.reference_patch) for view in views}) > 1:
         raise InputError("The readings mix corrected and uncorrected colour. Measure them one way.")
     if len(set(views)) > 1:
         _log.warning("The readings have several views. The model keeps one for new recordings.")
@@ -81,5 +81,5 @@ def training_readings(
         sources = rows.table.text("source")
         if not set(sources[~is_scaled]) <= set(sources[is_scaled]):
             raise InputError("The readings mix millimetres and pixels. Give every view a scale.")
-        rows = rows.in_view(kept.setup.view)
+        rows = rows.in_view(kept.setup.sized(kept.setup.view))
     return TrainingReadings(rows, origins, kept)
