@@ -104,7 +104,7 @@ def test_the_command_asks_before_replacing_and_undoes(run, tmp_path):
     assert (status, "stored as 8" in told, "--replace or --keep-both" in told) == (2, True, True)
     take(9, "--keep-both")
     assert values() == {"ash_pct": [8, 9]}
-    assert "2 earlier ones were replaced" in take(10, "--replace")[1]
+    assert "Earlier values replaced: 2" in take(10, "--replace")[1]
     assert values() == {"ash_pct": [10]}
     assert "Undo that one first" in run("undo-import", file, 1)[2]
     assert "removed 1 of ash_pct for cell" in run("undo-import", file)[2]

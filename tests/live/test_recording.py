@@ -171,7 +171,7 @@ def test_another_programs_lock_leaves_live_values_good(make_plant, froth_video, 
 
 
 @linux
-@pytest.mark.parametrize("pattern", ["history.db", "history.db*"])
+@pytest.mark.parametrize("pattern", ["history.db", "history.db-wal", "history.db*"])
 def test_a_history_that_is_deleted_comes_back_with_an_alarm(history, until, pattern):
     plant = history([NOW_S - 9, NOW_S])
     with Monitor(plant) as monitor:

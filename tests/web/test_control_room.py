@@ -185,6 +185,46 @@ def test_from_a_live_alarm_to_an_assay_and_a_swapped_model(
     assert user.faults == []
 
 
+def test_the_forms_ask_before_replacing_and_an_import_is_undone(
+    control_room, running_monitor, visit, tmp_path
+):
+    def values():
+        return sorted((one.target, one.value) for one in running_monitor.labels("cleaner-1"))
+
+    def enter(value, answer=None):
+        user.field("Result").fill(value)
+        user.button("Save assay").click()
+        if answer:
+            user.confirm(answer)
+        user.sees(f"Saved {value} %")
+
+    user = logged_in(visit(control_room, timezone_id="UTC"), "operator")
+    user.page.locator(".cell", has_text="cleaner-1").press("Enter")
+    user.follow("Assays and labels")
+    user.field("Sample taken").fill("2026-03-01T08:00")
+    enter("7.5")
+    enter("8.5", "Replace")
+    enter("8.7", "Keep both")
+    assert values() == (entered := [("ash_pct", 8.5), ("ash_pct", 8.7)])
+
+    (sheet := tmp_path / "lab.csv").write_text(
+        "Sample no,time,stream,Ash_pct\n"
+        "17,2026-03-01T08:00Z,concentrate,9.1\n18,2026-03-01T08:00Z,feed,27.5\n"
+    )
+    user.field("Sheet").set_input_files(sheet)
+    user.button("Import").click()
+    user.confirm("Replace")
+    user.sees("Saved 1 of ash_pct for cleaner-1, 1 of feed_ash_pct for cleaner-1.")
+    assert values() == [("ash_pct", 9.1), ("feed_ash_pct", 27.5)]
+    user.button("Import").click()
+    user.sees("Nothing is new")
+    user.button("Undo").click()
+    user.confirm("Undo import")
+    user.sees("No sheet has been imported")
+    assert values() == entered
+    assert [fault for fault in user.faults if "409" not in fault] == []
+
+
 def test_a_viewer_is_told_in_words_of_a_dead_camera_and_a_lost_connection(control_room, visit):
     from playwright.sync_api import expect
 

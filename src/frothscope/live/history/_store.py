@@ -55,12 +55,12 @@ class Store:
 
     @property
     def is_in_place(self) -> bool:
-        """Whether the open file still has its name. If not, what is written to it will vanish."""
+        """Whether the open files still have their names. If not, what is written will vanish."""
         try:
-            found = self.path.stat()
+            is_same = (os.path.samestat(path.stat(), own) for path, own in self._files.items())
+            return all(is_same) and self.path.stat().st_size > 0
         except OSError:
             return False
-        return os.path.samestat(found, self._file) and found.st_size > 0
 
     @contextmanager
     def writing(self, patience_s: float = _BUSY_S) -> Iterator[sqlite3.Connection]:
@@ -126,7 +126,10 @@ class Store:
             self._db = self._connect("rwc")
             try:
                 self._migrate()
-                self._file, self.is_open = self.path.stat(), True
+                self._db.execute("PRAGMA schema_version").fetchall()  # which opens the log
+                paths = (Path(f"{self.path}{ending}") for ending in ("", "-wal", "-shm"))
+                self._files = {path: path.stat() for path in paths if path.exists()}
+                self.is_open = True
             except BaseException:
                 self._db.close()
                 raise

@@ -82,9 +82,9 @@ def import_sheet(
         written = write_labels(db, sheet.entries, by, replace, number)
         notes = [f"{c!r} numbers the samples, and is not stored." for c in sheet.left_out]
         if written.known:
-            notes.append(f"{len(written.known)} were stored already.")
+            notes.append(f"Stored before, and left alone: {len(written.known)}.")
         if written.replaced:
-            notes.append(f"{written.replaced} earlier ones were replaced.")
+            notes.append(f"Earlier values replaced: {written.replaced}.")
         for camera, target in dict.fromkeys((one.camera, one.target) for one in written.new):
             if (own := names.estimated.get(camera)) and target not in own:
                 notes.append(f"No model of {camera} estimates {target}.")
