@@ -88,7 +88,7 @@ def export(
     *,
     output: TableOutput,
     what: Annotated[
-        Literal["readings", "estimates", "assays", "labels"],
+        Literal["readings", "estimates", "tags", "advice", "assays", "labels"],
         Option(help="Assays and labels come as sheets for train --labels."),
     ] = "readings",
     camera: CameraName = None,

@@ -9,17 +9,27 @@ from pathlib import Path
 
 import numpy as np
 
-from frothscope.analysis import Provenance
-from frothscope.core import PRESETS, InputError, PathLike, Recipe, Setup
+from frothscope.analysis import Provenance, describe
+from frothscope.core import PRESETS, InputError, PathLike, Recipe, Setup, View
 from frothscope.labels import JoinRule
-from frothscope.live._config import AlarmRule, CameraSettings, Plant
-from frothscope.live._values import CameraInfo, Estimate, Latest, Target, unit_of
+from frothscope.live._config import AdviceSettings, AlarmRule, CameraSettings, Plant
+from frothscope.live._values import (
+    AdviceInfo,
+    CameraInfo,
+    Estimate,
+    Latest,
+    TagInfo,
+    Target,
+    unit_of,
+)
 from frothscope.live.history import Choices, Layout
 from frothscope.live.processes import MeterSpec, clip_timing
 from frothscope.models import Sensor
 from frothscope.prediction import Model, check_fit, load_model, revision_doubt
 
 _log = logging.getLogger(__name__)
+
+_READING_COLUMNS = ("camera", "source", "recipe", "frame", "time_s", "timestamp", "flags", "setup")
 
 
 @dataclass(frozen=True)
@@ -66,6 +76,16 @@ class CameraSetup:
         return self.spec.setup
 
     @cached_property
+    def tags(self) -> tuple[str, ...]:
+        return self.camera.process_tags
+
+    @cached_property
+    def tag_layout(self) -> Layout | None:
+        if not (self.tags or self.camera.advice):
+            return None
+        return Layout(self.camera.name, "", "", self.tags, self.info.advice_series)
+
+    @cached_property
     def info(self) -> CameraInfo:
         targets = {
             target: Target(
@@ -77,6 +97,7 @@ class CameraSetup:
             )
             for target, running in self.models.items()
         }
+        advice = self.camera.advice
         return CameraInfo(
             name=self.camera.name,
             kind=self.camera.kind,
@@ -85,6 +106,19 @@ class CameraSetup:
             view=self.setup.view,
             quantities={name: unit_of(name) for name in self.layout.columns},
             targets=targets,
+            bank=self.camera.bank or self.camera.name.rstrip("0123456789").rstrip("-_"),
+            tags={
+                tag.name: TagInfo(
+                    label=describe(tag.name).label, unit=unit_of(tag.name), is_assay=tag.assay
+                )
+                for tag in self.camera.tag
+            },
+            advice=advice
+            and AdviceInfo(
+                target=advice.response and advice.response.target,
+                between=advice.between,
+                settings=tuple(advice.limits),
+            ),
         )
 
     def bad(self, reason: str, timestamp: datetime | None) -> Latest:
@@ -119,9 +153,10 @@ def arrange(
         models = _models(camera, choices)
         measured = [(r.path, r.model.measuring) for r in models.values() if r.model.measuring]
         implied = measured[0][1].setup.recipe if measured else PRESETS["default"]
+        view = choices.view or camera.view
         setup = Setup(
             recipe=recipe or camera.recipe or implied,
-            view=choices.view or camera.view,
+            view=view.replace(**{key: None for key in View.AIR_TAGS if key in camera.process_tags}),
             every_s=camera.every_s,
         )
         if (span_s := clip_timing(setup).span_s) > camera.every_s:
@@ -130,11 +165,14 @@ def arrange(
         spec = MeterSpec(setup, holder, plant.weights)
         meter = spec.meter()
         seen = Provenance.today(setup, meter.network)
-        models = {target: _fitted(running, seen) for target, running in models.items()}
+        models = {target: _fitted(running, seen, camera) for target, running in models.items()}
         estimated = tuple(name for running in models.values() for name in running.series)
         layout = Layout(camera.name, meter.label, seen.to_cell(), tuple(meter.columns), estimated)
         for rule in camera.alarm:
-            _check_alarm(rule, layout, models)
+            _check_alarm(rule, (*layout.names, *camera.process_tags), models)
+        _check_tags(camera, setup.view, layout, models)
+        if camera.advice:
+            _check_advice(camera.advice, camera, layout, models)
     except InputError as error:
         raise error.at(f"Camera {camera.name}") from None
     for running in models.values():
@@ -176,15 +214,26 @@ def _loaded(path: Path, digest: str) -> Model:
     return load_model(path)
 
 
-def _fitted(running: Running, seen: Provenance) -> Running:
+def _fitted(running: Running, seen: Provenance, camera: CameraSettings) -> Running:
     """Return the model with its doubt about the camera's readings, or raise if it does not fit."""
     trained, sensor, measured = running.model.measuring, running.sensor, seen.families
     try:
         if trained is None:
             raise InputError("The model was trained on a table, not on froth.")
         check_fit(sensor, trained, seen)
-        if lacking := [name for name in sensor.inputs.names if name not in measured]:
-            raise InputError(f"The model needs {', '.join(lacking[:4])}, which no camera gives.")
+        if lacking := [
+            n for n in sensor.inputs.names if n not in (*measured, *camera.process_tags)
+        ]:
+            raise InputError(
+                f"The model needs {', '.join(lacking[:4])}, which no camera gives. "
+                "Add a [[camera.tag]] of just that name."
+            )
+        if delayed := list(sensor.inputs.delayed):
+            raise InputError(
+                f"The model takes {', '.join(delayed[:4])} as late as its assays, but tags come at "
+                "once. Train it with them known at once.",
+                parameter="known_at_once",
+            )
         if sensor.target in measured:
             raise InputError(f"The model estimates {sensor.target}, which is already measured.")
     except InputError as error:
@@ -192,13 +241,47 @@ def _fitted(running: Running, seen: Provenance) -> Running:
     return replace(running, doubt=revision_doubt(sensor, trained, seen))
 
 
-def _check_alarm(rule: AlarmRule, layout: Layout, models: dict[str, Running]) -> None:
+def _check_alarm(rule: AlarmRule, names: tuple[str, ...], models: dict[str, Running]) -> None:
     classes = models[rule.value].sensor.classes if rule.value in models else None
-    if rule.value not in (*layout.names, *models):
+    if rule.value not in (*names, *models):
         raise InputError(
             f"the alarm {rule.name!r} watches {rule.value}, which is not a quantity of its view "
-            "and recipe, nor a target of its models."
+            "and recipe, a tag, or a target of its models."
         )
     if not set(rule.classes) <= set(classes or ()) or bool(classes) != bool(rule.classes):
         needs = f"classes out of {', '.join(classes)}" if classes else "limits, not classes"
         raise InputError(f"the alarm {rule.name!r} on {rule.value} needs {needs}.")
+
+
+def _check_tags(
+    camera: CameraSettings, view: View, layout: Layout, models: dict[str, Running]
+) -> None:
+    taken = {*layout.names, *models, *_READING_COLUMNS}
+    for tag in camera.tag:
+        is_result = tag.assay and tag.name in models and not models[tag.name].sensor.classes
+        if tag.name in taken and not is_result:
+            remedy = "An analyser's needs assay = true" if tag.name in models else "Rename it"
+            raise InputError(f"the tag {tag.name} has the name of one of its own values. {remedy}.")
+    given = [key for key in View.AIR_TAGS if getattr(view, key) or key in camera.process_tags]
+    if view.lip_length_mm and (lacking := [key for key in View.AIR_TAGS if key not in given]):
+        raise InputError(f"air recovery also needs {lacking[0]}, in the view or as a tag.")
+
+
+def _check_advice(
+    advice: AdviceSettings, camera: CameraSettings, layout: Layout, models: dict[str, Running]
+) -> None:
+    classes = [name for running in models.values() for name in running.sensor.classes or ()]
+    if unknown := [name for name in advice.actions if name not in classes]:
+        raise InputError(
+            f"its advice has an action for {unknown[0]!r:.60}, but its models' conditions are "
+            f"{', '.join(classes) or 'none'}."
+        )
+    if adviser := advice.adviser:
+        target = adviser.response.target
+        if target not in layout.columns and (target not in models or models[target].sensor.classes):
+            raise InputError(
+                f"its advice is for {target}, which is not a quantity of its view and recipe, "
+                "nor a number that its models estimate."
+            )
+        if lacking := [e.input for e in adviser.effects if e.input not in camera.process_tags]:
+            raise InputError(f"its advice needs a [[camera.tag]] named {lacking[0]}.")

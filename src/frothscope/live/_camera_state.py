@@ -5,16 +5,29 @@ import math
 import threading
 import time
 from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from frothscope.analysis import Reading
-from frothscope.core import UNUSABLE, Flag
+from frothscope.core import UNUSABLE, Flag, View
+from frothscope.live._advising import Advising
 from frothscope.live._camera_setup import CameraSetup
 from frothscope.live._estimator import Estimator
-from frothscope.live._values import Counters, Latest, Photo, finite, from_ms, to_ms
+from frothscope.live._values import (
+    Advice,
+    Counters,
+    Latest,
+    Photo,
+    TagValue,
+    finite,
+    from_ms,
+    to_ms,
+)
 from frothscope.live.cameras import RawClip
 from frothscope.live.history import Batch, Evidence, Recorder, Store, keep_size, known_size
+from frothscope.live.inputs import Tag
 from frothscope.live.processes import MeasureJob, MeasureResult
 
 _log = logging.getLogger(__name__)
@@ -22,18 +35,30 @@ _log = logging.getLogger(__name__)
 #: A reading stands for this many periods, which leaves the outputs time to follow within three.
 _FRESH_PERIODS = 2.6
 _WATCHED_S, _UNWATCHED_DRAW_S = 30.0, 60.0
+_LONGEST_TAG_GAP_S = 30.0
 
 
 class CameraState:
     """Turns a camera's readings into stored rows and the values that are served."""
 
     def __init__(
-        self, camera_setup: CameraSetup, store: Store, recorder: Recorder, evidence: Evidence
+        self,
+        camera_setup: CameraSetup,
+        store: Store,
+        recorder: Recorder,
+        evidence: Evidence,
+        tags: Sequence[Tag] = (),
     ) -> None:
         self.name = camera_setup.camera.name
         self.camera_setup = camera_setup
         self._store, self._recorder, self._evidence = store, recorder, evidence
         self._estimator = Estimator(camera_setup, store)
+        self._tags = {tag.settings.name: tag for tag in tags}
+        advice = camera_setup.camera.advice
+        self._advising = advice and Advising(advice)
+        if self._advising:
+            self._advising.recall(store, self.name)
+        self._tags_stored_s = time.monotonic()
         # A file or the simulator changes its size only when the user names another.
         self._is_camera = camera_setup.camera.kind not in ("file", "simulator")
         self._size_px = self._known_size(camera_setup)
@@ -46,7 +71,48 @@ class CameraState:
         # Moments by `time.monotonic`, which a change of the computer's clock leaves alone.
         self._taken_s = self._fault_s = self._asked_s = self._drawn_s = self._dropped_s = -math.inf
 
-    def latest(self) -> Latest:
+    def latest(self, fault: str = "") -> Latest:
+        """Return the present state; with a `fault`, as a bad camera's."""
+        seen = self._seen()
+        return self._completed(self.camera_setup.bad(fault, seen.timestamp) if fault else seen)
+
+    def store_tags(self) -> None:
+        """Store the tags and the advice if no reading has done so lately."""
+        camera_setup, now_s = self.camera_setup, time.monotonic()
+        due_s = self._tags_stored_s + min(1.5 * camera_setup.camera.every_s, _LONGEST_TAG_GAP_S)
+        if camera_setup.tag_layout and now_s > due_s:
+            latest, now_ms = self.latest(), round(time.time() * 1000)
+            batch = Batch(camera_setup.layout, np.array([now_ms]), np.empty(0))
+            self._record(batch, camera_setup, latest.tags, latest.advice)
+
+    def _tags_at(self, moment_s: float) -> dict[str, TagValue]:
+        return {name: tag.at(moment_s) for name, tag in self._tags.items()}
+
+    def _completed(self, latest: Latest) -> Latest:
+        """Add the present tags, and the advice that follows from all of it."""
+        now_s = time.monotonic()
+        if self._tags:
+            latest = latest.model_copy(update={"tags": self._tags_at(now_s)})
+        if self._advising:
+            latest = latest.model_copy(update={"advice": self._advising.advice(latest, now_s)})
+        return latest
+
+    def _record(
+        self,
+        batch: Batch,
+        camera_setup: CameraSetup,
+        tags: Mapping[str, TagValue],
+        advice: Advice | None,
+    ) -> None:
+        if layout := camera_setup.tag_layout:
+            told = {name: tag.value for name, tag in tags.items()}
+            told |= {Advice.series(n): v for n, v in (advice.settings if advice else {}).items()}
+            numbers = np.array([[told.get(name) for name in layout.names]], float)
+            batch = replace(batch, tag_layout=layout, tag_numbers=numbers, advice=advice)
+            self._tags_stored_s = time.monotonic()
+        self._recorder.add(batch)
+
+    def _seen(self) -> Latest:
         with self._lock:
             last, age_s = self._latest, time.monotonic() - self._taken_s
             fresh_s = _FRESH_PERIODS * self.camera_setup.camera.every_s
@@ -67,7 +133,7 @@ class CameraState:
     def counters(self) -> Counters:
         names = ("clips", "readings", "dropped", "failed", "reconnections")
         return Counters(
-            status=self.latest().status,
+            status=self._seen().status,
             age_s=finite(time.monotonic() - self._taken_s),
             measuring_s=self._measuring_s,
             **{name: self._counts[name] for name in names},
@@ -129,7 +195,11 @@ class CameraState:
         ):  # it was rearranged while this clip was measured
             estimator = Estimator(camera_setup, self._store)
             estimator.follow_assays()
-        latest = _latest(estimator, job, reading)
+        tags = self._tags_at(job.raw_clip.taken_s)
+        reading = _with_air_recovery(reading, camera_setup, tags)
+        latest = _latest(estimator, job, reading, tags)
+        if self._advising:
+            self._advising.note_reading(latest, job.raw_clip.taken_s)
         told = {name: number for name, (number, _) in latest.numbers().items()}
         estimated = np.array([told.get(name) for name in camera_setup.layout.estimated], float)
         batch = Batch(
@@ -142,7 +212,7 @@ class CameraState:
             latest.estimates,
             reading.descriptors,
         )
-        self._recorder.add(batch)
+        self._record(batch, camera_setup, tags, self._completed(latest).advice)
         with self._lock:
             if self._fault_s >= self._taken_s and self._fault_s < job.raw_clip.taken_s:
                 _log.info("%s gives readings.", self.name)
@@ -163,11 +233,27 @@ class CameraState:
             self._counts[counter] += 1
 
 
-def _latest(estimator: Estimator, job: MeasureJob, reading: Reading) -> Latest:
+def _with_air_recovery(
+    reading: Reading, camera_setup: CameraSetup, tags: Mapping[str, TagValue]
+) -> Reading:
+    columns = list(camera_setup.layout.columns)
+    given = {name: np.array(tags[name].value, float) for name in View.AIR_TAGS if name in tags}
+    if not (given and "air_recovery_pct" in columns):
+        return reading
+    values, lip = reading.values.copy(), columns.index("lip_velocity_mm_s")
+    recovery_pct = camera_setup.setup.view.air_recovery_pct(values[lip], given)
+    values[columns.index("air_recovery_pct")] = np.nan if recovery_pct > 100 else recovery_pct
+    flags = reading.flags | {Flag.IMPOSSIBLE} if recovery_pct > 100 else reading.flags
+    return replace(reading, values=values, flags=flags)
+
+
+def _latest(
+    estimator: Estimator, job: MeasureJob, reading: Reading, tags: Mapping[str, TagValue]
+) -> Latest:
     camera_setup = estimator.camera_setup
     unusable = ", ".join(sorted(reading.flags & UNUSABLE))
     fault = unusable and f"unusable picture: {unusable}"
-    estimates = estimator.estimate(to_ms(job.timestamp), reading, fault)
+    estimates = estimator.estimate(to_ms(job.timestamp), reading, tags, fault)
     if fault:
         return camera_setup.bad(fault, job.timestamp)
     # Repeats are left out of the measurement, so they leave no doubt.

@@ -4,13 +4,14 @@ import math
 import threading
 import time
 from collections import deque
+from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import NDArray
 
 from frothscope.analysis import Reading
 from frothscope.live._camera_setup import CameraSetup, Running
-from frothscope.live._values import Estimate, Label, finite, to_ms
+from frothscope.live._values import Estimate, Label, TagValue, finite, to_ms
 from frothscope.live.history import (
     Layout,
     Store,
@@ -21,6 +22,7 @@ from frothscope.live.history import (
     layouts,
     reading_before,
     stored_estimates,
+    tags_at,
 )
 from frothscope.models import Assays, Observations
 from frothscope.prediction import reported_assays
@@ -32,7 +34,7 @@ _BIAS_ASSAYS, _BIAS_MEMORY_S = 20, 7 * 86_400
 _BIAS_BOUND_RMSE = 3.0
 _REFRESH_S = 3600.0
 
-#: A time in milliseconds, every column and descriptor, and why the picture was unusable.
+#: A time in milliseconds, every column, tag and descriptor, and why the picture was unusable.
 _Row = tuple[int, NDArray[np.float64], str]
 
 
@@ -42,7 +44,8 @@ class Estimator:
     def __init__(self, camera_setup: CameraSetup, store: Store) -> None:
         self.camera_setup, self._store = camera_setup, store
         layout = camera_setup.layout
-        place = {name: i for i, name in enumerate([*layout.columns, *layout.descriptors])}
+        self._named = (*layout.columns, *camera_setup.tags)
+        place = {name: i for i, name in enumerate([*self._named, *layout.descriptors])}
         sensors = {target: running.sensor for target, running in camera_setup.models.items()}
         self._inputs = {t: [place[name] for name in s.inputs.names] for t, s in sensors.items()}
         window = max((sensor.inputs.window for sensor in sensors.values()), default=1)
@@ -53,13 +56,17 @@ class Estimator:
         self._lock = threading.Lock()
         self._followed: tuple[object, ...] = ()
 
-    def estimate(self, time_ms: int, reading: Reading, fault: str) -> dict[str, Estimate]:
+    def estimate(
+        self, time_ms: int, reading: Reading, tags: Mapping[str, TagValue], fault: str
+    ) -> dict[str, Estimate]:
         every_ms = self.camera_setup.camera.every_s * 1000
         if self._recent and not 0 < time_ms - self._recent[-1][0] < 3 * every_ms:
             self._recent.clear()
-        self._recent.append((time_ms, np.r_[reading.values, reading.descriptors], fault))
+        given = np.array([tags[name].value for name in self.camera_setup.tags], float)
+        self._recent.append((time_ms, np.r_[reading.values, given, reading.descriptors], fault))
         return {
-            target: self._estimate(running) for target, running in self.camera_setup.models.items()
+            target: _with_causes(self._estimate(running), running, tags)
+            for target, running in self.camera_setup.models.items()
         }
 
     def follow_assays(self) -> None:
@@ -121,10 +128,11 @@ class Estimator:
                     if row and row[0] < rows[0][0] and self._is_alike(running, known[row[1]]):
                         numbers = np.frombuffer(row[3], "<f8")
                         stored = dict(zip(known[row[1]].columns, numbers, strict=False))
+                        stored |= tags_at(db, layout.camera, row[0])
                         # Only named inputs have changes, so the descriptors may be any number.
                         values = np.zeros(len(rows[0][1]))
-                        values[: len(layout.columns)] = [
-                            stored.get(name, np.nan) for name in layout.columns
+                        values[: len(self._named)] = [
+                            stored.get(name, np.nan) for name in self._named
                         ]
                         found[row[0]] = (row[0], values, "" if row[2] else "unusable")
         except StoreError:
@@ -168,6 +176,15 @@ class Estimator:
             for one in told
             if one.get("model") == running.name and "estimate" in one
         ]
+
+
+def _with_causes(estimate: Estimate, running: Running, tags: Mapping[str, TagValue]) -> Estimate:
+    """Say why the first of a model's missing tags is missing."""
+    for name in running.sensor.inputs.names if estimate.reason else ():
+        if name in tags and tags[name].value is None:
+            reason = f"{estimate.reason} ({name}: {tags[name].reason})"
+            return estimate.model_copy(update={"reason": reason})
+    return estimate
 
 
 def _reported(labels: list[Label], period_s: float = math.inf) -> Assays:

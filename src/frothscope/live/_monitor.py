@@ -51,6 +51,7 @@ from frothscope.live.history import (
     remove_label,
     trend,
 )
+from frothscope.live.inputs import configured_links, configured_tags, store_results
 from frothscope.live.outputs import Output, configured_outputs
 from frothscope.live.processes import Supervisor
 from frothscope.models import Record
@@ -72,6 +73,7 @@ def check_plant(plant: Plant) -> list[CameraInfo]:
         _log.warning("%s", error.message)
         camera_setups = _camera_setups(plant, None)
     cameras = [camera_setup.info for camera_setup in camera_setups]
+    configured_links(plant, configured_tags(plant))
     configured_outputs(plant, cameras)
     plant.web.check()
     return cameras
@@ -110,9 +112,14 @@ class Monitor:
             self._evidence = Evidence(plant)
             self._keeper = stack.enter_context(StoreKeeper(plant.store, self._evidence))
             self._store, self._recorder = self._keeper.store, self._keeper.recorder
+            self._tags = configured_tags(plant)
             self._states = {
                 camera_setup.camera.name: CameraState(
-                    camera_setup, self._store, self._recorder, self._evidence
+                    camera_setup,
+                    self._store,
+                    self._recorder,
+                    self._evidence,
+                    [tag for tag in self._tags if tag.camera == camera_setup.camera.name],
                 )
                 for camera_setup in _camera_setups(plant, self._store)
             }
@@ -124,6 +131,9 @@ class Monitor:
             self._announce()
             self._retention = Retention(plant, self._store, self._stopping)
             self._retrainer = stack.enter_context(Retrainer(plant))
+            self._links = configured_links(plant, self._tags)
+            for link in self._links:
+                stack.enter_context(link.running())
             self._outputs = configured_outputs(plant, list(self.cameras().values()))
             for output in self._outputs:
                 stack.enter_context(output.running(self))
@@ -131,6 +141,7 @@ class Monitor:
             stack.callback(self._stop_chores)
             self._repeat(self._watch, every_s=0.25)
             self._repeat(self._keep_store, every_s=1)
+            self._repeat(self._keep_tags, every_s=1)
             self._repeat(self._follow_assays, every_s=5)
             self._repeat(self._tidy, every_s=300)
             self._stack = stack.pop_all()
@@ -146,12 +157,8 @@ class Monitor:
         return {name: state.camera_setup.info for name, state in self._states.items()}
 
     def latest(self, camera: str) -> Latest:
-        """Return the present values and estimates. They turn bad by themselves when stale."""
-        state = self._state(camera)
-        latest = state.latest()
-        if self._stopping.is_set():
-            return state.camera_setup.bad("the monitor has stopped", latest.timestamp)
-        return latest
+        """Return the present values, estimates, tags and advice. They turn bad when stale."""
+        return self._state(camera).latest("the monitor has stopped" * self._stopping.is_set())
 
     def photo(self, camera: str) -> Photo | None:
         """Return the last outlined picture, or None before the first. It draws nothing.
@@ -175,6 +182,7 @@ class Monitor:
             unsaved_readings=self._recorder.unsaved,
             lost_readings=self._recorder.lost,
             outputs={output.name: output.is_up for output in self._outputs},
+            inputs={link.name: link.is_up for link in self._links},
         )
 
     # History
@@ -182,7 +190,7 @@ class Monitor:
     def trend(
         self, camera: str, names: Sequence[str], start: datetime, end: datetime, points: int = 600
     ) -> Trend:
-        """Return about `points` steps (2 to 2,000) of quantities and of `Target.series`.
+        """Return about `points` steps (2 to 2,000) of quantities, tags and any `series`.
 
         A step is never shorter than the camera's period. A name with no history gives only None.
         """
@@ -361,6 +369,12 @@ class Monitor:
         self._keeper.tend()
         self._announce()
 
+    def _keep_tags(self) -> None:
+        for state in self._states.values():
+            state.store_tags()
+        for tag in self._tags:
+            store_results(tag, self._store, self._evidence)
+
     def _announce(self) -> None:
         while self._keeper.events:
             self._alarms.announce(*self._keeper.events.popleft())
@@ -399,4 +413,6 @@ class Monitor:
             thread.join()
 
     def _all_threads(self) -> list[threading.Thread]:
-        return [*self._threads, *self._supervisor.threads, *(o.thread for o in self._outputs)]
+        links = [thread for link in self._links for thread in link.threads]
+        links += [output.thread for output in self._outputs]
+        return [*self._threads, *self._supervisor.threads, *links]

@@ -195,14 +195,12 @@ def _step_test(fit: LagFit, i: int, name: str, gains: list[float]) -> str:
     information = (seen @ seen) * (gain * (high - low)) ** 2 / fit.variance / _TEST_STEPS
     # Twice the count for a known delay and time constant.
     steps = max(math.ceil(2 / (_TEST_PRECISION**2 * information + 1e-9)), _TEST_STEPS)
-    if steps > 40 and (low, high) != (0, 1):  # larger steps, where the plant can bear them
-        low, high = max(1.5 * low - high / 2, min(low, 0)), 1.5 * high - low / 2
-        steps = math.ceil(steps / 4)
     return _worded_test(name, low, high, hold_s, steps)
 
 
 def _test_levels(values: Floats) -> tuple[float, float]:
-    low, high = np.quantile(values, [0.05, 0.95])
+    """Return levels that the plant has often run at, but at least 5 % to either side."""
+    low, high = np.quantile(values, [0.1, 0.9])
     if set(np.unique(values)) <= {0, 1}:
         return 0, 1
     middle, least = (low + high) / 2, 0.05 * abs(low + high) or 1.0
@@ -210,10 +208,11 @@ def _test_levels(values: Floats) -> tuple[float, float]:
 
 
 def _worded_test(name: str, low: float, high: float, hold_s: float, steps: int) -> str:
+    longer = " Larger steps, if the plant can bear them, need far fewer." * (steps > 30)
     return (
         f"Step test: switch {name} between {number(low)} and {number(high)} every "
         f"{duration(hold_s)}, {steps} times, whatever the target does. Keep the other settings "
-        "steady."
+        f"steady.{longer}"
     )
 
 

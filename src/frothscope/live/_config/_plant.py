@@ -103,6 +103,11 @@ class CameraSettings(Section):
         source = self.source.get_secret_value()
         return next((kind for start, kind in _KINDS.items() if source.startswith(start)), "file")
 
+    @property
+    def process_tags(self) -> tuple[str, ...]:
+        """The names of its tags, but for analysers'."""
+        return tuple(tag.name for tag in self.tag if not tag.assay)
+
     @field_validator("source")
     @classmethod
     def _check_source(cls, secret: SecretStr) -> SecretStr:

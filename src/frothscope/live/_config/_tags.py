@@ -7,7 +7,7 @@ from urllib.parse import unquote, urlsplit
 
 from pydantic import AfterValidator, Field, SecretStr, field_validator, model_validator
 
-from frothscope.advice.dynamics import ResponseFile, SettingLimits
+from frothscope.advice.dynamics import Adviser, ResponseFile, SettingLimits
 from frothscope.core import Section
 from frothscope.live._config._fields import Existing, Text, is_loopback, placed
 from frothscope.live._secrets import with_encoded_login
@@ -189,6 +189,11 @@ class AdviceSettings(Section):
     limits: dict[str, SettingLimits] = {}
     #: The site's own action for each working condition.
     actions: dict[str, Annotated[str, Field(min_length=1, max_length=500)]] = {}
+
+    @property
+    def adviser(self) -> Adviser | None:
+        """None where there are only the site's actions."""
+        return self.response and self.between and Adviser(self.response, self.between, self.limits)
 
     @field_validator("response", mode="before")
     @classmethod

@@ -20,6 +20,7 @@ from frothscope.live.history import (
     reading_before,
     reading_ids,
     readings_table,
+    tags_at,
     timestamp_text,
 )
 from frothscope.models import History
@@ -69,6 +70,8 @@ def training_table(
             every_ms = 0 if is_consecutive else (end_ms - start_ms) // most
             ids.update(reading_ids(db, layout.camera, start_ms, end_ms + 1, every_ms, most + 1))
         tables = [readings_table(db, ids)] if ids else []
+        own = (one for one in layouts(db).values() if one.camera == layout.camera)
+        tags = dict.fromkeys(name for one in own if not one.recipe for name in one.columns)
     tables = [*_measured_again(store, layout, _chosen(clips, spans), network), *tables]
     if not tables:
         raise InputError("The history holds no readings at the times of the assays or labels.")
@@ -79,7 +82,9 @@ def training_table(
     )
     table.loc[is_present, ["recipe", "setup"]] = layout.recipe, layout.setup
     places = ["source", "recipe", "timestamp", "flags", "setup"]
-    table = table.reindex(columns=[*places, *layout.columns, *layout.descriptors])
+    table = table.reindex(
+        columns=[*places, *dict.fromkeys([*layout.columns, *tags]), *layout.descriptors]
+    )
     return table.sort_values("timestamp", kind="stable", ignore_index=True)
 
 
@@ -104,6 +109,7 @@ def _measured_again(
     with store.reading() as db:
         known = layouts(db)
         stored = {ms: reading_before(db, layout.camera, ms + 999) for ms in clips}
+        tags = {ms: tags_at(db, layout.camera, row[0]) for ms, row in stored.items() if row}
     ways = {row[1]: known[row[1]].provenance for row in stored.values() if row}
     is_earlier = {n: bool(present.changed(way, present.families)) for n, way in ways.items()}
     for time_ms, row in stored.items():
@@ -123,7 +129,7 @@ def _measured_again(
             "timestamp": timestamp_text(row[0] if row and is_own else time_ms),
             "setup": present.with_setup(view=setup.view).to_cell(),
         }
-        tables.append(first.copy().assign(**places))
+        tables.append(first.copy().assign(**(tags[time_ms] if is_own else {}) | places))
     return tables
 
 

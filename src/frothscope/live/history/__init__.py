@@ -4,7 +4,13 @@ from frothscope.live.history._alarms import last_alarm_id, past_alarms, save_ala
 from frothscope.live.history._cameras import former_cameras, rename_camera
 from frothscope.live.history._choices import Choices
 from frothscope.live.history._evidence import RECENT_CLIPS_S, Evidence
-from frothscope.live.history._export import export, label_sheet
+from frothscope.live.history._export import (
+    estimates_table,
+    export,
+    label_sheet,
+    opened_history,
+    span_ms,
+)
 from frothscope.live.history._labels import (
     LabelConflict,
     LabelEntry,
@@ -22,11 +28,13 @@ from frothscope.live.history._readings import (
     reading_ids,
     readings_table,
     stored_estimates,
+    tags_at,
     timestamp_text,
 )
 from frothscope.live.history._retention import Retention
 from frothscope.live.history._size import forget_size, keep_size, known_size
 from frothscope.live.history._store import Store, StoreDamaged, StoreError
+from frothscope.live.history._tags import numbers_table, stored_advice
 from frothscope.live.history._trend import trend
 from frothscope.live.history._windows import froth_span_ms, remember_rule
 from frothscope.live.history.imports import (
@@ -57,6 +65,7 @@ __all__ = [
     "StoreKeeper",
     "TargetNames",
     "add_labels",
+    "estimates_table",
     "export",
     "find_imports",
     "find_labels",
@@ -73,6 +82,8 @@ __all__ = [
     "last_alarm_id",
     "layouts",
     "may_be_history",
+    "numbers_table",
+    "opened_history",
     "past_alarms",
     "reading_before",
     "reading_ids",
@@ -82,8 +93,11 @@ __all__ = [
     "remove_label",
     "rename_camera",
     "save_alarms",
+    "span_ms",
     "standing_alarms",
+    "stored_advice",
     "stored_estimates",
+    "tags_at",
     "timestamp_text",
     "trend",
     "undo_import",

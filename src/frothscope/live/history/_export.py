@@ -4,7 +4,8 @@ import json
 import logging
 import sqlite3
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from typing import Literal
 
@@ -18,11 +19,13 @@ from frothscope.live.history._cameras import former_cameras
 from frothscope.live.history._labels import find_labels
 from frothscope.live.history._readings import layouts, reading_ids, readings_table, timestamp_text
 from frothscope.live.history._store import Store, StoreError
+from frothscope.live.history._tags import advice_table, tags_table
 from frothscope.live.history.recording import store_reserved
 from frothscope.tables import check_table_path, write_table
 
 _log = logging.getLogger(__name__)
 
+Exported = Literal["readings", "estimates", "tags", "advice", "assays", "labels"]
 MAX_EXPORT_CELLS = 50_000_000
 _ESTIMATE_CELLS = 50  # what one reading's estimates weigh as Python objects
 
@@ -31,7 +34,7 @@ def export(
     plant: Plant,
     output: PathLike,
     *,
-    what: Literal["readings", "estimates", "assays", "labels"] = "readings",
+    what: Exported = "readings",
     camera: str | None = None,
     start: datetime | None = None,
     end: datetime | None = None,
@@ -43,8 +46,9 @@ def export(
     ----------
     output : path
         `.csv`, `.parquet` or `.xlsx`.
-    what : {"readings", "estimates", "assays", "labels"}
-        Readings are laid out as by `analyze`, and estimates as by `predict`, with a `camera`.
+    what : {"readings", "estimates", "tags", "advice", "assays", "labels"}
+        Readings are laid out as by `analyze`, with their tags, and estimates as by `predict`.
+        Each has a `camera`. Tags and advice go on while a camera gives no readings.
         Assays and labels are one camera's, as sheets for `train`.
     camera : str, optional
         By default, all, with those that have left the plant file.
@@ -54,14 +58,8 @@ def export(
         Keep only the first reading of each such period.
     """
     check_table_path(output)
-    if not plant.store.is_file():
-        raise InputError(f"{plant.store} does not exist. The monitor has not run yet.")
-    start_ms, end_ms = _ms(start, plant, 0), _ms(end, plant, 2**62)
-    with Store(plant.store) as store, store.reading() as db:
-        try:
-            store_reserved(store)
-        except StoreError as error:
-            _log.warning("The latest readings still wait in the reserve. %s", error.message)
+    start_ms, end_ms = span_ms(plant, start, end)
+    with opened_history(plant) as store, store.reading() as db:
         cameras = _cameras(plant, store, camera)
         if what in ("assays", "labels"):
             if cameras[1:]:  # joined by time, they would label other cells' readings
@@ -73,24 +71,59 @@ def export(
             table = label_sheet([one for one in found if bool(one.end) == (what == "labels")])
         else:
             db.execute("BEGIN")  # one state of the store throughout
-            known = [layout for layout in layouts(db).values() if layout.camera in cameras]
-            width = len({name for one in known for name in (*one.columns, *one.descriptors)})
-            most = MAX_EXPORT_CELLS // (width + 8 if what == "readings" else _ESTIMATE_CELLS)
-            every_ms = round((every_s or 0) * 1000)
-            ids: list[int] = []
-            for name in cameras:
-                ids += reading_ids(db, name, start_ms, end_ms, every_ms, most + 1 - len(ids))
-            if len(ids) > most:
-                raise InputError(
-                    f"That is more than the {most:,} readings that one export holds. Narrow it.",
-                    parameter=("camera", "start", "end", "every_s"),
-                )
-            build = readings_table if what == "readings" else _estimates_table
-            table = build(db, ids) if ids else pd.DataFrame()
+            table = _rows_table(db, what, cameras, (start_ms, end_ms), round((every_s or 0) * 1000))
     if table.empty:
         raise InputError(f"The history holds no {what} for those cameras and times.")
     write_table(table, output)
     return len(table)
+
+
+@contextmanager
+def opened_history(plant: Plant) -> Iterator[Store]:
+    """Open a history for reading, whether or not its monitor runs."""
+    if not plant.store.is_file():
+        raise InputError(f"{plant.store} does not exist. The monitor has not run yet.")
+    with Store(plant.store) as store:
+        try:
+            store_reserved(store)
+        except StoreError as error:
+            _log.warning("The latest readings still wait in the reserve. %s", error.message)
+        yield store
+
+
+def span_ms(plant: Plant, start: datetime | None, end: datetime | None) -> tuple[int, int]:
+    """Return a range, by default all. Times without a zone are in the plant's."""
+
+    def moment_ms(moment: datetime) -> int:
+        is_local = moment.tzinfo is None and plant.time_zone
+        return to_ms(moment.replace(tzinfo=zone_of(is_local)) if is_local else moment)
+
+    return moment_ms(start) if start else 0, moment_ms(end) if end else 2**62
+
+
+def _rows_table(
+    db: sqlite3.Connection, what: str, cameras: list[str], span: tuple[int, int], every_ms: int
+) -> pd.DataFrame:
+    known = [layout for layout in layouts(db).values() if layout.camera in cameras]
+    known = [layout for layout in known if what != "tags" or not layout.recipe]
+    width = len({name for one in known for name in (*one.columns, *one.descriptors)})
+    most = MAX_EXPORT_CELLS // (width + 8 if what in ("readings", "tags") else _ESTIMATE_CELLS)
+    build = {"tags": tags_table, "advice": advice_table}.get(what)
+    parts: list[pd.DataFrame] = []
+    ids: list[int] = []
+    for name in cameras:
+        if build:
+            parts.append(build(db, name, span, every_ms, most + 1))
+        else:
+            ids += reading_ids(db, name, *span, every_ms, most + 1 - len(ids))
+        if len(ids) + sum(map(len, parts)) > most:
+            raise InputError(
+                f"That is more than the {most:,} readings that one export holds. Narrow it.",
+                parameter=("camera", "start", "end", "every_s"),
+            )
+    if ids:
+        return (readings_table if what == "readings" else estimates_table)(db, ids)
+    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
 
 
 def _cameras(plant: Plant, store: Store, camera: str | None) -> list[str]:
@@ -118,13 +151,7 @@ def label_sheet(labels: Sequence[Label]) -> pd.DataFrame:
     return pd.DataFrame(rows.values())
 
 
-def _ms(moment: datetime | None, plant: Plant, default: int) -> int:
-    if moment and moment.tzinfo is None and plant.time_zone:
-        moment = moment.replace(tzinfo=zone_of(plant.time_zone))
-    return to_ms(moment) if moment else default
-
-
-def _estimates_table(db: sqlite3.Connection, ids: Sequence[int]) -> pd.DataFrame:
+def estimates_table(db: sqlite3.Connection, ids: Sequence[int]) -> pd.DataFrame:
     stored = db.execute(
         "SELECT camera, time_ms, estimates FROM readings "
         "WHERE id IN (SELECT value FROM json_each(?)) ORDER BY camera, time_ms",

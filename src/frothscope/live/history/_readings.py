@@ -5,6 +5,8 @@ import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass, field
 from functools import cached_property
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -13,7 +15,7 @@ from numpy.typing import NDArray
 
 from frothscope.analysis import Provenance, descriptor_columns
 from frothscope.core import UNUSABLE, Flag
-from frothscope.live._values import Estimate, from_ms
+from frothscope.live._values import Advice, Estimate, from_ms
 from frothscope.live.history._store import Store
 
 #: Roll-ups hold, for each number, its count, mean, least and greatest in steps of these lengths.
@@ -24,13 +26,13 @@ _ANGLES = ("direction_deg", "circular_hue_deg")
 
 @dataclass(frozen=True)
 class Layout:
-    """What the numbers of some readings mean."""
+    """What the numbers of some readings mean. That of tags has no recipe and no setup."""
 
     camera: str
     recipe: str
     setup: str
     columns: Sequence[str]
-    #: The numbers of the estimates, which follow those of the columns.
+    #: The numbers of the estimates, or the advised settings, which follow those of the columns.
     estimated: Sequence[str]
 
     @cached_property
@@ -47,12 +49,15 @@ class Layout:
 
     @cached_property
     def descriptors(self) -> list[str]:
-        return descriptor_columns(self.provenance.setup.recipe)
+        return descriptor_columns(self.provenance.setup.recipe) if self.recipe else []
 
 
 @dataclass(frozen=True)
 class Batch:
-    """Readings in order of time, alike but for their times and numbers."""
+    """Readings in order of time, alike but for their times and numbers.
+
+    While a camera gives no readings, `numbers` has no rows, and only the tags are stored.
+    """
 
     layout: Layout
     times_ms: NDArray[np.int64]
@@ -62,10 +67,14 @@ class Batch:
     time_s: float = 0.0
     estimates: Mapping[str, Estimate] = field(default_factory=dict)
     descriptors: NDArray[np.float32] = field(default_factory=lambda: np.empty(0, np.float32))
+    tag_layout: Layout | None = None
+    tag_numbers: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
+    advice: Advice | None = None
 
     @property
     def size_bytes(self) -> int:
-        return self.numbers.nbytes + self.descriptors.nbytes + 3000  # with Python's own objects
+        arrays = (self.numbers, self.descriptors, self.tag_numbers)
+        return sum(array.nbytes for array in arrays) + 3000  # with Python's own objects
 
 
 def layouts(db: sqlite3.Connection) -> dict[int, Layout]:
@@ -75,12 +84,13 @@ def layouts(db: sqlite3.Connection) -> dict[int, Layout]:
 
 
 def insert(db: sqlite3.Connection, batch: Batch) -> None:
-    """Add readings, and fold the usable ones into the roll-ups."""
-    camera, names, is_usable = batch.layout.camera, batch.layout.names, not batch.flags & UNUSABLE
-    db.execute("INSERT OR IGNORE INTO layouts (content) VALUES (?)", [batch.layout.content])
-    [layout] = db.execute(
-        "SELECT id FROM layouts WHERE content = ?", [batch.layout.content]
-    ).fetchone()
+    """Add readings and their tags, and fold the usable ones into the roll-ups."""
+    if batch.tag_layout:
+        _insert_tags(db, batch, batch.tag_layout)
+    if not len(batch.numbers):
+        return
+    camera, is_usable = batch.layout.camera, not batch.flags & UNUSABLE
+    layout = _layout_id(db, batch.layout)
     estimates = {name: e.model_dump(exclude_defaults=True) for name, e in batch.estimates.items()}
     flags = " ".join(sorted(batch.flags))
     shared = (layout, is_usable, flags, batch.frame, batch.time_s, json.dumps(estimates))
@@ -97,8 +107,35 @@ def insert(db: sqlite3.Connection, batch: Batch) -> None:
             "INSERT OR IGNORE INTO descriptors VALUES (NULL, ?, ?, ?)",
             ((camera, time_ms, batch.descriptors.astype("<f4").tobytes()) for time_ms in times_ms),
         )
-    for step_s in ROLLUP_STEPS_S if is_usable else ():
-        steps, folded = merged(batch.times_ms // (step_s * 1000), summaries(batch.numbers), names)
+    if is_usable:
+        _roll_up(db, batch.layout, batch.times_ms, batch.numbers)
+
+
+def _insert_tags(db: sqlite3.Connection, batch: Batch, layout: Layout) -> None:
+    advice = batch.advice and batch.advice.model_dump_json(exclude_defaults=True)
+    number, rows = _layout_id(db, layout), batch.tag_numbers.astype("<f8")
+    added = db.executemany(
+        "INSERT OR IGNORE INTO tags VALUES (NULL, ?, ?, ?, ?, ?)",
+        (
+            (layout.camera, time_ms, number, advice, numbers.tobytes())
+            for time_ms, numbers in zip(batch.times_ms.tolist(), rows, strict=True)
+        ),
+    )
+    if added.rowcount and layout.names:
+        _roll_up(db, layout, batch.times_ms, batch.tag_numbers)
+
+
+def _layout_id(db: sqlite3.Connection, layout: Layout) -> int:
+    db.execute("INSERT OR IGNORE INTO layouts (content) VALUES (?)", [layout.content])
+    return db.execute("SELECT id FROM layouts WHERE content = ?", [layout.content]).fetchone()[0]
+
+
+def _roll_up(
+    db: sqlite3.Connection, of: Layout, times_ms: NDArray[np.int64], numbers: NDArray[np.float64]
+) -> None:
+    camera, names, layout = of.camera, of.names, _layout_id(db, of)
+    for step_s in ROLLUP_STEPS_S:
+        steps, folded = merged(times_ms // (step_s * 1000), summaries(numbers), names)
         for step, summary in zip(steps.tolist(), folded, strict=True):
             key = (camera, step_s, step * step_s * 1000, layout)
             where = "camera = ? AND step_s = ? AND time_ms = ? AND layout = ?"
@@ -147,10 +184,14 @@ def reading_ids(
 
 
 def readings_table(db: sqlite3.Connection, ids: Iterable[int]) -> pd.DataFrame:
-    """Return readings as `analyze` lays them out, with `camera` first and as their `source`."""
+    """Return readings as `analyze` lays them out, with `camera` first and as their `source`.
+
+    Each has the tags that its models were given.
+    """
     rows = db.execute(
-        "SELECT layout, time_ms, frame, time_s, flags, r.numbers, d.numbers FROM readings AS r "
-        "LEFT JOIN descriptors AS d USING (camera, time_ms) "
+        "SELECT r.layout, time_ms, frame, time_s, flags, r.numbers, d.numbers, t.layout, t.numbers "
+        "FROM readings AS r LEFT JOIN descriptors AS d USING (camera, time_ms) "
+        "LEFT JOIN tags AS t USING (camera, time_ms) "
         "WHERE r.id IN (SELECT value FROM json_each(?))",
         [json.dumps(list(ids))],
     )
@@ -158,13 +199,14 @@ def readings_table(db: sqlite3.Connection, ids: Iterable[int]) -> pd.DataFrame:
     for row in rows:
         groups.setdefault(row[0], []).append(row[1:])
     known = layouts(db)
-    parts = [_table(known[number], members) for number, members in groups.items()]
+    parts = [_table(known, known[number], members) for number, members in groups.items()]
     table = pd.concat(parts).sort_values(["camera", "timestamp"], ignore_index=True)
     return table[[*table.columns.drop("setup"), "setup"]]
 
 
-def _table(layout: Layout, rows: list[Any]) -> pd.DataFrame:
-    times_ms, frames, times_s, flags, numbers, descriptors = zip(*rows, strict=True)
+def _table(known: Mapping[int, Layout], layout: Layout, rows: list[Any]) -> pd.DataFrame:
+    times_ms, frames, times_s, flags, numbers, descriptors, *tags = zip(*rows, strict=True)
+    tagged = (row for row in zip(range(len(rows)), *tags, strict=True) if row[1])
     places = {
         "camera": layout.camera,
         "source": layout.camera,
@@ -181,9 +223,38 @@ def _table(layout: Layout, rows: list[Any]) -> pd.DataFrame:
     parts = [
         pd.DataFrame(places),
         pd.DataFrame(values[:, : len(layout.columns)], columns=layout.columns),
+        named_numbers(known, tagged).reindex(range(len(rows))),
         pd.DataFrame(vectors.reshape(len(rows), len(absent) // 4), columns=layout.descriptors),
     ]
     return pd.concat(parts, axis=1)
+
+
+def named_numbers(
+    known: Mapping[int, Layout],
+    rows: Iterable[tuple[int, int, bytes]],
+    names: Sequence[str] | None = None,
+) -> pd.DataFrame:
+    """Return rows of (key, layout, numbers) by their keys: their layouts' columns, or `names`."""
+    parts = []
+    for number, run in groupby(rows, itemgetter(1)):
+        layout = known[number]
+        wanted = [name for name in layout.columns if names is None or name in names]
+        places = np.array([layout.columns.index(name) for name in wanted], np.intp)
+        picked = {key: np.frombuffer(blob, "<f8")[places] for key, _, blob in run}
+        parts.append(pd.DataFrame(np.array(list(picked.values())), list(picked), wanted))
+    table = pd.concat(parts) if parts else pd.DataFrame(index=np.empty(0, np.int64))
+    return table if names is None else table.reindex(columns=names)
+
+
+def tags_at(db: sqlite3.Connection, camera: str, time_ms: int) -> dict[str, float]:
+    """Return the tags of the reading of that time."""
+    row = db.execute(
+        "SELECT content, numbers FROM tags JOIN layouts ON layout = layouts.id "
+        "WHERE camera = ? AND time_ms = ?",
+        (camera, time_ms),
+    ).fetchone()
+    names = Layout(*json.loads(row[0])).columns if row else ()
+    return dict(zip(names, np.frombuffer(row[1] if row else b"", "<f8"), strict=False))
 
 
 def timestamp_text(time_ms: int) -> str:

@@ -26,6 +26,7 @@ class Retention:
         history = self._plant.history
         days = {
             "readings": history.keep_days,
+            "tags": history.keep_days,
             "descriptors": min(history.descriptor_days, history.keep_days),
         }
         for camera in stored_cameras(self._store):

@@ -75,6 +75,9 @@ _FORMAT_2: tuple[Step, ...] = (
     """CREATE TABLE imports (
         id INTEGER PRIMARY KEY AUTOINCREMENT, sheet TEXT NOT NULL, entered_ms INTEGER NOT NULL,
         entered_by TEXT NOT NULL, content TEXT NOT NULL)""",
+    """CREATE TABLE tags (
+        id INTEGER PRIMARY KEY, camera TEXT NOT NULL, time_ms INTEGER NOT NULL,
+        layout INTEGER NOT NULL, advice TEXT, numbers BLOB NOT NULL, UNIQUE (camera, time_ms))""",
 )
 
 _FORMATS = (_FORMAT_1, _FORMAT_2)

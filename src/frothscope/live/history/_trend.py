@@ -41,10 +41,14 @@ def trend(
     first, last = start_ms // step_ms, (end_ms - 1) // step_ms
 
     with store.reading() as db:
-        table, which = ("rollups", f"step_s = {level_s}") if level_s else ("readings", "is_usable")
+        sources = [f"rollups WHERE step_s = {level_s} AND"]
+        selects = (
+            f"SELECT time_ms, layout, numbers FROM {source} "
+            "camera = ?1 AND time_ms >= ?2 AND time_ms < ?3"
+            for source in (sources if level_s else ["readings WHERE is_usable AND", "tags WHERE"])
+        )
         rows = db.execute(
-            f"SELECT time_ms, layout, numbers FROM {table} "
-            f"WHERE camera = ? AND {which} AND time_ms >= ? AND time_ms < ? ORDER BY time_ms",
+            f"{' UNION ALL '.join(selects)} ORDER BY time_ms",
             (camera, first * step_ms, (last + 1) * step_ms),
         ).fetchall()
         known = layouts(db)
@@ -57,6 +61,8 @@ def trend(
             stored, members = known[number].names, np.flatnonzero(of_row == number)
             blob = b"".join(rows[i][2] for i in members.tolist())
             asked = [i for i, name in enumerate(names) if name in stored]
+            if not asked:
+                continue
             shape = (len(members), -1, len(stored))
             numbers = np.frombuffer(blob, "<f4" if level_s else "<f8").reshape(shape)
             picked = numbers[:, :, [stored.index(names[i]) for i in asked]].astype(float)

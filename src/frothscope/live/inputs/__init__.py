@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from frothscope.core import require
 from frothscope.live._config import Plant, TagServer
-from frothscope.live.inputs._link import PolledLink, TagLink
+from frothscope.live.inputs._analyser import store_results
+from frothscope.live.inputs._link import TagLink
 from frothscope.live.inputs._tag import Tag, TagSample
 
-__all__ = ["PolledLink", "Tag", "TagLink", "TagSample", "configured_links", "configured_tags"]
+__all__ = ["Tag", "TagLink", "TagSample", "configured_links", "configured_tags", "store_results"]
 
 
 def configured_tags(plant: Plant) -> list[Tag]:

@@ -32,6 +32,7 @@ _DIRECT_UNIT, _OTHER_DIRECT_UNIT = 255, 0
 #: Zero is bad, so that a register that was never read is not taken for good.
 _STATUS_CODES = {"bad": 0, "uncertain": 1, "good": 2}
 _NUMBER, _CLASS, _CLASS_NAME, _CLASS_NAME_BYTES = 20, 32, 36, 32
+_ADVICE_STATUS, _ADVISED = 60, 64
 _NO_CAMERA = Latest(timestamp=None, status="bad", reason="", values={}, estimates={})
 _PLAIN = {
     100: "bubble_count",
@@ -86,6 +87,7 @@ class ModbusOutput(Output):
         self._cameras = {_DIRECT_UNIT: direct} | {unit: name for name, unit in units.items()}
         known = {name for camera in cameras for name in camera.quantities}
         known |= {name for c in cameras for target in c.targets.values() for name in target.series}
+        known |= {name for camera in cameras for name in camera.advice_series}
         if unknown := sorted(settings.registers.keys() - known):
             raise InputError(f"[modbus] gives a register to {unknown[0]}, which no camera has.")
         self._addresses = QUANTITY_ADDRESSES | {at: n for n, at in settings.registers.items()}
@@ -125,6 +127,11 @@ class ModbusOutput(Output):
         slots = {at: numbers.get(name) for at, name in self._addresses.items()}
         targets = self.feed.cameras()[camera].targets if camera else {}
         slots |= _estimate_slots(targets, latest, content)
+        # As with estimates, among several settings it is unclear which is meant.
+        advised = self.feed.cameras()[camera].advice_series if camera else ()
+        slots[_ADVISED] = numbers.get(advised[0]) if len(advised) == 1 else None
+        advice_status = _STATUS_CODES[latest.advice.status if latest.advice else "bad"]
+        struct.pack_into(">H", content, 2 * _ADVICE_STATUS, advice_status)
         for at, slot in slots.items():
             number, status = slot or (None, "bad")
             value = np.float32(math.nan if number is None else number)

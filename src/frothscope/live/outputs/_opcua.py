@@ -88,7 +88,8 @@ class OpcUaOutput(Output):
             await self._write(self._heartbeat, (_Type.UInt32, self._beat, "good"), now)
         alarmed = {alarm.camera for alarm in self.feed.alarms() if not alarm.cleared}
         for camera, info in self.feed.cameras().items():
-            state = (info, self.feed.latest(camera), bool({camera, None} & alarmed))
+            latest = self.feed.latest(camera).model_copy(update={"tags": {}})  # the plant has those
+            state = (info, latest, bool({camera, None} & alarmed))
             if state != self._shown.get(camera):
                 self._shown[camera] = state
                 is_bad = state[1].status == "bad"
@@ -142,12 +143,16 @@ class OpcUaOutput(Output):
 def _tags(info: CameraInfo, latest: Latest, is_alarmed: bool) -> dict[str, _Tag]:
     numbers = latest.numbers()
     names = [*info.quantities, *(name for one in info.targets.values() for name in one.series)]
+    names += info.advice_series
     tags: dict[str, _Tag] = {n: (_Type.Double, *numbers.get(n, (None, "bad"))) for n in names}
     for name, target in info.targets.items():
         if estimate := latest.estimates.get(name):
             tags[f"{name}_reason"] = (_Type.String, estimate.reason, "good")
             if target.classes:
                 tags[name] = (_Type.String, estimate.estimate, estimate.status)
+    if latest.advice:
+        for key in ("status", "reason", "action"):
+            tags[f"advice_{key}"] = (_Type.String, getattr(latest.advice, key), "good")
     return tags | {
         "status": (_Type.String, latest.status, "good"),
         "reason": (_Type.String, latest.reason, "good"),

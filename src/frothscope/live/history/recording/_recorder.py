@@ -107,7 +107,8 @@ def _insert_once(db: sqlite3.Connection, batch: Batch) -> None:
     """A reading may come twice, after a crash; and so may a time, after a step of the clock."""
     query = "SELECT frame, numbers FROM readings WHERE camera = ? AND time_ms = ?"
     own = (batch.frame, batch.numbers.astype("<f8").tobytes())
-    while there := db.execute(query, (batch.layout.camera, batch.times_ms.item())).fetchone():
+    camera, is_reading = batch.layout.camera, len(batch.numbers)
+    while is_reading and (there := db.execute(query, (camera, batch.times_ms.item())).fetchone()):
         if there == own:
             return
         batch = replace(batch, times_ms=batch.times_ms + 1)

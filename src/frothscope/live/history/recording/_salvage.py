@@ -16,7 +16,7 @@ _HEADER_BYTES = 100
 _ROWS_PER_READ = 500
 _LAST_ROW = 2**48
 #: Copied last, in this order, so that a disk without room for all keeps what people entered.
-_LARGE = ("rollups", "readings", "descriptors")
+_LARGE = ("rollups", "readings", "tags", "descriptors")
 
 
 def salvage(damaged: Path, new: Path) -> dict[str, int]:
