@@ -36,11 +36,16 @@ class SourceOptions:
     jobs: int | None = None
     progress: bool = False
     scheduler: str | None = None
+    bit_depth: int | None = None
 
     def find(self, sources: Sources, *, separate_stills: bool = False) -> list[Recording]:
         paths = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
         return find_recordings(
-            paths, separate_stills=separate_stills, start=self.start, name_time=self.name_time
+            paths,
+            separate_stills=separate_stills,
+            start=self.start,
+            name_time=self.name_time,
+            bit_depth=self.bit_depth,
         )
 
     def schedule(self, recordings: Sequence[Recording], setup: Setup) -> Schedule:
@@ -71,6 +76,7 @@ def analyze(
     fps: float | None = None,
     start: datetime | None = None,
     name_time: str | None = None,
+    bit_depth: int | None = None,
     weights: PathLike | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -96,6 +102,8 @@ def analyze(
         When the recording began.
     name_time : str, optional
         A `strptime` pattern that finds the start in each file's name.
+    bit_depth : int, optional
+        How many bits the camera fills in 16-bit pixels. By default, the brightest pixel tells.
     weights : path, optional
         A folder with VGG16's `model.safetensors`, in place of a download.
     jobs : int, optional
@@ -115,7 +123,7 @@ def analyze(
     setup = Setup(
         recipe=load_recipe(recipe), view=view or View(), every_s=period_s(every_s, per_frame)
     )
-    options = SourceOptions(fps, start, name_time, jobs, progress, scheduler)
+    options = SourceOptions(fps, start, name_time, jobs, progress, scheduler, bit_depth)
     recordings = options.find(sources)
     return measure_recordings(recordings, setup, band_network(setup.recipe, weights), options)
 

@@ -43,6 +43,7 @@ def segment(
     fps: float | None = None,
     start: datetime | None = None,
     name_time: str | None = None,
+    bit_depth: int | None = None,
     jobs: int | None = None,
     progress: bool = True,
 ) -> pd.DataFrame:
@@ -59,7 +60,7 @@ def segment(
     setup = Setup(recipe=load_recipe(recipe), view=view or View(), every_s=every_s)
     if setup.recipe.bubbles == "none":
         raise InputError(f"The recipe {setup.recipe.name} finds no bubbles.")
-    options = SourceOptions(fps, start, name_time, jobs, progress)
+    options = SourceOptions(fps, start, name_time, jobs, progress, bit_depth=bit_depth)
     recordings = options.find(sources, separate_stills=True)
     folder, stems = Path(output), _stems(recordings)
     check_writable(folder / "bubbles.csv")

@@ -7,6 +7,7 @@ import logging
 import sys
 import warnings
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -77,6 +78,12 @@ def start() -> int:
     return main()
 
 
+def _at_home(argument: str) -> str:
+    """Expand the ~ that Windows' shells leave as it is."""
+    is_left = sys.platform == "win32" and argument.startswith(("~/", "~\\"))
+    return str(Path(argument).expanduser()) if is_left else argument
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
     command: Any = typer.main.get_command(app)
@@ -91,7 +98,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a redirect on Windows cannot hold every name
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        command(arguments, prog_name="frothscope")
+        # Left to itself on Windows, Typer takes test[1].mp4 for a pattern.
+        command([*map(_at_home, given)], prog_name="frothscope")
     except SystemExit as stop:
         return int(stop.code or 0)
     except Exception as error:

@@ -12,6 +12,7 @@ from frothscope.cli._options import (
     Labels,
     ReadingOptions,
     RecipeName,
+    TableOptions,
     TableOutput,
     ViewOptions,
     Weights,
@@ -103,7 +104,7 @@ def advise(
         ),
     ],
     figures: Figures = None,
-    reading: ReadingOptions,
+    reading: TableOptions,
 ) -> None:
     """Find the doses to use, and the tests to run next."""
     from frothscope import advice, tables
@@ -120,7 +121,7 @@ def advise(
         minimise=minimise,
         limit=limit or (),
         next_tests=next_tests,
-        **{k: v for k, v in reading.keywords().items() if k in tables.SheetOptions.__annotations__},
+        **reading.keywords(),
     )
     from frothscope import reports
 

@@ -118,6 +118,10 @@ class VideoOptions:
         str | None,
         Option(metavar="PATTERN", help="Finds the start in file names, such as %Y%m%d_%H%M%S."),
     ] = None
+    bit_depth: Annotated[
+        int | None,
+        Option(min=8, max=16, metavar="BITS", help="How many of 16 bits the camera fills."),
+    ] = None
     jobs: Annotated[
         int | None, Option(min=1, metavar="N", help="Cores to use; all by default.")
     ] = None
@@ -127,7 +131,7 @@ class VideoOptions:
 
 
 @dataclass(frozen=True)
-class ReadingOptions(VideoOptions):
+class TableOptions:
     sheet: Annotated[str | None, Option(metavar="NAME", help="The worksheet to read.")] = None
     day_first: Annotated[
         bool | None,
@@ -139,6 +143,25 @@ class ReadingOptions(VideoOptions):
     encoding: Annotated[
         str | None, Option(metavar="NAME", help="Of a CSV file, where it is unclear.")
     ] = None
+    delimiter: Annotated[
+        str | None, Option(metavar="SIGN", help="Between a CSV file's cells; or tab, space, none.")
+    ] = None
+    shifts: Annotated[
+        str | None,
+        Option(metavar="A=10:00,B=18:00", help="When each shift's sample is taken."),
+    ] = None
+    day_starts: Annotated[
+        str | None,
+        Option(metavar="HH:MM", help="Earlier samples stand under the date of the day before."),
+    ] = None
+
+    def keywords(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+@dataclass(frozen=True)
+class ReadingOptions(TableOptions, VideoOptions):
+    """For verbs that take recordings and tables alike."""
 
 
 def with_groups(verb: Callable[..., None]) -> Callable[..., None]:

@@ -25,6 +25,9 @@ class SheetChoice(Section):
     day_first: bool | None = None
     decimal: str | None = None
     encoding: str | None = None
+    delimiter: str | None = None
+    shifts: str | None = None
+    day_starts: str | None = None
 
     def read_options(self) -> dict[str, Any]:
         return self.model_dump(exclude={"name"})
@@ -61,7 +64,7 @@ def sheet(bench: Bench, choice: SheetChoice) -> dict[str, Any]:
 @routes.post("/match")
 def match(bench: Bench, asked: Pairing) -> dict[str, Any]:
     """Which row of the sheet each recording found."""
-    table = read_table(bench.folder.file(asked.readings))
+    table = read_table(bench.folder.file(asked.readings), **asked.labels.read_options())
     sheet = asked.labels.table(bench, [asked.target, *filter(None, [asked.key, asked.time])])
     rule = labels.JoinRule.of(
         asked.key, asked.time, asked.sample_window, asked.lag, asked.time_zone

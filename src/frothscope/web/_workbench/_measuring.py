@@ -30,6 +30,7 @@ class Measure(Saving):
     every_s: float = 1.0
     fps: float | None = None
     name_time: str | None = None
+    bit_depth: Annotated[int, Field(ge=8, le=16)] | None = None
 
 
 @routes.post("/measure")
@@ -39,7 +40,7 @@ def measure(bench: Bench, asked: Measure) -> Job:
         recipe=PRESETS[asked.recipe], view=folder.view(asked.view) or View(), every_s=asked.every_s
     )
     recordings = [
-        replace(folder.recording(name), name_time=asked.name_time)
+        replace(folder.recording(name), name_time=asked.name_time, bit_depth=asked.bit_depth)
         for name in dict.fromkeys(asked.recordings)
     ]
 

@@ -67,4 +67,5 @@ export function recordingPicker(names, isTicked) {
 export const videoOptions = () => [
   field("Frame rate", numberInput("fps", { min: 0 }), "Frames a second, if the files have none or a wrong one"),
   field("Time in file names", input("name_time", { placeholder: "%Y%m%d_%H%M%S" }), "To match assays by time"),
+  field("Bit depth", numberInput("bit_depth", { min: 8, max: 16, step: 1 }), "How many of 16 bits the camera fills, such as 12"),
 ];
