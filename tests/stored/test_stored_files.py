@@ -74,7 +74,9 @@ def test_format_1_gives_up_its_options(name, options):
 @pytest.mark.parametrize("name", ["1-gaussian-process", "1-series", "2-ridge"])
 def test_a_stored_model_is_retrained_by_the_command(name, run, tmp_path):
     path = Path(shutil.copy(HERE / f"model-{name}.froth", tmp_path))
-    labels = [] if "series" in name else ["--labels", ASSAYS[format_of(path)]]
+    labels = (
+        ["--known-at-once", "air"] if "series" in name else ["--labels", ASSAYS[format_of(path)]]
+    )
     assert run("retrain", path, data_of(path), *labels, "-o", path)[0] == 2
     assert run("retrain", path, data_of(path), *labels, "-o", tmp_path / "new.froth")[0] == 0
     old, new = (frothscope.load_model(file) for file in (path, tmp_path / "new.froth"))

@@ -80,5 +80,5 @@ if __name__ == "__main__":
         for name, options in MODELS.items():
             write_model(name, HERE / "readings-2.parquet", labels=HERE / "assays-2.csv", **options)
         series = {"target": "silica", "time": "time", "assay_delay": "2h", "method": "ridge"}
-        write_model("series", HERE / "series.csv", **series)
+        write_model("series", HERE / "series.csv", known_at_once="air", **series)
         write_history(Path(scratch))

@@ -33,6 +33,12 @@ def _text(metavar: str, help: str) -> Any:
     return Option(metavar=metavar, help=help)
 
 
+_KnownAtOnce = Annotated[
+    list[str] | None,
+    _text("A,B", "Columns that do not wait for the assay, such as flows; * is any text."),
+]
+
+
 def train(
     data: Inputs,
     *,
@@ -71,10 +77,7 @@ def train(
     assay_delay: Annotated[
         str | None, _text("2h", "An assay becomes an input this long after its sample.")
     ] = None,
-    known_at_once: Annotated[
-        list[str] | None,
-        _text("A,B", "Columns that do not wait for the assay, such as flows; * is any text."),
-    ] = None,
+    known_at_once: _KnownAtOnce = None,
     sample_window: Annotated[
         str | None, _text("30min", "A composite sample was gathered over this long.")
     ] = None,
@@ -157,6 +160,7 @@ def retrain(
         Path, Option("-o", "--output", metavar="NEW", help="The model file to write.")
     ],
     labels: Labels = None,
+    known_at_once: _KnownAtOnce = None,
     metrics: Metrics = None,
     view: ViewOptions,
     every_s: Every = None,
@@ -178,6 +182,7 @@ def retrain(
         old,
         data,
         labels=labels,
+        known_at_once=known_at_once or (),
         view=view.over(old.view),
         every_s=every_s,
         per_frame=per_frame,

@@ -1,5 +1,6 @@
 """A model fitted again, with its own options, to today's measurements."""
 
+from collections.abc import Sequence
 from typing import Unpack
 
 from frothscope.analysis import Provenance, period_s
@@ -19,6 +20,7 @@ def retrain(
     data: Data,
     *,
     labels: Sheet | None = None,
+    known_at_once: str | Sequence[str] = (),
     view: View | None = None,
     every_s: float | None = None,
     per_frame: bool = False,
@@ -35,6 +37,8 @@ def retrain(
         As for `train`. Recordings are measured by today's methods. Readings from before an upgrade
         may stand beside them: those help to train, and are not scored.
     labels : path or DataFrame, optional
+    known_at_once : sequence of str
+        As for `train`, in place of the model's own. A model of format 1 has named none.
     view, every_s, per_frame
         How to measure recordings, if not as the model's were.
     weights : path, optional
@@ -50,6 +54,9 @@ def retrain(
         setup = old.setup.replace(view=old.setup.sized(view or old.setup.view), every_s=period)
         wanted = Measuring.of(Provenance.today(setup, old.band_network), old.band_network)
     plan = TrainingPlan(**model.options)
+    if known_at_once:
+        names = [known_at_once] if isinstance(known_at_once, str) else known_at_once
+        plan = plan.replace(known_at_once=names)
     return refit(data, labels, plan, model.rule, Reader(**options), wanted, weights)
 
 
