@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
-from frothscope.cli._options import TableOutput, _moment, finish, guard_outputs
+from frothscope.cli._options import TableOptions, TableOutput, _moment, finish, guard_outputs
 
 if TYPE_CHECKING:
     from frothscope.live import Plant
@@ -138,10 +138,7 @@ def import_labels(
     point: Annotated[
         str | None, Option(metavar="COLUMN|none", help="Names the streams, such as feed.")
     ] = None,
-    day_first: Annotated[
-        bool | None,
-        Option("--day-first/--month-first", help="How to read 01/02/2026.", show_default=False),
-    ] = None,
+    reading: TableOptions,
 ) -> None:
     """Add a sheet of assays or labelled periods to the plant's history."""
     from frothscope import live
@@ -149,7 +146,7 @@ def import_labels(
     plant = live.Plant.from_toml(plant_file, need_secrets=False)
     columns: dict[str, Any] = {"target": target, "time": time, "point": point}
     labels = live.import_labels(
-        plant, file, camera=camera, replace=replace, day_first=day_first, **columns
+        plant, file, camera=camera, replace=replace, **reading.keywords(), **columns
     )
     if not labels:
         finish("Stored nothing new.", {})
