@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import sysconfig
 from importlib.util import find_spec
 from pathlib import Path
 from urllib.request import urlopen
@@ -13,7 +14,7 @@ from frothscope.simulate import write_campaign
 
 
 def run(line: str, status: int = 0) -> str:
-    command = Path(sys.executable).with_name("frothscope")
+    command = Path(sysconfig.get_path("scripts"), "frothscope")
     done = subprocess.run([command, *line.split()], capture_output=True, text=True)
     assert done.returncode == status, done.stderr
     return done.stderr
