@@ -21,7 +21,6 @@ def identify(
     vary: str | Sequence[str],
     target: str,
     time: str | None = None,
-    tags: Sheet | None = None,
     labels: Sheet | None = None,
     camera: str | None = None,
     time_zone: str | None = None,
@@ -54,6 +53,7 @@ def identify(
         For recordings.
     """
     reader = Reader(**options)
+    tags = reader.tags
     wanted = [target, *(vary.split(",") if isinstance(vary, str) else vary)]
     given = list(data) if isinstance(data, list | tuple) else [data]
     sheets = [one for one in (*given, tags, labels) if isinstance(one, pd.DataFrame)]

@@ -19,6 +19,7 @@ from frothscope.cli._options import (
     Scheduler,
     Seed,
     TableOutput,
+    TagOptions,
     ViewOptions,
     Weights,
     finish,
@@ -59,7 +60,7 @@ def train(
     ] = None,
     inputs: Annotated[
         list[str] | None,
-        _text("A,B", "Further inputs from the label sheet; for your own table, the inputs."),
+        _text("A,B", "Further inputs from the sheet or tags; for your own table, the inputs."),
     ] = None,
     group: Annotated[
         str | None, _text("COLUMN", "Rows that are never split; by default the recording.")
@@ -109,12 +110,13 @@ def train(
     per_frame: PerFrame = False,
     weights: Weights = None,
     reading: ReadingOptions,
+    tags: TagOptions,
     scheduler: Scheduler = None,
 ) -> None:
     """Train and validate a model of a number (ash, grade) or a class (condition)."""
     from frothscope import prediction, training
 
-    guard_outputs([output, metrics], data, labels, view.view_file, recipe)
+    guard_outputs([output, metrics], data, labels, tags.tags, view.view_file, recipe)
     prediction.check_model_path(output)
     _check_suffixes(metrics)
     model = training.train(
@@ -146,6 +148,7 @@ def train(
         seed=seed,
         scheduler=scheduler,
         **reading.keywords(),
+        **tags.keywords(),
     )
     model.save(output)
     _tell_scores(model, metrics)
@@ -169,12 +172,13 @@ def retrain(
         Path | None, _text("FOLDER", "VGG16's weights, to train the model's own network anew.")
     ] = None,
     reading: ReadingOptions,
+    tags: TagOptions,
     scheduler: Scheduler = None,
 ) -> None:
     """Fit a model again, with its own options, as after an upgrade."""
     from frothscope import prediction, training
 
-    guard_outputs([output, metrics], data, model_file, labels, view.view_file)
+    guard_outputs([output, metrics], data, model_file, labels, tags.tags, view.view_file)
     prediction.check_model_path(output)
     _check_suffixes(metrics)
     old = prediction.load_model(model_file)
@@ -189,6 +193,7 @@ def retrain(
         weights=weights,
         scheduler=scheduler,
         **reading.keywords(),
+        **tags.keywords(),
     )
     model.save(output)
     _tell_scores(model, metrics)
@@ -217,12 +222,13 @@ def predict(
     every_s: Every = None,
     per_frame: PerFrame = False,
     reading: ReadingOptions,
+    tags: TagOptions,
 ) -> None:
     """Estimate with a model. Recordings are measured as its training data was."""
     from frothscope import prediction, tables
 
     tables.check_table_path(output)
-    guard_outputs([output], data, model_file, labels, view.view_file)
+    guard_outputs([output], data, model_file, labels, tags.tags, view.view_file)
     model = prediction.load_model(model_file)
     estimates = model.predict(
         data,
@@ -234,6 +240,7 @@ def predict(
         every_s=every_s,
         per_frame=per_frame,
         **reading.keywords(),
+        **tags.keywords(),
     )
     tables.write_table(estimates, output)
     statuses = estimates.filter(regex="(^|_)(?<!cumulative_)status$").stack().value_counts()
@@ -254,11 +261,12 @@ def validate(
     every_s: Every = None,
     per_frame: PerFrame = False,
     reading: ReadingOptions,
+    tags: TagOptions,
 ) -> None:
     """Score a saved model against newer labels."""
     from frothscope import prediction, reports
 
-    guard_outputs([output, metrics], data, model_file, labels, view.view_file)
+    guard_outputs([output, metrics], data, model_file, labels, tags.tags, view.view_file)
     _check_suffixes(metrics, output)
     model = prediction.load_model(model_file)
     model = model.validate(
@@ -268,6 +276,7 @@ def validate(
         every_s=every_s,
         per_frame=per_frame,
         **reading.keywords(),
+        **tags.keywords(),
     )
     if output:
         reports.report(model, output)

@@ -164,6 +164,21 @@ class ReadingOptions(TableOptions, VideoOptions):
     """For verbs that take recordings and tables alike."""
 
 
+@dataclass(frozen=True)
+class TagOptions:
+    tags: Tags = None
+    tag_max_age: Annotated[
+        str | None,
+        Option(metavar="10min", help="How long a tag's value stands; by default three intervals."),
+    ] = None
+    tag_time_zone: Annotated[
+        str | None, Option(metavar="ZONE", help="For tags or inputs whose times state none.")
+    ] = None
+
+    def keywords(self) -> dict[str, Any]:
+        return asdict(self)
+
+
 def with_groups(verb: Callable[..., None]) -> Callable[..., None]:
     """Spread each dataclass among a verb's parameters into its fields, which become options."""
     own = inspect.signature(verb).parameters

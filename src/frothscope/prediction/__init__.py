@@ -3,6 +3,7 @@
 from frothscope.prediction._assays import reported_assays
 from frothscope.prediction._fit import by_family, check_fit, revision_doubt
 from frothscope.prediction._groups import MIN_GROUPS
+from frothscope.prediction._historian import Historian
 from frothscope.prediction._model import Measuring, Model, check_model_path, load_model
 from frothscope.prediction._origins import Origins, in_view
 from frothscope.prediction._process_values import delay_of
@@ -14,6 +15,7 @@ __all__ = [
     "LEAST_SCORED",
     "MIN_GROUPS",
     "Data",
+    "Historian",
     "Measuring",
     "Model",
     "Opened",

@@ -64,7 +64,7 @@ class Model(Stored):
     rule: JoinRule
     #: The other options of its training, with which `retrain` fits it again.
     options: dict[str, Any]
-    #: Inputs that came from the label sheet.
+    #: Inputs that came from the label sheet, or from tags.
     process_inputs: tuple[str, ...] = ()
     #: Recordings that failed or were cut short in training.
     failures: dict[str, str] = {}
@@ -225,10 +225,14 @@ class Model(Stored):
         wanted = [] if self.measuring else [*targets, *self.sensors[0].inputs.names]
         opened = reader.open(data, wanted, is_labelled=sheet is None)
         measuring = self.measuring
+        inputs = [name for sensor in self.sensors for name in sensor.inputs.names]
+        others = [name for name in inputs if not (measuring and name in measuring.families)]
+        opened = replace(opened, historian=reader.historian(self.rule, others))
         if opened.recordings and measuring is None:
             raise InputError("This model was trained on a table, so it cannot read recordings.")
         if sheet is None:
-            opened.require_labels([*targets, *self.process_inputs])
+            opened.require_labels(targets)
+            opened.require_labels(others if measuring else [], ("labels", "tags"))
 
         def measure(recordings: list[Recording]) -> pd.DataFrame:
             assert measuring
@@ -251,13 +255,15 @@ class Model(Stored):
         rows.note_unused(
             None if view == self.view or opened.recordings else view, every_s, per_frame
         )
-        for name in (name for sensor in self.sensors for name in sensor.inputs.names):
+        for name in inputs:
             if name not in self.process_inputs:
                 rows.table.find(name)
         if sheet is not None:
             return rows, join(rows.table, sheet, self.rule, skip=list(self.records))
         if lacking := [name for name in self.process_inputs if not rows.table.has(name)]:
-            raise InputError(f"Give a sheet that has {', '.join(lacking)}.", parameter="labels")
+            raise InputError(
+                f"Give a sheet that has {', '.join(lacking)}.", parameter=("labels", "tags")
+            )
         time = self.rule.time
         # `time` may be the label sheet's column, while the inputs' own has another name.
         has_own = self.measuring or (

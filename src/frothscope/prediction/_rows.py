@@ -14,9 +14,18 @@ from numpy.typing import NDArray
 
 from frothscope.analysis import Provenance, SourceOptions
 from frothscope.core import InputError, PathLike, Setup, View, picture_fault
-from frothscope.labels import JoinRule, Samples, row_numbers, row_times, sample_numbers
+from frothscope.labels import (
+    Duration,
+    JoinRule,
+    Samples,
+    duration_s,
+    row_numbers,
+    row_times,
+    sample_numbers,
+)
 from frothscope.models import Delay, Floats, Inputs, Observations
 from frothscope.prediction._assays import reported_assays
+from frothscope.prediction._historian import Historian
 from frothscope.prediction._origins import Origins, in_view
 from frothscope.prediction._process_values import arrived
 from frothscope.sources import Recording, expand_patterns
@@ -31,7 +40,12 @@ _LABEL = re.compile(r".+:[0-9a-f]{10}")
 
 
 class ReadOptions(SheetOptions, total=False):
-    """What a user may need to say about files: `SheetOptions`, and these as in `analyze`."""
+    """What a user may need to say about files: `SheetOptions`, and these as in `analyze`.
+
+    For models, `tags` is a historian's table of process values, which is joined by time. A value
+    stands for `tag_max_age`, by default three of its usual intervals. `tag_time_zone` is for times
+    that state none.
+    """
 
     fps: float | None
     start: datetime | None
@@ -40,6 +54,9 @@ class ReadOptions(SheetOptions, total=False):
     jobs: int | None
     scheduler: str | None
     progress: bool
+    tags: Sheet | None
+    tag_max_age: Duration | None
+    tag_time_zone: str | None
 
 
 @dataclass(frozen=True)
@@ -54,6 +71,17 @@ class Reader(SourceOptions):
     delimiter: str | None = None
     shifts: str | None = None
     day_starts: str | None = None
+    tags: Sheet | None = None
+    tag_max_age: Duration | None = None
+    tag_time_zone: str | None = None
+
+    def historian(self, rule: JoinRule, wanted: Sequence[str]) -> Historian | None:
+        """Read the table of tags, to join those of `wanted` that it has."""
+        if self.tags is None:
+            return None
+        rule = JoinRule(time=rule.time, time_zone=self.tag_time_zone or rule.time_zone)
+        max_age_s = duration_s(self.tag_max_age, "tag_max_age")
+        return Historian(self.table(self.tags, wanted), rule, max_age_s).giving(wanted)
 
     def table(self, source: Sheet, wanted: Sequence[str], *, is_labelled: bool = True) -> Table:
         """Read a table. `wanted` is looked for only in the one with the labels."""
@@ -98,13 +126,23 @@ class Opened:
     tables: list[Table]
     recordings: list[Recording]
     failures: dict[str, str] = field(default_factory=dict)
+    historian: Historian | None = None
 
-    def require_labels(self, names: Sequence[str]) -> None:
+    @property
+    def tag_names(self) -> tuple[str, ...]:
+        return self.historian.names if self.historian else ()
+
+    def require_labels(
+        self, names: Sequence[str], parameter: str | tuple[str, ...] = "labels"
+    ) -> None:
         """Raise if the inputs are froth, and only a label sheet could give these columns."""
         if self.recordings or any(map(is_readings, self.tables)):
             tables = [] if self.recordings else self.tables
+            names = [name for name in names if name not in self.tag_names]
             if lacking := [n for n in names if not (tables and all(t.has(n) for t in tables))]:
-                raise InputError(f"Give a sheet that has {', '.join(lacking)}.", parameter="labels")
+                raise InputError(
+                    f"Give a sheet that has {', '.join(lacking)}.", parameter=parameter
+                )
 
     def rows(self, measure: Callable[[list[Recording]], pd.DataFrame]) -> "Rows":
         tables, failures = self.tables, self.failures
@@ -117,7 +155,7 @@ class Opened:
         rows = Rows(tables[0] if len(tables) == 1 else _stacked(tables), failures)
         if not len(rows.table):
             raise InputError(f"{rows.table.name} has no rows.")
-        return rows
+        return Rows(self.historian.joined(rows.table), failures) if self.historian else rows
 
 
 @dataclass(frozen=True)

@@ -89,7 +89,11 @@ class TrainingRun:
             measuring=self._measuring(readings, results[best].network) if readings else None,
             rule=self.rule,
             options=plan.replace(methods=methods).model_dump(mode="json"),
-            process_inputs=tuple(name for name in plan.inputs if not rows.table.has(name)),
+            process_inputs=tuple(
+                name
+                for name in plan.inputs
+                if not rows.table.has(name) or name in self.opened.tag_names
+            ),
             failures=rows.failures,
         )
 
@@ -147,6 +151,8 @@ class TrainingRun:
                 [name for name in plan.inputs if fold(name) not in taken],
             )
         names = list(plan.inputs)
+        if self.opened.historian and self.opened.historian.is_whole:  # no input was named
+            names = [name for name in names if name not in self.opened.tag_names]
         if not any(map(table.has, names)) and (self.sheet is not None or not names):
             besides = [
                 *plan.targets,

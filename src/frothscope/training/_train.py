@@ -1,10 +1,12 @@
 """Inputs and labels to a validated model."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal, Unpack
 
 from frothscope.analysis import period_s
 from frothscope.core import (
+    InputError,
     PathLike,
     Recipe,
     Setup,
@@ -20,8 +22,9 @@ from frothscope.models import (
     AUTO,
     Budget,
 )
-from frothscope.prediction import Data, Measuring, Model, Reader, ReadOptions, Sheet
+from frothscope.prediction import Data, Historian, Measuring, Model, Reader, ReadOptions, Sheet
 from frothscope.tables import column_names, fold
+from frothscope.training._columns import own_inputs
 from frothscope.training._job import TrainingRun
 from frothscope.training._plan import TrainingPlan, check_before_measuring
 
@@ -70,7 +73,8 @@ def train(
         `auto`, `nrbo-cnn-lstm`, `pso-rvfln` or a candidate of `auto`. Several are compared on the
         same folds, and the best is kept.
     inputs : sequence of str
-        Further inputs from `labels`. For a table of your own, the inputs.
+        Further inputs from `labels` or `tags`; all tags if none is named.
+        For a table of your own, the inputs.
     group : str, optional
         A column whose rows are never split. By default, the recording.
     kind : {"number", "class"}, optional
@@ -154,13 +158,41 @@ def open_training(
     columns = [*plan.targets, *plain, *filter(None, [rule.key, rule.time])]
     sheet = None if labels is None else reader.table(labels, columns)
     opened = reader.open(data, columns, is_labelled=sheet is None)
-    tables = opened.tables if sheet is None else [sheet, *opened.tables]
+    historian = reader.historian(rule, plain)
+    tables = [
+        *([] if sheet is None else [sheet]),
+        *opened.tables,
+        *([historian.table] if historian else []),
+    ]
     plan = plan.replace(
         inputs=column_names(plan.inputs, tables),
         known_at_once=column_names(plan.known_at_once, tables),
     )
-    check_before_measuring(plan, rule, sheet, opened)
+    check_before_measuring(
+        plan.replace(inputs=[n for n in plan.inputs if not (historian and historian.table.has(n))]),
+        rule,
+        sheet,
+        opened,
+    )
+    if historian:
+        plan, historian = _with_tags(plan, rule, historian, may_add=wanted is None)
+        opened = replace(opened, historian=historian)
     return TrainingRun(plan, rule, reader, sheet, opened, setup, recipe, weights, wanted)
+
+
+def _with_tags(
+    plan: TrainingPlan, rule: JoinRule, historian: Historian, *, may_add: bool
+) -> tuple[TrainingPlan, Historian]:
+    """Make inputs of all tags, unless some are named. They are known at once."""
+    historian, inputs = historian.giving(plan.inputs), plan.inputs
+    if both := {*map(fold, plan.targets)} & {*map(fold, historian.names)}:
+        raise InputError(f"{min(both)!r} cannot be both a target and an input.")
+    if may_add and not historian.names:
+        besides = [*plan.targets, *filter(None, [rule.time]), "camera"]
+        names = own_inputs(historian.table, besides=besides)[0]
+        historian, inputs = replace(historian.giving(names), is_whole=True), (*inputs, *names)
+    at_once = _names((*plan.known_at_once, *historian.names)) if plan.assay_delay_s else ()
+    return plan.replace(inputs=inputs, known_at_once=at_once), historian
 
 
 def _names(names: str | Sequence[str]) -> tuple[str, ...]:
