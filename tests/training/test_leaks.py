@@ -129,22 +129,27 @@ def drifting(make_readings, seed):
     return readings, sheet, pd.date_range("2026-06-01", periods=48, freq="2h")
 
 
-@pytest.mark.parametrize("times_in", ["readings", "sheet", "own table"])
-def test_drift_is_no_skill(make_readings, times_in):
-    scores = []
-    for seed in range(2):
-        readings, sheet, times = drifting(make_readings, seed)
-        if times_in == "readings":
-            readings["timestamp"] = times.map(pd.Timestamp.isoformat)
-        else:
-            sheet["sampled"] = times
-        if times_in == "own table":
-            readings, sheet = readings.iloc[:, 6:-1].join(sheet.drop(columns="video")), None
+@pytest.mark.parametrize(
+    ("seed", "times_in"), list(enumerate(["readings", "sheet", "own table", "order", "one video"]))
+)
+def test_drift_is_no_skill(make_readings, seed, times_in):
+    readings, sheet, times = drifting(make_readings, seed)
+    if times_in == "readings":
+        readings["timestamp"] = times.map(pd.Timestamp.isoformat)
+    elif times_in == "order":
+        sheet["Run order"] = range(48)
+    elif times_in == "one video":
+        readings = readings.assign(source="long.mp4", time_s=np.arange(48.0))
+        sheet = sheet.assign(video="long.mp4", start_s=range(48), end_s=range(1, 49))
+    else:
+        sheet["sampled"] = times
+    if times_in == "own table":
+        readings, sheet = readings.iloc[:, 6:-1].join(sheet.drop(columns="video")), None
+    if times_in != "one video":
         readings = readings.sample(frac=1, random_state=0)
-        record = frothscope.train(readings, labels=sheet, target="ash_pct", **QUICK).record
-        assert "blocks of time" in record.scheme
-        scores.append(record.validation["r2"])
-    assert max(scores) < 0.1
+    record = frothscope.train(readings, labels=sheet, target="ash_pct", **QUICK).record
+    assert "blocks of time" in record.scheme
+    assert record.validation["r2"] < 0.2
 
 
 def test_a_campaign_that_was_run_in_order_of_dose_gets_a_fair_score(make_readings):

@@ -3,7 +3,6 @@ from ._budgets import PSO_BUDGETS as PSO_BUDGETS
 from ._folds import Indices as Indices
 from ._folds import Split as Split
 from ._folds import SplitRules as SplitRules
-from ._folds import alike_neighbours as alike_neighbours
 from ._folds import split as split
 from ._windows import causal_windows as causal_windows
 from .bands._network import train_band_network as train_band_network

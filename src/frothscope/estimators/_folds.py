@@ -49,11 +49,11 @@ class SplitRules:
         """Return rules that hold out blocks of time, with a gap as long as `targets` stay alike."""
         groups = np.unique(self.groups, return_inverse=True)[1]
         means = np.column_stack([np.bincount(groups, t) / np.bincount(groups) for t in targets.T])
-        gap = alike_neighbours(means[np.argsort(_ranks(groups, seen_s))])
+        gap = _alike_neighbours(means[np.argsort(_ranks(groups, seen_s))])
         return SplitRules(self.groups, self.classes, seen_s=seen_s, gap_groups=gap)
 
 
-def alike_neighbours(labels: NDArray[np.float64]) -> int:
+def _alike_neighbours(labels: NDArray[np.float64]) -> int:
     """Return over how many steps the rows of `labels`, in order of time, resemble each other."""
     centred, most = labels - labels.mean(axis=0), int(len(labels) * _MOST_GAP)
     for lag in range(1, most + 1):

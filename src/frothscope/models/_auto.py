@@ -76,7 +76,8 @@ def fit_candidates(
 
 
 def _choose(examples: Examples, columns: Indices, names: Sequence[str], seed: int) -> _Choice:
-    splits = split(examples.layout, folds=_INNER_FOLDS, seed=seed)
+    # A second gap inside the first would leave too few rows to choose by.
+    splits = split(replace(examples.layout, gap_groups=0), folds=_INNER_FOLDS, seed=seed)
     splits = [(train, test) for train, test in splits if len(train) > 1]
     if not splits:  # too few groups to hold any out
         return _Choice(columns, dict.fromkeys(names, 0), {names[0]: 1.0}, 1.0)

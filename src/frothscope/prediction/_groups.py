@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from frothscope import labels
 from frothscope.core import InputError
-from frothscope.estimators import alike_neighbours
 from frothscope.labels import JoinRule, Samples
 from frothscope.models import Floats
 from frothscope.prediction._rows import Rows
@@ -27,6 +26,8 @@ _REPLICATE = re.compile(
     r"|[ _.-]+r?\d{1,2}|[ _.-]*\(\d{1,2}\)|(?:[ _.-]+|(?<=\d))[a-z])"
 )
 _TEST_HEADER = re.compile(r"(test|run|sample|batch|trial|experiment)[ _]?(id|no\.?|nr|number|#)?")
+_ORDER_HEADER = re.compile(r"(.*[ _])?(order|sequence)")
+_CLOCK_HEADER = re.compile(r"(elapsed|time|hour|minute|day)s?([ _]\W*[a-z]{1,7}\W*)?")
 
 
 @dataclass(frozen=True)
@@ -39,26 +40,34 @@ class Groups:
 
 
 def times_seen_s(rows: Rows, samples: Samples, rule: JoinRule, values: Floats) -> Floats | None:
-    """Return when each row's froth was seen, if most labelled rows or their sheet tell."""
+    """Return when each row's froth was seen, or its place in time, if most labelled rows tell."""
+    table, sheet = rows.table, samples.sheet
+
+    def per_row(of_sheet: Floats) -> Floats:
+        firsts = pd.Series(of_sheet).groupby(samples.of_sheet_row).min()
+        return firsts.drop(-1, errors="ignore").reindex(samples.of_row).to_numpy()
 
     def own() -> Floats | None:
-        times = labels.row_times(rows.table, rule)
+        times = labels.row_times(table, rule)
         return times.seconds if times else None
 
-    def on_sheet() -> Floats | None:
-        for column in labels.dated_columns(samples.sheet)[:1]:
-            times_s = pd.Series(labels.read_times(samples.sheet, column, rule.time_zone).seconds)
-            return (
-                times_s.groupby(samples.of_sheet_row)
-                .min()
-                .reindex(samples.of_row)
-                .where(samples.of_row >= 0)
-                .to_numpy()
-            )
-        return None
+    def dated() -> Floats | None:
+        column = next(iter(labels.dated_columns(sheet)), None)
+        return per_row(labels.read_times(sheet, column, rule.time_zone).seconds) if column else None
+
+    def numbered() -> Floats | None:
+        column = next((c for c in sheet.columns if _ORDER_HEADER.fullmatch(fold(c))), None)
+        return per_row(sheet.numbers(column)) if column else None
+
+    def clocked() -> Floats | None:
+        """The rows of a few long recordings, or of a log, stand in order of time."""
+        column = next((c for c in table.columns if _CLOCK_HEADER.fullmatch(fold(c))), None)
+        steps = np.diff(table.numbers(column)) if column else np.empty(0)
+        is_log = (steps < 0).sum() + 1 < MIN_GROUPS <= (steps > 0).sum()
+        return np.arange(len(table), dtype=float) if is_log else None
 
     known = np.isfinite(values)
-    for read in (own, on_sheet):
+    for read in (own, dated, numbered, clocked):
         with suppress(InputError):  # nobody asked for these times, so they need not be readable
             if (times_s := read()) is not None:
                 told_s = times_s[known & np.isfinite(times_s)]
@@ -158,7 +167,8 @@ def _is_of_tests(
 ) -> bool:
     """Whether these larger groups are tests, and not days, doses or classes."""
     count = len(set(heads))
-    if not MIN_GROUPS <= count < len(set(before)):
+    are_few_and_large = count < 2 * MIN_GROUPS and len(heads) > 3 * count
+    if are_few_and_large or not MIN_GROUPS <= count < len(set(before)):
         return False
     if is_class:
         groups_before, groups = (
@@ -173,7 +183,9 @@ def _is_of_tests(
 def _value_keys(values: Floats, is_in_order: bool, *, is_series: bool) -> Floats:
     """Return keys that equal labels share. A label that wanders meets its old values by chance."""
     is_new = np.diff(values, prepend=np.nan) != 0
-    if is_series or (is_in_order and alike_neighbours(values[is_new, None])):
+    centred = values[is_new] - values[is_new].mean()
+    wanders = centred[1:] @ centred[:-1] > 1.5 * centred @ centred / np.sqrt(len(centred))
+    if is_series or (is_in_order and wanders):
         return np.cumsum(is_new, dtype=float)
     return values
 
