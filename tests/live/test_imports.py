@@ -44,6 +44,7 @@ TWO = [("ash_pct", 8, 8), ("ash_pct", 10, 8.3)]
         ("time,stream,ash_pct|@08:00,concentrate,8.1|@08:00,feed,27.5|@08:00,tails,61", STREAMS),
         ("time,What,Ash_pct|@08:00,Conc,8.1|@08:00,Feed,27.5|@08:00,Tails,61", STREAMS),
         ("time,Sample point,ash_pct|@09:00,Feed,27.5", [("feed_ash_pct", 9, 27.5)]),
+        ("time,Product,ash_pct|@08:00,Rougher 1 conc,8|@10:00,Rougher 1 conc,8.3", TWO),
         ("time,ash_pct|@08:00,8|@08:00,9|@08:00,9", [("ash_pct", 8, v) for v in (8, 9, 9)]),
         ("time,rep,ash_pct|@08:00,A,8|@08:00,B,9", [("ash_pct", 8, 8), ("ash_pct", 8, 9)]),
         ("Date,Sampled at,ash_pct|@,08:00,8|@,10:00,8.3", TWO),

@@ -261,7 +261,11 @@ def test_a_full_disk_and_a_kill_lose_nothing_that_was_served(froth_video, launch
     assert pd.read_csv(tmp_path / "assays.csv")["ash_pct"].tolist() == [8]
 
 
-def test_the_command_serves_the_simulator_and_stops_with_its_group(launch, port, tmp_path, until):
+@pytest.mark.parametrize("status", [0, 1])
+def test_the_command_stops_with_its_group_and_owns_up_to_a_loss(
+    launch, port, tmp_path, until, status
+):
+    import resource
     from urllib.request import ProxyHandler, build_opener
 
     file = tmp_path / "plant.toml"
@@ -269,15 +273,17 @@ def test_the_command_serves_the_simulator_and_stops_with_its_group(launch, port,
     command = (sys.executable, "-m", "frothscope", "serve", file, "--port", port, "--no-browser")
     server = launch(*command, port=port, stderr=subprocess.PIPE, text=True, process_group=0)
 
-    def size():
-        url = f"http://127.0.0.1:{port}/api/cameras/cell/latest"
-        with build_opener(ProxyHandler({})).open(url) as answer:
+    def get(path):
+        with build_opener(ProxyHandler({})).open(f"http://127.0.0.1:{port}/api/{path}") as answer:
             time.sleep(0.2)
-            return json.load(answer)["values"]["d32_px"]
+            return json.load(answer)
 
-    assert 20 < until(size) < 60
+    assert 20 < until(lambda: get("cameras/cell/latest")["values"]["d32_px"]) < 60
+    if status:  # not even the reserve can be written
+        resource.prlimit(server.pid, resource.RLIMIT_FSIZE, (1, 1))
+        until(lambda: get("health")["unsaved_readings"])
     os.killpg(server.pid, signal.SIGTERM)
     errors = server.communicate(timeout=240)[1]
-    assert server.returncode == 0
+    assert (server.returncode, "readings are lost" in errors) == (status, status)
     assert not re.search("Traceback|crashed|no picture|started again", errors)
-    assert not file.with_name("history.db-wal").exists()
+    assert status or not file.with_name("history.db-wal").exists()

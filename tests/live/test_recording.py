@@ -156,15 +156,19 @@ def test_a_stored_reserve_is_read(history, tmp_path):
 
 
 def test_another_programs_lock_leaves_live_values_good(make_plant, froth_video, until):
-    plant = make_plant(source=str(froth_video))
+    plant = make_plant(source=str(froth_video), every_s=1)
     with Monitor(plant) as monitor, closing(sqlite3.connect(plant.store)) as other:
         until(lambda: monitor.health().cameras["cell"].readings)
         other.execute("BEGIN IMMEDIATE")
         until(lambda: not monitor.health().ok and monitor.health().unsaved_readings > 1)
         assert "Another program" in until(monitor.alarms)[0].message
-        until(lambda: monitor.latest("cell").status != "bad")  # it never was, if each waited 5 s
-        with pytest.raises(StoreError):
-            monitor.add_assay("cell", "ash_pct", 8, at(NOW_S))
+        with monitor._store._lock:  # as an assay holds it, while it waits for the other program
+            until(
+                lambda: (
+                    monitor.health().unsaved_readings > 3
+                    and monitor.latest("cell").values["d32_px"]
+                )
+            )
         other.rollback()
         until(lambda: monitor.health().ok and not monitor.health().active_alarms)
     assert len(times_of(plant)) == monitor.health().cameras["cell"].readings

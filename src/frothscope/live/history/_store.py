@@ -66,7 +66,9 @@ class Store:
     def writing(self, patience_s: float = _BUSY_S) -> Iterator[sqlite3.Connection]:
         """Yield the connection for one transaction, which is on the disk when the block ends."""
         if not self._lock.acquire(timeout=patience_s if patience_s < _BUSY_S else 6 * _BUSY_S):
-            raise StoreError(f"The store {self.path.name} cannot be written: it is busy.")
+            raise StoreError(
+                f"The store {self.path.name} is busy. Another program may be writing to it."
+            )
         try:
             with self._explained("written"), self._db as db:
                 db.execute(f"PRAGMA busy_timeout = {round(patience_s * 1000)}").close()

@@ -22,6 +22,7 @@ _POINT_HEADER = re.compile(
     r"sample[ _]?type|strom|corriente|flujo|punto( de muestreo)?|取样点|产品"
 )
 _POINT_WORD = re.compile(r"\b(feed|heads?|conc?|concentrates?|tails?|tailings?|middlings?)\b")
+_OTHER_STREAM = re.compile(r"feed|head|tail|middling|reject|aliment|relave|cola|原|尾|入")
 #: Besides those that `is_bookkeeping` knows.
 _NUMBERING_HEADER = re.compile(
     r".*[ _.-](n°|num|number|ref|code)\.?|.*[#号]|(no|nr|n°|id)[ _.].*|"
@@ -77,7 +78,7 @@ def read_labels(
     others = [c for c in table.columns if fold(c) not in {"camera", *used, *map(fold, dated)}]
 
     point = None if is_periods else _point_column(table, others, point, cameras, moments[0])
-    points = one_spelling(table.text(point)) if point else [""] * len(table)
+    points = _points(plant, table, point, cameras) if point else [""] * len(table)
     kinds = ("number", "text") if is_periods else ("number",)
     found = [c for c in others if c != point and (names.is_known(c) or table.kind(c) in kinds)]
     left_out = [c for c in found if not (chosen or names.is_known(c)) and _is_numbering(table, c)]
@@ -89,9 +90,9 @@ def read_labels(
             start, *end = (times[row] for times in moments)
             if start is None or None in end:
                 raise InputError(f"{table.place(row)} has a value of {column} but no time.")
-            if point and not points[row] and any(points):
+            if points[row] is None:
                 raise InputError(f"{table.place(row)} has a value of {column} but no {point}.")
-            target = names.of(cameras[row], column, points[row], is_class=is_periods)
+            target = names.of(cameras[row], column, points[row] or "", is_class=is_periods)
             if (other := sources.setdefault((cameras[row], target), column)) != column:
                 raise InputError(
                     f"In {table.name}, {other!r} and {column!r} are both {target}. Choose one.",
@@ -191,6 +192,22 @@ def _point_column(
             parameter="point",
         )
     return found[0] if found else None
+
+
+def _points(
+    plant: Plant, table: Table, column: str, cameras: Sequence[str]
+) -> Sequence[str | None]:
+    """Return each row's sample point: "" for its camera's only one, and None if it lacks one."""
+    cells = pd.Series(one_spelling(table.text(column)))
+    points: list[str | None] = [cell or None for cell in cells]
+    for camera, own in cells.groupby(np.array(cameras)):
+        first, *others = sorted(set(own) - {""}) or [""]
+        if not (
+            others or plant.named(str(camera)).sample_point or _OTHER_STREAM.search(fold(first))
+        ):
+            for row in own.index:
+                points[row] = ""
+    return points
 
 
 def _is_numbering(table: Table, column: str) -> bool:
