@@ -40,7 +40,7 @@ Span = tuple[int, int]
 def label_spans(labels: Sequence[Label], rule: JoinRule) -> list[Span]:
     """Return when the froth of each label passed, and that from which its changes are taken."""
     if labels[0].end:
-        return [froth_span_ms(rule, to_ms(one.start), one.end and to_ms(one.end)) for one in labels]
+        return [froth_span_ms(rule, to_ms(one.start), to_ms(one.end)) for one in labels if one.end]
     times_s = np.array([to_ms(assay.start) / 1000 for assay in labels])
     times_s = reported_assays(times_s, np.array([one.value for one in labels], float)).times_s
     if history := History.of(times_s, assay_delay_s=None, lag_s=rule.lag_s):
@@ -135,6 +135,7 @@ def _measured_again(
 
 def _completed(then: View, now: View) -> View:
     """Return the view in which a clip was taken, with what the camera was told only later."""
-    own = then.model_dump(exclude_defaults=True)
+    # A grey card that came later is not in the picture.
+    own = then.model_dump(exclude_defaults=True) | {"reference_patch": then.reference_patch}
     area = {"region": None, "polygon": None} if then.region or then.polygon else {}
     return now.replace(**area | own)

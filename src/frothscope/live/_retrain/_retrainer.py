@@ -177,7 +177,9 @@ def _sensor(model: Model, target: str) -> Sensor:
 
 def _plan(running: Model | None, target: str) -> TrainingPlan:
     """Return the running model's options, but for those that speak of its own label sheet."""
-    plan = TrainingPlan(**(running.options if running else {}) | {"targets": [target]})
+    plan = TrainingPlan(targets=(target,))
+    if running:
+        plan = TrainingPlan(**running.options).replace(targets=plan.targets)
     if CNN_LSTMS.intersection(plan.methods) and not find_spec("torch"):
         plan = plan.replace(methods=[AUTO], window=1)  # a plant computer never needs torch
     return plan.replace(group=None, frame_split=False)
