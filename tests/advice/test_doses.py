@@ -64,7 +64,7 @@ def test_the_command_writes_the_table_and_the_page(run, tmp_path):
     assert not table.iloc[1:, 1:3].duplicated().any()
     assert table["Frother, µL"].between(30, 50).all()
     assert table["Collector, µL"].between(110, 150).all()
-    assert f"Use Frother, µL {expected['frother']:g}" in messages
+    assert f"Use Frother, µL = {expected['frother']:g}" in messages
 
     assert run("advise", tmp_path / "tests.csv", *question, "-o", tmp_path / "a.html")[0] == 0
     assert "The trade-off" in (tmp_path / "a.html").read_text("utf-8")
@@ -168,7 +168,7 @@ def test_limits_as_people_type_them(text, limit):
         (campaign(), {"limit": "mass<=1,200"}, "thousands or decimals"),
         (campaign(), {"minimise": "ash"}, "Only one column"),
         (campaign().assign(frother=40), {}, "the same 'frother'"),
-        (campaign()[::10], {}, "4 are needed"),
+        (campaign()[::12], {}, "4 are needed"),
         (campaign(np.random.default_rng(0).uniform(30, 50, (501, 2))), {}, "500 is the most"),
         (
             pd.concat([campaign(seed=s).assign(start_s=s, end_s=s + 1) for s in (0, 1)]),

@@ -75,6 +75,12 @@ def read_campaign(rows: Rows, sheet: Table, rule: JoinRule, roles: Roles) -> Cam
         notes.append(f"The {len(tests)} samples count as {tests.nunique()} independent tests.")
     rankings = {name: rank_by_correlation(medians, labels[name], tests) for name in numeric}
     rankings |= {name: rank_by_class(medians, labels[name], tests) for name in roles.classes}
+    for (
+        name
+    ) in roles.classes:  # in the order of the quantity that parts them best: low, medium, high
+        strongest = medians[rankings[name].index[:1]].sum(axis=1)
+        order = strongest.groupby(labels[name]).median().sort_values(kind="stable").index
+        labels[name] = pd.Categorical(labels[name], order)
     about = summary[["name", "source", "readings", "flags"]]
     return Campaign(rows, samples, roles, labels, medians, about, rankings, notes)
 

@@ -13,7 +13,7 @@ def dose_verdict(advice: DoseAdvice) -> str:
     best, goal = advice.best, advice.goal
     if best["status"] == "bad":
         return f"No settings can be advised: {best['reason']}."
-    settings = ", ".join(f"{title(name, advice.sheet)} {best[name]:g}" for name in goal.settings)
+    settings = _settings(advice, best)
     expected = " and ".join(
         f"{title(name, advice.sheet)} {_with_interval(best, name)}" for name in goal.responses
     )
@@ -25,11 +25,7 @@ def dose_verdict(advice: DoseAdvice) -> str:
 
 def dose_summary(advice: DoseAdvice) -> str:
     """Return the verdict, and a line for each test to run next."""
-    names = advice.goal.settings
-    further = [
-        f"Next test: {', '.join(f'{title(name, advice.sheet)} {row[name]:g}' for name in names)}."
-        for _, row in advice.table.iloc[1:].iterrows()
-    ]
+    further = [f"Next test: {_settings(advice, row)}." for _, row in advice.table[1:].iterrows()]
     return "\n".join([dose_verdict(advice), *further])
 
 
@@ -72,6 +68,12 @@ def dose_sections(advice: DoseAdvice) -> list[PageSection]:
             "Response surfaces", illustrations=surface_figures(advice) + check_figures(advice)
         ),
     ]
+
+
+def _settings(advice: DoseAdvice, row: pd.Series) -> str:
+    return ", ".join(
+        f"{title(name, advice.sheet)} = {row[name]:g}" for name in advice.goal.settings
+    )
 
 
 def _with_interval(row: pd.Series, name: str) -> str:

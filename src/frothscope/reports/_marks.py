@@ -109,7 +109,11 @@ class Colouring:
 
     @cached_property
     def _classes(self) -> list[str]:
-        return [] if self.values.dtype.kind == "f" else sorted(set(self.values.dropna()))
+        return (
+            []
+            if self.values.dtype.kind == "f"
+            else list(self.values.dropna().sort_values().unique())
+        )
 
     @cached_property
     def _scale(self) -> Any:

@@ -215,7 +215,7 @@ def _advise(sheet: Table, goal: Goal, next_tests: int, inputs: list[Path]) -> Do
         if tests[limit.column].dropna().between(limit.least, limit.most).all()
     ]
     status = "bad" if is_bad else "uncertain" if doubts else "good"
-    purposes = _purposes(table[_CHANCE][1:], together, explains_nothing, chance >= CONFIDENCE)
+    purposes = _purposes(search, points, together, explains_nothing)
     table.insert(0, "kind", ["best"] + ["next"] * len(further))
     # A test to run is no setting to use, however likely it is to keep the limits.
     table["status"] = [status] + ["uncertain"] * len(further)
@@ -260,24 +260,22 @@ def _edges(goal: Goal, design: Design, best: Floats) -> list[str]:
 
 
 def _purposes(
-    chances: pd.Series, together: list[str], explains_nothing: bool, is_kept: bool
+    search: Search, points: Floats, together: list[str], explains_nothing: bool
 ) -> list[str]:
-    """Say what each further test is for."""
-    if together:
-        shared = f"tells the effects of {' and '.join(together)} apart"
-    elif explains_nothing:
-        shared = "shows whether the settings matter at all"
-    elif not is_kept:
-        shared = "shows whether the limits can be kept"
-    else:
-        shared = ""
-    return [
-        "a test to run: it "
-        + (
-            shared
-            or (
-                "may prove better" if chance >= CONFIDENCE else "shows where the limits are reached"
-            )
-        )
-        for chance in chances
-    ]
+    """Say what each test is for. The first point is the best so far."""
+    outlook, objective = search.outlook(points), search.goal.objective
+    hopes = outlook.merits + (2 * outlook.errors[objective] if objective else 0)
+    purposes = []
+    for chance, hope in zip(outlook.chances[1:], hopes[1:], strict=True):
+        if together:
+            purpose = f"tells the effects of {' and '.join(together)} apart"
+        elif explains_nothing:
+            purpose = "shows whether the settings matter at all"
+        elif outlook.chances[0] < CONFIDENCE:
+            purpose = "shows whether the limits can be kept"
+        elif chance < CONFIDENCE:
+            purpose = "shows where the limits are reached"
+        else:
+            purpose = "may prove better" if hope > outlook.merits[0] else "narrows the intervals"
+        purposes.append(f"a test to run: it {purpose}")
+    return purposes

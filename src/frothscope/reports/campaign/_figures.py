@@ -112,7 +112,7 @@ def _scatter(
         x = np.where(
             codes < 0,
             np.nan,
-            codes + 0.5 * (x.groupby(x).cumcount() / x.groupby(x).transform("size") - 0.5),
+            codes + 0.5 * (x.groupby(codes).cumcount() / x.groupby(codes).transform("size") - 0.5),
         )
         names = [shortened(name, 12) for name in classes]
         tilt: dict[str, Any] = {"rotation": 25, "ha": "right", "rotation_mode": "anchor"}

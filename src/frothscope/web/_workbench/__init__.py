@@ -11,7 +11,14 @@ from frothscope.web._app import new_app
 from frothscope.web._guard import LOOPBACK_NAMES
 from frothscope.web._server import Address, serve
 from frothscope.web._token import new_token, require_token
-from frothscope.web._workbench import _files, _labelling, _looking, _measuring, _modelling
+from frothscope.web._workbench import (
+    _campaigns,
+    _files,
+    _labelling,
+    _looking,
+    _measuring,
+    _modelling,
+)
 from frothscope.web._workbench._bench import Workbench
 
 
@@ -45,7 +52,7 @@ def workbench_app(folder: PathLike) -> FastAPI:
         lifespan=lifespan,
     )
     app.state.workbench = bench
-    for module in (_files, _looking, _measuring, _labelling, _modelling, _presets):
+    for module in (_files, _looking, _measuring, _labelling, _modelling, _campaigns, _presets):
         app.include_router(module.routes, prefix="/api", dependencies=[Depends(require_token)])
 
     @app.get("/healthz")

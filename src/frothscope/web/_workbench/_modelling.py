@@ -29,6 +29,8 @@ class Predict(Saving):
     recordings: Annotated[list[str], Field(min_length=1)]
     view: str | None = None
     labels: SheetChoice | None = None
+    per_label: bool = False
+    mass: str | None = None
     fps: float | None = None
     name_time: str | None = None
 
@@ -76,7 +78,9 @@ def predict(bench: Bench, asked: Predict) -> Job:
         estimates = model.predict(
             sources,
             labels=sheet,
-            per_source=True,
+            per_source=not asked.per_label,
+            per_label=asked.per_label,
+            mass=asked.mass if asked.per_label else None,
             view=view,
             fps=asked.fps,
             name_time=asked.name_time,

@@ -1,4 +1,4 @@
-// A model's report, from the sections that the library wrote.
+// A report, from the sections that the library wrote.
 import { h } from "./dom.js";
 import { notes, notice, stack, table } from "./parts.js";
 import { describe } from "./quantities.js";
@@ -18,12 +18,14 @@ export function scoreTable(target, headings, rows) {
 const illustration = ({ uri, caption, is_wide }) =>
   h("figure", { class: is_wide && "wide" }, h("img", { src: uri, alt: caption }), h("figcaption", null, caption));
 
-export const modelReport = (sections) =>
-  sections.map(({ target, title, text, verdict: [verdict, isGood], scores, illustrations, notes: lines }) =>
-    stack(
-      h("h3", null, title),
-      notice(verdict, isGood ? null : "bad"),
-      text.map((paragraph) => h("p.muted", null, paragraph)),
-      scoreTable(target, ...scores),
-      h("div.illustrations", null, illustrations.map(illustration)),
-      notes(lines)));
+export const reportSection = ({ target, title, text, verdict, scores, grid, photos, illustrations, notes: lines }) =>
+  stack(
+    h("h3", null, title),
+    verdict && notice(verdict[0], verdict[1] ? null : "bad"),
+    text.map((paragraph) => h("p.muted", null, paragraph)),
+    scores && scoreTable(target, ...scores),
+    grid.length > 0 && table(grid[0], grid.slice(1), { isNumber: (column) => column > 0 && column < grid[0].length - 1 }),
+    h("div.illustrations", null, [...photos, ...illustrations].map(illustration)),
+    notes(lines));
+
+export const modelReport = (sections) => sections.map(reportSection);

@@ -16,7 +16,7 @@ export function showJobs(jobs) {
 }
 
 export async function startJob(kind, settings) {
-  const job = await askingToReplace((replace) => post(kind, { ...settings, replace }));
+  const job = await askingToReplace((replace) => post(kind, replace ? { ...settings, replace } : settings));
   if (job) showJobs({ ...latest, [kind]: job });
 }
 

@@ -1,7 +1,9 @@
 // The workbench: its pages, and a watch on the server.
 import { get, repeat } from "../shared/api.js";
 import { showOffline, route } from "../shared/shell.js";
+import { showCampaign } from "./campaign.js";
 import { showConditions } from "./conditions.js";
+import { showDoses } from "./doses.js";
 import { showJobs } from "./jobs.js";
 import { showLabels } from "./labels.js";
 import { showMeasure } from "./measure.js";
@@ -19,6 +21,8 @@ route({
   conditions: { title: "Conditions", show: showConditions, parent: "labels" },
   train: { title: "Train", show: showTrain },
   predict: { title: "Predict", show: showPredict },
+  campaign: { title: "Campaign", show: showCampaign },
+  doses: { title: "Doses", show: showDoses },
 });
 acceptDrops();
 

@@ -1,0 +1,169 @@
+"""Routes for the campaign report, the summary and the advice on doses."""
+
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Literal
+
+import pandas as pd
+from fastapi import APIRouter, Response
+
+from frothscope import advice, campaigns, reports
+from frothscope.core import InputError, Section
+from frothscope.tables import read_table, write_table
+from frothscope.web._app import download
+from frothscope.web._workbench._bench import Bench, Saving
+from frothscope.web._workbench._jobs import Job
+from frothscope.web._workbench._kept import Kept
+from frothscope.web._workbench._labelling import SheetChoice
+
+routes = APIRouter()
+
+_Page = Literal["campaign", "doses"]
+
+
+class Joining(Section):
+    """Readings, perhaps a sheet, and how they meet."""
+
+    readings: str
+    labels: SheetChoice | None = None
+    key: str | None = None
+    time: str | None = None
+    time_zone: str | None = None
+    sample_window: str | None = None
+    lag: str | None = None
+
+    def keywords(self, bench: Bench) -> dict[str, Any]:
+        if not self.labels:
+            return {}
+        rule = self.model_dump(include={"key", "time", "time_zone", "sample_window", "lag"})
+        return {"labels": bench.folder.file(self.labels.name), **rule, **self.labels.read_options()}
+
+    @property
+    def files(self) -> list[str]:
+        return [self.readings, *([self.labels.name] if self.labels else [])]
+
+
+class Summarize(Joining, Saving):
+    pass
+
+
+class Compare(Joining):
+    target: list[str] = []
+    vary: list[str] = []
+    figures: bool = False
+
+
+class Advise(Section):
+    labels: SheetChoice
+    vary: list[str]
+    maximise: str | None = None
+    minimise: str | None = None
+    limit: list[str] = []
+    next_tests: int = 3
+
+
+@routes.get("/kept/{page}")
+def kept(bench: Bench, page: _Page) -> dict[str, Any]:
+    return Kept(bench.folder, page).form()
+
+
+@routes.put("/kept/{page}")
+def keep(bench: Bench, page: _Page, form: dict[str, Any]) -> None:
+    Kept(bench.folder, page).save_form(form)
+
+
+@routes.get("/kept/{page}/result")
+def kept_result(bench: Bench, page: _Page) -> dict[str, Any] | None:
+    return Kept(bench.folder, page).result()
+
+
+@routes.get("/kept/{page}/file")
+def kept_file(bench: Bench, page: _Page, result: str, name: str) -> Response:
+    content = Kept(bench.folder, page).file(result, name)
+    return download(name, lambda path: path.write_bytes(content))
+
+
+@routes.post("/roles")
+def roles(bench: Bench, choice: SheetChoice) -> dict[str, Any]:
+    """A sheet's columns by kind, and which of them look like doses and like results."""
+    sheet = choice.table(bench, [])
+    try:
+        guess = campaigns.guess_roles(sheet)
+    except InputError:  # the fault is told if its column is chosen
+        guess = campaigns.Roles((), (), ())
+    kinds = {name: sheet.kind(name) for name in sheet.columns}
+    return {"columns": kinds, "vary": guess.doses, "target": guess.assays + guess.classes}
+
+
+@routes.post("/summary")
+def summary(bench: Bench, asked: Summarize) -> None:
+    inputs = [bench.folder.file(name) for name in asked.files]
+    suffixes = ".csv", ".xlsx", ".parquet"
+    output = bench.folder.output(asked.output, *suffixes, replace=asked.replace, inputs=inputs)
+    write_table(campaigns.summarize(inputs[0], **asked.keywords(bench)), output)
+
+
+@routes.post("/campaign")
+def campaign(bench: Bench, asked: Compare) -> Job:
+    folder, keywords = bench.folder, asked.keywords(bench)
+    readings = folder.file(asked.readings)
+
+    def make() -> tuple[reports.Report, None]:
+        table = read_table(readings)
+        measured = set(table.text("source")) if table.has("source") else set()
+        # By the name that the readings give them, which a path alone would not tell.
+        found = map(folder.recording, folder.listing()["recordings"])
+        videos = [recording for recording in found if recording.name in measured]
+        made = reports.make_report(
+            readings, target=asked.target, vary=asked.vary, filmed=videos, **keywords
+        )
+        return made, None
+
+    return _start(bench, "campaign", "the campaign report", asked.files, make, asked.figures)
+
+
+@routes.post("/doses")
+def doses(bench: Bench, asked: Advise) -> Job:
+    sheet = bench.folder.file(asked.labels.name)
+
+    def make() -> tuple[reports.Report, pd.DataFrame]:
+        question = asked.model_dump(exclude={"labels"})
+        found = advice.advise(sheet, **question, **asked.labels.read_options())
+        return reports.make_report(found), found.table
+
+    return _start(bench, "doses", "the advice", [asked.labels.name], make, True)
+
+
+def _start(
+    bench: Bench,
+    page: _Page,
+    what: str,
+    inputs: list[str],
+    make: Callable[[], tuple[reports.Report, pd.DataFrame | None]],
+    with_figures: bool,
+) -> Job:
+    """Make a report as a job, and keep it with its downloads."""
+    kept = Kept(bench.folder, page)
+
+    def work(job: Job) -> None:
+        versions = kept.versions(inputs)
+        report, table = make()
+        with TemporaryDirectory() as scratch:
+            files, figures = [Path(scratch, f"{page}.html")], Path(scratch, f"{page}-figures")
+            report.write(files[0], figures if with_figures else None)
+            if table is not None:
+                files.append(Path(scratch, f"{page}.xlsx"))
+                write_table(table, files[-1])
+            if with_figures:
+                files.append(Path(shutil.make_archive(str(figures), "zip", figures)))
+            sections = [section.as_json() for section in report.sections]
+            said = {note for section in report.sections for note in section.notes}
+            warnings = [note for note in job.notes if note not in said]
+            job.notes.clear()  # they stay with the result
+            job.hear("Saving")
+            shown = {"origin": report.origin, "sections": sections, "warnings": warnings}
+            kept.save_result(shown, versions, files)
+
+    return bench.jobs.start(page, what, work)
