@@ -6,9 +6,10 @@ import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from types import SimpleNamespace
 from urllib.request import ProxyHandler, build_opener
 
 import numpy as np
@@ -30,6 +31,7 @@ from frothscope.live.history import (
     find_labels,
     trend,
 )
+from frothscope.live.history._schema import migrate
 
 DAY_S, NOW_S = 86400, time.time() // 60 * 60
 STORED = Path(__file__).parents[1] / "stored"
@@ -196,7 +198,12 @@ def test_a_history_that_is_deleted_comes_back_with_an_alarm(history, until, patt
 def spoil(path, how):
     content, noise = bytearray(path.read_bytes()), np.random.default_rng(0).bytes
     middle = len(content) // 8192 * 4096
-    place = {"header": (0, 100), "pages": (middle, middle + 12288), "all": (0, len(content))}
+    place = {
+        "header": (0, 100),
+        "first page": (0, 4096),
+        "pages": (middle, middle + 12288),
+        "all": (0, len(content)),
+    }
     if how in place:
         content[slice(*place[how])] = noise(place[how][1] - place[how][0])
     path.write_bytes(content[: middle * 3 // 2] if how == "cut" else content)
@@ -204,7 +211,13 @@ def spoil(path, how):
 
 @pytest.mark.parametrize(
     ("how", "least", "assays"),
-    [("header", 2000, 1), ("pages", 1980, 1), ("cut", 1400, 1), ("all", 0, 0)],
+    [
+        ("header", 2000, 1),
+        ("first page", 2000, 1),
+        ("pages", 1980, 1),
+        ("cut", 1400, 1),
+        ("all", 0, 0),
+    ],
 )
 def test_a_damaged_history_is_set_aside_and_salvaged(history, how, least, assays):
     times_s = NOW_S - np.arange(2000)[::-1]
@@ -222,13 +235,24 @@ def test_a_damaged_history_is_set_aside_and_salvaged(history, how, least, assays
     assert f"{len(times_of(plant)):,} readings" in message
 
 
-def test_a_damaged_history_of_format_1_is_salvaged_into_todays(make_plant):
+@pytest.mark.parametrize(
+    ("how", "is_converted", "labels"),
+    [("header", False, 2), ("header", True, 2), ("first page", False, 2), ("first page", True, 2)],
+)
+def test_a_damaged_history_of_format_1_is_salvaged_into_todays(
+    make_plant, how, is_converted, labels
+):
     plant = make_plant()
     with closing(sqlite3.connect(plant.store)) as db:
-        db.executescript((STORED / "history-1.sql").read_text(encoding="utf-8"))
-    spoil(plant.store, "header")
+        migrate(db, 1)  # in the release's order, so that the tables begin where it put them
+        dump = (STORED / "history-1.sql").read_text(encoding="utf-8")
+        db.executescript(dump.replace("CREATE TABLE", "CREATE TABLE IF NOT EXISTS"))
+    if is_converted:
+        Store(plant.store).close()
+    spoil(plant.store, how)
     with keeper_of(plant) as keeper:
-        assert (len(times_of(plant)), len(find_labels(keeper.store, "cell"))) == (4, 2)
+        assert (len(times_of(plant)), len(find_labels(keeper.store, "cell"))) == (4, labels)
+    assert export(plant, plant.store.with_name("out.csv")) == 4
 
 
 @linux
@@ -242,6 +266,17 @@ def test_damage_that_is_met_later_is_mended_then(history):
         keeper.tend()
         assert "was damaged" in keeper.events[0][1]
     assert len(times_of(plant)) > 1980 and times_of(plant)[-1] == NOW_S
+
+
+def test_a_converted_history_that_loses_its_first_page_keeps_its_readings(make_plant, fill):
+    plant = make_plant()
+    with closing(sqlite3.connect(plant.store, isolation_level=None)) as db:
+        migrate(db, 1)
+        fill(SimpleNamespace(writing=lambda: nullcontext(db)), plant, NOW_S - np.arange(99)[::-1])
+    Store(plant.store).close()
+    spoil(plant.store, "first page")
+    with keeper_of(plant) as keeper:
+        assert (len(times_of(plant)), find_labels(keeper.store, "cell")) == (99, [])
 
 
 def test_a_file_that_is_no_history_stays_where_it_is(make_plant, tmp_path):

@@ -133,7 +133,9 @@ def keep_evidence(store: Store, evidence: Evidence, labels: Sequence[Label]) -> 
         with suppress(StoreError):  # the labels are stored, and must not be called refused
             rules = join_rules(store, camera)
         own = [
-            (to_ms(one.start), one.end and to_ms(one.end)) for one in labels if one.camera == camera
+            (to_ms(one.start), to_ms(one.end) if one.end else None)
+            for one in labels
+            if one.camera == camera
         ]
         evidence.keep(camera, [froth_span_ms(rule, *times) for times in own for rule in rules])
 

@@ -30,4 +30,4 @@ def mend_deadbands(server: Server) -> None:
         subscription.monitored_item_srv = _Items(subscription, service.aspace)
         return created
 
-    service.create_subscription = create_mended  # type: ignore[method-assign]
+    service.create_subscription = create_mended

@@ -83,7 +83,7 @@ def read_labels(
     found = [c for c in others if c != point and (names.is_known(c) or table.kind(c) in kinds)]
     left_out = [c for c in found if not (chosen or names.is_known(c)) and _is_numbering(table, c)]
 
-    entries, sources = [], {}
+    entries, sources = [], dict[tuple[str, str], str]()
     for column in map(table.find, chosen or [c for c in found if c not in left_out]):
         values = _classes(table, column) if is_periods else table.numbers(column)
         for row in np.flatnonzero(values != "" if is_periods else np.isfinite(values)).tolist():

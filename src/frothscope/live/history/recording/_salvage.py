@@ -12,7 +12,8 @@ from typing import Any
 from frothscope.live.history._schema import HISTORY_FORMAT, migrate
 from frothscope.live.history._store import file_uri
 
-_HEADER_BYTES = 100
+_HEADER_BYTES, _PAGE_BYTES = 100, 4096
+_TYPES = {"INTEGER": int, "REAL": float, "TEXT": str, "BLOB": bytes}
 _ROWS_PER_READ = 500
 _LAST_ROW = 2**48
 #: Copied last, in this order, so that a disk without room for all keeps what people entered.
@@ -23,17 +24,14 @@ def salvage(damaged: Path, new: Path) -> dict[str, int]:
     """Make a store at `new` of each row of `damaged` that is whole. Count each table's rows."""
     with ExitStack() as stack:
         target = stack.enter_context(closing(sqlite3.connect(new, isolation_level=None)))
-        source = stack.enter_context(closing(_opened(damaged)))
-        if not (version := _version(source)):
-            scratch = stack.enter_context(TemporaryDirectory(prefix=".salvage-", dir=new.parent))
-            with suppress(OSError):
-                copy = _with_new_header(damaged, Path(scratch))
-                source = stack.enter_context(closing(_opened(copy)))
-                version = _version(source)
-        migrate(target, version or HISTORY_FORMAT)
-        if version:
-            _copy(source, target)
-            migrate(target)
+        scratch = stack.enter_context(TemporaryDirectory(prefix=".salvage-", dir=new.parent))
+        for path in _attempts(damaged, Path(scratch)):
+            with closing(_opened(path)) as source:
+                if version := _version(source):
+                    migrate(target, version)
+                    _copy(source, target)
+                    break
+        migrate(target)
         count = "SELECT count(*) FROM {}".format
         return {table: target.execute(count(table)).fetchone()[0] for table in _tables(target)}
 
@@ -66,29 +64,47 @@ def _version(db: sqlite3.Connection) -> int | None:
     return version
 
 
-def _with_new_header(damaged: Path, folder: Path) -> Path:
-    copy, model = folder / "copy.db", folder / "model.db"
-    with closing(sqlite3.connect(model, isolation_level=None)) as empty:
-        empty.execute("PRAGMA journal_mode = WAL").close()
-        migrate(empty)
-    header = bytearray(model.read_bytes()[:_HEADER_BYTES])
-    header[28:32] = bytes(4)  # the count of pages, which then follows from the file's size
-    with Path(shutil.copyfile(damaged, copy)).open("r+b") as file:
-        file.write(header)
-    with suppress(FileNotFoundError):
-        shutil.copyfile(f"{damaged}-wal", f"{copy}-wal")
-    return copy
+def _attempts(damaged: Path, folder: Path) -> Iterator[Path]:
+    """Yield the file; then a copy with an empty store's header; then with its whole first page.
+
+    That page leads to the tables, which begin on the same pages in all stores made in one format.
+    """
+    yield damaged
+    try:
+        copy = Path(shutil.copyfile(damaged, folder / "copy.db"))
+    except OSError:  # no room
+        return
+    pages = [(version, _PAGE_BYTES) for version in range(HISTORY_FORMAT, 0, -1)]
+    for version, size in [(HISTORY_FORMAT, _HEADER_BYTES), *pages]:
+        with closing(sqlite3.connect(":memory:", isolation_level=None)) as empty:
+            migrate(empty, version)
+            start = bytearray(empty.serialize()[:size])
+        start[28:32] = bytes(4)  # the count of pages, which then follows from the file's size
+        with copy.open("r+b") as file:
+            file.write(start)
+        with suppress(FileNotFoundError):
+            shutil.copyfile(f"{damaged}-wal", f"{copy}-wal")
+        if size == _HEADER_BYTES or version == 1 or _leads_to_labels(copy):
+            yield copy
+
+
+def _leads_to_labels(path: Path) -> bool:
+    query = "SELECT typeof(target), typeof(entered_by) FROM labels NOT INDEXED LIMIT 1"
+    with suppress(sqlite3.DatabaseError), closing(_opened(path)) as db:
+        return db.execute(query).fetchone() in (None, ("text", "text"))
+    return False
 
 
 def _copy(source: sqlite3.Connection, target: sqlite3.Connection) -> None:
     tables = [name for name in _tables(target) if name not in _LARGE] + list(_LARGE)
     for table in tables:
-        columns = [row[1] for row in target.execute(f"PRAGMA table_info({table})")]
+        described = target.execute(f"PRAGMA table_info({table})")
+        columns = {name: _TYPES.get(kind, object) for _, name, kind, *_ in described}
         insert = f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(columns))})"
         layouts = {number for [number] in target.execute("SELECT id FROM layouts")}
-        for rows in _readable(source, table, columns):
+        for rows in _readable(source, table, list(columns)):
             named = (dict(zip(columns, row, strict=True)) for row in rows)
-            whole = [tuple(row.values()) for row in named if _is_whole(row, layouts)]
+            whole = [tuple(row.values()) for row in named if _is_whole(row, columns, layouts)]
             try:
                 with target:
                     target.execute("BEGIN")
@@ -119,7 +135,9 @@ def _readable(db: sqlite3.Connection, table: str, columns: list[str]) -> Iterato
         count, missed = min(2 * count, _ROWS_PER_READ), 0
 
 
-def _is_whole(row: dict[str, Any], layouts: set[int]) -> bool:
+def _is_whole(row: dict[str, Any], types: dict[str, type], layouts: set[int]) -> bool:
+    if not all(value is None or isinstance(value, types[name]) for name, value in row.items()):
+        return False
     try:
         for column in row.keys() & {"content", "estimates"}:
             json.loads(row[column])
