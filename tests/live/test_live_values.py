@@ -15,10 +15,10 @@ from frothscope.core import Flag
 from frothscope.live import _alarms, _camera_state, export
 from frothscope.live._camera_setup import arrange, clip_timing
 from frothscope.live.cameras import RawClip, simulated_raw_clip
+from frothscope.live.cameras._raw_clip import Item, runs
 from frothscope.live.history import LabelEntry, add_labels, remove_label
 from frothscope.live.history._choices import Choices
 from frothscope.live.history._evidence import Evidence
-from frothscope.live.history._size import forget_size
 from frothscope.live.history._store import Store
 from frothscope.live.history.recording import Recorder
 from frothscope.live.processes import _worker
@@ -97,8 +97,11 @@ def test_no_value_outlasts_three_periods_or_a_fault(make_rig, lab_models):
     latest = rig.read(30, {"speed_px_s": np.nan}, [Flag.TOO_FAST])
     assert (latest.numbers()["speed_px_s"], latest.numbers()["d32_px"]) == (
         (None, "bad"),
-        (1, "uncertain"),
+        (1, "good"),
     )
+    numbers = rig.read(32, {}, [Flag.BLURRED]).numbers()
+    statuses = [numbers[name][1] for name in ("d32_px", "speed_px_s", "grey_mean")]
+    assert statuses == ["uncertain", "good", "good"]
     rig.clock.now_s = 36
     rig.cell.lose("no picture")
     assert is_blank(rig.read(35, {}))  # it was taken before the fault, and measured after it
@@ -113,12 +116,41 @@ def test_a_camera_whose_resolution_changes_is_bad_until_its_view_is_set_again(ma
     assert rig.film(4).values["d32_mm"]
 
     restarted = make_rig(**camera)
-    assert "now 200x150, not 400x300" in restarted.film(6, step=2).reason
+    assert "200 x 150, but the view is for 400 x 300" in restarted.film(6, step=2).reason
     assert restarted.cell.photo().size_px == (200, 150)
-    forget_size(restarted.store, "cell")
-    restarted.cell.rearrange(restarted.camera_setup)
-    assert restarted.film(8, step=2).values["d32_mm"]
-    assert make_rig(**camera | {"view": {"mm_per_px": 0.4}}).film(10).values["d32_mm"]
+    assert restarted.cell.info().view.size_px == (400, 300)
+
+    def speed_at_half_size(**view):
+        return make_rig(source="usb:0", view=view).film(8, step=2).values["speed_mm_s"]
+
+    true = pytest.approx(rig.film(8).values["speed_mm_s"], rel=0.02)
+    assert speed_at_half_size(mm_per_px=0.8, lip_deg=90) is None
+    assert speed_at_half_size(mm_per_px=0.8, region=(0, 0, 100, 100)) is None
+    assert speed_at_half_size(mm_per_px=0.8, same_scene=True) == true
+    assert speed_at_half_size(mm_per_px=1.6) == true
+
+
+def test_a_window_that_stays_dirty_raises_an_alarm(make_rig):
+    rig, dirty = make_rig(fault_delay_s=10), [Flag.DIRTY_WINDOW]
+    story = [dirty] * 2 + [[]] * 7 + [dirty] * 3 + [[]] + [dirty] * 2 + [[]] * 6
+    active = []
+    for step, flags in enumerate(story):
+        rig.read(2 * step, {}, flags)
+        active.append([alarm.name for alarm in rig.alarms.standing() if not alarm.cleared])
+    assert active == [[]] * 14 + [["dirty_window"]] * 5 + [[]] * 2
+
+
+def test_clips_move_out_of_step_with_a_scraper(make_rig):
+    rig = make_rig()
+    timing = replace(clip_timing(rig.camera_setup.setup), late_s=rig.cell.phase.late_s)
+    rgb, clips = np.zeros((32, 32, 3), np.uint8), []
+    for run in runs((Item(rgb, n / 25, n / 25) for n in range(300)), timing, is_live=False):
+        raw_clip = RawClip(*run.place, pictures=tuple(item.content for item in run.items))
+        clips.append(_worker.cut_raw_clip(raw_clip, rig.camera_setup.setup).clip)
+        is_scraped = run.first_s % 2 < 0.8
+        rig.read(run.first_s, {}, [Flag.PASSING_OBJECT] * is_scraped)
+    assert [clip.still.frame.index % 50 > 20 for clip in clips] == [False] * 2 + [True] * 4
+    assert {len(clip.pictures) for clip in clips} == {13}
 
 
 def test_a_clip_that_breaks_the_measuring_spares_its_process(make_rig, monkeypatch):

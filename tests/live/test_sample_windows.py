@@ -71,5 +71,5 @@ def test_held_assays_are_estimated_live_as_by_predict(make_plant, make_readings,
         estimator.follow_assays()
         for time_ms, row in zip(times_ms[160:].tolist(), values[160:], strict=True):
             reading = Reading(row, np.empty(0, np.float32), frozenset())
-            found.append(estimator.estimate(time_ms, reading, {}, "")["ash_pct"].estimate)
+            found.append(estimator.estimate(time_ms, reading, {})["ash_pct"].estimate)
     assert found == pytest.approx(model.predict(readings, labels=sheet)["estimate"][160:].tolist())

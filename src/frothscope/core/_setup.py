@@ -22,7 +22,7 @@ class Setup(Settings):
     def sized(self, view: View) -> View:
         """Return a view for further readings: of this size, unless it has its own scale."""
         is_own = view.size_px or view.mm_per_px != self.view.mm_per_px
-        return view if is_own else view.replace(size_px=self.size_px)
+        return view if is_own else view.replace(size_px=self.view.size_px or self.size_px)
 
     def size_conflict(self, other: "Setup") -> str:
         """Name the two sizes if one scale, or none, stands for both; else return ""."""

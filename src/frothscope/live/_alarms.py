@@ -9,8 +9,8 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import count
 
-from frothscope.core import InputError
-from frothscope.live._config import AlarmRule, Plant
+from frothscope.core import Flag, InputError
+from frothscope.live._config import AlarmRule, CameraSettings, Plant
 from frothscope.live._values import Alarm, Latest, unit_of
 from frothscope.live.history import (
     Evidence,
@@ -44,6 +44,8 @@ class Alarms:
         self._unsaved: dict[int, Alarm] = {}
         #: For an alarm whose cause differs from its state: since when, and when that was last seen.
         self._pending_s: dict[_Key, tuple[float, float]] = {}
+        #: By camera, when its window was last seen dirty.
+        self._dirty_s: dict[str, float] = {}
         self._events_s: dict[_Key, float] = {}
         self._standing = {alarm.id: alarm for alarm in standing_alarms(store)}
         self._active = {(a.camera, a.name): a.id for a in self._standing.values() if not a.cleared}
@@ -51,7 +53,7 @@ class Alarms:
         defined = {
             (camera.name, name)
             for camera in plant.camera
-            for name in ("camera", *(rule.name for rule in camera.alarm))
+            for name in ("camera", Flag.DIRTY_WINDOW, *(rule.name for rule in camera.alarm))
         }
         for key in self._active.keys() - defined:
             self._clear(key)
@@ -66,6 +68,9 @@ class Alarms:
                     self._follow((camera.name, "camera"), latest.reason, camera.fault_delay_s)
                 else:
                     self._follow((camera.name, "camera"), "", 0)
+                dirty = (camera.name, Flag.DIRTY_WINDOW.value)
+                dirt = self._dirt(camera, latest)
+                self._follow(dirty, dirt, camera.fault_delay_s if dirt else 0, 3 * camera.every_s)
                 for rule in camera.alarm:
                     key = (camera.name, rule.name)
                     cause = _cause(rule, latest, key in self._active)
@@ -105,6 +110,14 @@ class Alarms:
                 alarm = self._put(alarm.model_copy(update=seen))
         self.save()
         return alarm
+
+    def _dirt(self, camera: CameraSettings, latest: Latest) -> str | None:
+        """Faint dirt is not found in every reading, so a short time without it proves nothing."""
+        if Flag.DIRTY_WINDOW in latest.flags:
+            self._dirty_s[camera.name] = time.monotonic()
+            return "the window is dirty: clean it"
+        since_s = time.monotonic() - self._dirty_s.get(camera.name, -math.inf)
+        return None if latest.status == "bad" or since_s < camera.fault_delay_s else ""
 
     def _follow(self, key: _Key, cause: str | None, delay_s: float, unknown_s: float = 0) -> None:
         """`cause` is "" when all is well, and None when that is unknown.

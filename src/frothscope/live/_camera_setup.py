@@ -154,6 +154,8 @@ def arrange(
         measured = [(r.path, r.model.measuring) for r in models.values() if r.model.measuring]
         implied = measured[0][1].setup.recipe if measured else PRESETS["default"]
         view = choices.view or camera.view
+        for _, measuring in measured:
+            view = measuring.setup.sized(view)
         setup = Setup(
             recipe=recipe or camera.recipe or implied,
             view=view.replace(**{key: None for key in View.AIR_TAGS if key in camera.process_tags}),

@@ -11,12 +11,13 @@ from dataclasses import replace
 import numpy as np
 
 from frothscope.analysis import Reading
-from frothscope.core import UNUSABLE, Flag, View
+from frothscope.core import Flag, View, picture_fault
 from frothscope.live._advising import Advising
 from frothscope.live._camera_setup import CameraSetup
 from frothscope.live._estimator import Estimator
 from frothscope.live._values import (
     Advice,
+    CameraInfo,
     Counters,
     Latest,
     Photo,
@@ -28,7 +29,7 @@ from frothscope.live._values import (
 from frothscope.live.cameras import RawClip
 from frothscope.live.history import Batch, Evidence, Recorder, Store, keep_size, known_size
 from frothscope.live.inputs import Tag
-from frothscope.live.processes import MeasureJob, MeasureResult
+from frothscope.live.processes import MeasureJob, MeasureResult, Phase
 
 _log = logging.getLogger(__name__)
 
@@ -62,6 +63,8 @@ class CameraState:
         # A file or the simulator changes its size only when the user names another.
         self._is_camera = camera_setup.camera.kind not in ("file", "simulator")
         self._size_px = self._known_size(camera_setup)
+        self._is_size_kept = False
+        self.phase = Phase(camera_setup.setup)
         self._lock = threading.Lock()
         self._counts: Counter[str] = Counter()
         self._measuring_s = 0.0
@@ -126,6 +129,11 @@ class CameraState:
                 reason = "no recent reading"
         return self.camera_setup.bad(reason, last.timestamp if last else None)
 
+    def info(self) -> CameraInfo:
+        """Return how the camera is measured. Its view names the size that it is held to."""
+        with self._lock:
+            return self.camera_setup.info.model_copy(update={"view": self._sized_view()})
+
     def photo(self) -> Photo | None:
         self._asked_s = time.monotonic()
         return self._photo
@@ -145,6 +153,7 @@ class CameraState:
         size_px = self._known_size(camera_setup)
         with self._lock:
             self.camera_setup, self._estimator, self._size_px = camera_setup, estimator, size_px
+            self._is_size_kept = False
             self._drawn_s = -math.inf
 
     def follow_assays(self) -> None:
@@ -163,16 +172,15 @@ class CameraState:
     def job(self, raw_clip: RawClip) -> tuple[CameraSetup, MeasureJob]:
         """Say how a raw clip is to be measured, and what is to be done with it besides."""
         with self._lock:
-            camera_setup, size_px = self.camera_setup, self._size_px
+            camera_setup, view = self.camera_setup, self._sized_view()
         now_s, every_s = time.monotonic(), camera_setup.camera.every_s
         timestamp = from_ms(round((time.time() - (now_s - raw_clip.taken_s)) * 1000))
         has_time = now_s - raw_clip.taken_s < camera_setup.setup.recipe.clip_s + 0.6 * every_s
         is_watched = now_s - self._asked_s < _WATCHED_S
         draw = (is_watched and has_time) or now_s - self._drawn_s > _UNWATCHED_DRAW_S
         evidence = self._evidence.due(self.name, timestamp)
-        return camera_setup, MeasureJob(
-            raw_clip, camera_setup.spec, timestamp, draw, evidence, size_px
-        )
+        spec = replace(camera_setup.spec, setup=camera_setup.setup.replace(view=view))
+        return camera_setup, MeasureJob(raw_clip, spec, timestamp, draw, evidence)
 
     def accept(self, camera_setup: CameraSetup, job: MeasureJob, outcome: MeasureResult) -> None:
         """Estimate, store and only then serve."""
@@ -180,15 +188,11 @@ class CameraState:
         with self._lock:
             if outcome.photo:
                 self._photo, self._drawn_s = outcome.photo, time.monotonic()
-            is_first = self._is_camera and camera_setup is self.camera_setup and not self._size_px
-            new_px = outcome.size_px if is_first else None
-            if new_px:
-                self._size_px = new_px
-        if new_px:
-            keep_size(self._store, self.name, camera_setup.setup.view, new_px)
         if isinstance(reading, str):
             self._fail(reading, job.raw_clip.taken_s, "failed")
             return
+        self._keep_size(camera_setup, reading.size_px)
+        self.phase.note(reading.flags)
         estimator = self._estimator
         if (
             estimator.camera_setup is not camera_setup
@@ -219,6 +223,18 @@ class CameraState:
             self._latest, self._taken_s = latest, job.raw_clip.taken_s
             self._counts["readings"] += 1
             self._measuring_s += outcome.measuring_s
+
+    def _sized_view(self) -> View:
+        view = self.camera_setup.setup.view
+        return view if view.size_px else view.replace(size_px=self._size_px)
+
+    def _keep_size(self, camera_setup: CameraSetup, size_px: tuple[int, int] | None) -> None:
+        with self._lock:
+            is_due = self._is_camera and camera_setup is self.camera_setup
+            if self._is_size_kept or not (is_due and size_px):
+                return
+            self._size_px, self._is_size_kept = size_px, True
+        keep_size(self._store, self.name, camera_setup.setup.view, size_px)
 
     def _known_size(self, camera_setup: CameraSetup) -> tuple[int, int] | None:
         return (
@@ -251,11 +267,10 @@ def _latest(
     estimator: Estimator, job: MeasureJob, reading: Reading, tags: Mapping[str, TagValue]
 ) -> Latest:
     camera_setup = estimator.camera_setup
-    unusable = ", ".join(sorted(reading.flags & UNUSABLE))
-    fault = unusable and f"unusable picture: {unusable}"
-    estimates = estimator.estimate(to_ms(job.timestamp), reading, tags, fault)
+    fault, flags = picture_fault(reading.flags), tuple(sorted(reading.flags))
+    estimates = estimator.estimate(to_ms(job.timestamp), reading, tags)
     if fault:
-        return camera_setup.bad(fault, job.timestamp)
+        return camera_setup.bad(fault, job.timestamp).model_copy(update={"flags": flags})
     # Repeats are left out of the measurement, so they leave no doubt.
     doubts = ", ".join(sorted(reading.flags - {Flag.REPEATED_FRAMES}))
     return Latest(
@@ -264,4 +279,6 @@ def _latest(
         reason=doubts,
         values=dict(zip(camera_setup.layout.columns, map(finite, reading.values), strict=True)),
         estimates=estimates,
+        flags=flags,
+        uncertain=tuple(camera_setup.spec.meter().doubted(reading.flags)),
     )

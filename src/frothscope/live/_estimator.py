@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frothscope.analysis import Reading
+from frothscope.core import picture_fault
 from frothscope.live._camera_setup import CameraSetup, Running
 from frothscope.live._values import Estimate, Label, TagValue, finite, to_ms
 from frothscope.live.history import (
@@ -34,8 +35,8 @@ _BIAS_ASSAYS, _BIAS_MEMORY_S = 20, 7 * 86_400
 _BIAS_BOUND_RMSE = 3.0
 _REFRESH_S = 3600.0
 
-#: A time in milliseconds, every column, tag and descriptor, and why the picture was unusable.
-_Row = tuple[int, NDArray[np.float64], str]
+#: A time in milliseconds, every column, tag and descriptor, the picture's fault, and flags.
+_Row = tuple[int, NDArray[np.float64], str, str]
 
 
 class Estimator:
@@ -57,13 +58,16 @@ class Estimator:
         self._followed: tuple[object, ...] = ()
 
     def estimate(
-        self, time_ms: int, reading: Reading, tags: Mapping[str, TagValue], fault: str
+        self, time_ms: int, reading: Reading, tags: Mapping[str, TagValue]
     ) -> dict[str, Estimate]:
         every_ms = self.camera_setup.camera.every_s * 1000
         if self._recent and not 0 < time_ms - self._recent[-1][0] < 3 * every_ms:
             self._recent.clear()
         given = np.array([tags[name].value for name in self.camera_setup.tags], float)
-        self._recent.append((time_ms, np.r_[reading.values, given, reading.descriptors], fault))
+        values = np.r_[reading.values, given, reading.descriptors]
+        self._recent.append(
+            (time_ms, values, picture_fault(reading.flags), " ".join(reading.flags))
+        )
         return {
             target: _with_causes(self._estimate(running), running, tags)
             for target, running in self.camera_setup.models.items()
@@ -91,7 +95,7 @@ class Estimator:
         sensor, target = running.sensor, running.sensor.target
         rows = list(self._recent)[-sensor.inputs.window :]
         earlier = self._earlier(running, rows)
-        times_ms, values, faults = zip(*earlier, *rows, strict=True)
+        times_ms, values, faults, flags = zip(*earlier, *rows, strict=True)
         seen = Observations(
             np.array(values)[:, self._inputs[target]],
             np.array(faults, object),
@@ -100,6 +104,7 @@ class Estimator:
             np.array(times_ms) / 1000,
             self._assays.get(target),
             doubts=running.doubt,
+            flags=np.array(flags, object),
         )
         row = sensor.estimate(seen).iloc[-1]
         if row["status"] == "bad":
@@ -134,7 +139,7 @@ class Estimator:
                         values[: len(self._named)] = [
                             stored.get(name, np.nan) for name in self._named
                         ]
-                        found[row[0]] = (row[0], values, "" if row[2] else "unusable")
+                        found[row[0]] = (row[0], values, "" if row[2] else "unusable", "")
         except StoreError:
             return []  # as after a gap
         return list(found.values())

@@ -42,7 +42,6 @@ from frothscope.live.history import (
     add_labels,
     find_imports,
     find_labels,
-    forget_size,
     former_cameras,
     import_sheet,
     may_be_history,
@@ -154,7 +153,7 @@ class Monitor:
 
     def cameras(self) -> dict[str, CameraInfo]:
         """Return each camera's view, quantities and targets, in the plant file's order."""
-        return {name: state.camera_setup.info for name, state in self._states.items()}
+        return {name: state.info() for name, state in self._states.items()}
 
     def latest(self, camera: str) -> Latest:
         """Return the present values, estimates, tags and advice. They turn bad when stale."""
@@ -287,13 +286,12 @@ class Monitor:
         """Measure in `view` from the next clip on, also after a restart.
 
         It is refused if it does not fit the picture, or if a model or an alarm needs a quantity
-        that it would not give. The next clip's size becomes the one that the camera must keep.
+        that it would not give. The camera stays held to its size of picture, unless the view names
+        another, or all that is in pixels has been set anew.
         """
         if photo := self._state(camera).photo():
             view.box(photo.size_px)
-        self._rearrange(
-            camera, lambda camera_setup: camera_setup.choices.with_view(view), is_view=True
-        )
+        self._rearrange(camera, lambda camera_setup: camera_setup.choices.with_view(view))
 
     def record(self, camera: str, target: str) -> Record:
         """Return what validation found for the running model of a target."""
@@ -324,16 +322,12 @@ class Monitor:
         """Go back to the model before the last switch. Doing so again undoes it."""
         self._rearrange(camera, lambda camera_setup: camera_setup.switched_back(target))
 
-    def _rearrange(
-        self, camera: str, change: Callable[[CameraSetup], Choices], *, is_view: bool = False
-    ) -> None:
+    def _rearrange(self, camera: str, change: Callable[[CameraSetup], Choices]) -> None:
         state = self._state(camera)
         with self._changing:
             old = state.camera_setup
             new = arrange(self.plant, old.camera, change(old), recipe=old.setup.recipe)
             new.choices.save(self._store, old.camera)
-            if is_view:
-                forget_size(self._store, state.name)
             state.rearrange(new)
         with suppress(StoreError):
             self._note_windows()

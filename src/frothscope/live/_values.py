@@ -80,6 +80,9 @@ class Latest(_Value):
     reason: str
     values: dict[str, float | None]
     estimates: dict[str, Estimate]
+    #: The reading's flags, and the values that they make uncertain. The other values are good.
+    flags: tuple[str, ...] = ()
+    uncertain: tuple[str, ...] = ()
     #: They do not depend on the camera, and stay good while it is bad.
     tags: dict[str, TagValue] = {}
     #: None where the plant file asks for none.
@@ -90,7 +93,8 @@ class Latest(_Value):
         # An analyser's tag has its target's name, which stands for the estimate.
         tags = {name: tag.value for name, tag in self.tags.items()}
         found: list[tuple[Mapping[str, float | None], Status]] = [(tags, "good")]
-        found.append((self.values, self.status))
+        found.append((self.values, "good"))
+        found.append(({name: self.values[name] for name in self.uncertain}, "uncertain"))
         if advice := self.advice:
             found.append(({advice.series(n): v for n, v in advice.settings.items()}, advice.status))
         found += [(one.series(target), one.status) for target, one in self.estimates.items()]

@@ -8,7 +8,7 @@ import numpy as np
 
 from frothscope.core import Flag, Image, Picture
 from frothscope.imaging.motion import Mask, grown, quantile, shrink_mask
-from frothscope.imaging.segmentation import PixelClass
+from frothscope.imaging.segmentation import PixelClass, Survey
 from frothscope.measure._pairs import Part, reduced
 from frothscope.measure._survey import picture_survey
 
@@ -31,6 +31,8 @@ class Looks:
     other: Mask
     #: The chance that each pixel is neither froth nor pulp.
     chance_other: np.ndarray
+    #: Whether something was told from the froth by its colour alone.
+    needs_colour: bool
     #: None if all of the view is froth.
     froth: Part | None
 
@@ -41,9 +43,9 @@ class Looks:
         return view - other - pulp < _NEXT_TO_NONE * view and other > pulp
 
 
-def looks(picture: Picture) -> Looks:
-    """Return the picture's looks."""
-    return picture.derived(_looks)
+def looks(picture: Picture, *, in_colour: bool = True) -> Looks:
+    """Return the picture's looks. Converting it to colour costs more than all the rest."""
+    return picture.derived(_looks, in_colour)
 
 
 def exposure_fault(picture: Picture) -> Flag | None:
@@ -73,15 +75,20 @@ def moved_share(one: Looks, another: Looks) -> float:
     return float(np.count_nonzero(moved) / np.count_nonzero(one.view))
 
 
-def _looks(picture: Picture) -> Looks:
+def _looks(picture: Picture, in_colour: bool) -> Looks:
     shape = reduced(picture).smooth.shape
     view = shrink_mask(picture.mask, shape, margin_px=0)
-    chances = picture_survey(picture).chances()
+    survey = picture_survey(picture) if in_colour else Survey(picture.luma, mask=picture.mask)
+    chances = survey.chances()
     pulp, other = (cv2.resize(chances[k], shape[::-1]) for k in (PixelClass.PULP, PixelClass.OTHER))
-    other = np.maximum(other, _strange_colour(picture, view & (pulp + other < 0.5)))
-    rest = _patches(view & (pulp + other > 0.5), _LEAST_PATCH_SHARE * np.count_nonzero(view))
+    least_px, plain = _LEAST_PATCH_SHARE * np.count_nonzero(view), view & (pulp + other < 0.5)
+    strange = _patches(_strange_colour(picture, plain) & plain, least_px) if in_colour else False
+    other = np.maximum(other, strange)
+    rest = _patches(view & (pulp + other > 0.5), least_px)
     froth = Part(view & ~rest) if rest.any() else None
-    return Looks(view, rest & (pulp > other), rest & (pulp <= other), other, froth)
+    return Looks(
+        view, rest & (pulp > other), rest & (pulp <= other), other, bool(np.any(strange)), froth
+    )
 
 
 def _strange_colour(picture: Picture, froth: Mask) -> Mask:

@@ -17,7 +17,7 @@ from frothscope.imaging.motion import (
     grown,
 )
 from frothscope.measure._following import Step, follow, spread_over
-from frothscope.measure._looks import exposure_fault, looks, moved_share
+from frothscope.measure._looks import Looks, exposure_fault, looks, moved_share
 from frothscope.measure._pairs import Part, match_between, most_unlike_ends, pixels, reduced
 from frothscope.measure._survey import picture_survey
 from frothscope.measure._timeline import timeline
@@ -120,11 +120,12 @@ def is_hidden(clip: Clip, recipe: Recipe) -> bool:
 
 def _has_passing_object(clip: Clip, recipe: Recipe) -> bool:
     """Return whether something that is not froth moves through the clip."""
-    first, *others = map(looks, clip.derived(_looked_at, recipe))
+    first, *others = clip.derived(_first_looks, recipe).values()
     return any(moved_share(first, other) > _PASSING for other in others)
 
 
-def _looked_at(clip: Clip, recipe: Recipe) -> list[Picture]:
+def _first_looks(clip: Clip, recipe: Recipe) -> dict[int, Looks]:
+    """Return the looks of the judged picture and then of a few others, by frame number."""
     judged, intact = judged_picture(clip, recipe), _intact(clip)
     if len(clip.pictures) > 1:
         chosen = [intact[0], most_unlike_ends(intact), intact[-1]]
@@ -132,7 +133,8 @@ def _looked_at(clip: Clip, recipe: Recipe) -> list[Picture]:
         chosen = [p for p in intact if p.frame.index % _FRAMES_PER_LOOK == 0]
     else:  # the readings before have looked at them all
         chosen = list(intact)
-    return list(dict.fromkeys([judged, *chosen]))
+    in_colour = looks(judged).needs_colour or len(clip.pictures) == 1
+    return {p.frame.index: looks(p, in_colour=in_colour or p is judged) for p in (judged, *chosen)}
 
 
 def _intact(clip: Clip) -> Sequence[Picture]:
@@ -146,11 +148,13 @@ def _contents(clip: Clip, recipe: Recipe) -> Contents:
         nothing = np.zeros_like(seen.view)
         return Contents(FrothMask(), nothing, nothing, nothing, frozenset({fault}))
     is_passing, is_froth = _has_passing_object(clip, recipe), picture_survey(judged).is_froth()
-    pictures = clip.span if is_passing else clip.derived(_looked_at, recipe)
+    known = clip.derived(_first_looks, recipe)
+    if is_passing:
+        known = {picture.frame.index: looks(picture) for picture in clip.span}
     area_px = np.count_nonzero(seen.view)
     # A picture of something else altogether, such as a test pattern, is measured as a whole.
     is_foreign = not (is_froth or is_passing) and seen.is_all_one_thing
-    mask = FrothMask({} if is_foreign else {p.frame.index: looks(p).froth for p in pictures})
+    mask = FrothMask({} if is_foreign else {index: one.froth for index, one in known.items()})
     steps = _steps(clip, recipe, mask)
 
     fixed = _fixed(steps) & seen.view if steps else np.zeros_like(seen.view)
@@ -201,11 +205,8 @@ def _fixed(steps: Sequence[Step]) -> Mask:
         return np.zeros_like(first.inside)
     blocks = sum(found.blocks for found, _ in matched) / sum(time_s for _, time_s in matched)
     velocity = enlarged(np.asarray(blocks), matched[0][0].pitch_px, first.inside.shape)
-    later = [
-        (reduced(step.after.picture), velocity * (step.after.time_s - steps[0].before.time_s))
-        for step in spread_over(steps, _FIXED_PICTURES)
-    ]
-    return fixed_parts(first, later)
+    later = [reduced(step.after.picture) for step in spread_over(steps, _FIXED_PICTURES)]
+    return fixed_parts(first, later, velocity * sum(step.duration_s for step in steps))
 
 
 def _film(steps: Sequence[Step], mask: FrothMask) -> float:

@@ -48,6 +48,12 @@ class Observations:
     def usable(self) -> NDArray[np.bool_]:
         return (self.faults == "") & (np.isnan(self.values).mean(axis=1) <= _MOST_MISSING)
 
+    @property
+    def intrusions(self) -> Texts:
+        """What each row's picture shows besides froth; "" for nothing."""
+        codes, cells = pd.factorize(np.full(len(self.values), "", object) + self.flags)
+        return np.array([picture_doubt(cell.split()) for cell in cells], object)[codes]
+
     def doubting(self, doubts: Texts | str) -> "Observations":
         """Return these rows with further doubts, in front of those that they have."""
         new, old = (np.full(len(self.values), "", object) + one for one in (doubts, self.doubts))
@@ -90,8 +96,9 @@ class Inputs(Stored):
             return inputs, past
         runs = seen.recordings + seen.eras * (seen.recordings.max() + 1)
         order = np.lexsort((seen.times_s, runs))
-        breaks = (np.diff(runs[order], prepend=-1) != 0) | ~seen.usable[order]
-        breaks[1:] |= ~seen.usable[order][:-1]
+        spoilt = (~seen.usable | (seen.intrusions != ""))[order]
+        breaks = (np.diff(runs[order], prepend=-1) != 0) | spoilt
+        breaks[1:] |= spoilt[:-1]
         if self.history:
             breaks[1:] |= np.diff(seen.times_s[order]) > 2 * self.history.period_s
         rows = estimators.causal_windows(order[:, None], np.cumsum(breaks), self.window).astype(
@@ -185,9 +192,7 @@ class Sensor(Stored):
             apart = self.joint_range.reasons(seen.values, self.inputs.names)
             unlike = np.where(unlike == "", apart, unlike)
         doubts = np.where(usable & (unlike != ""), unlike, doubts)
-        flags = np.full(len(usable), "", object) + seen.flags
-        codes, cells = pd.factorize(flags)
-        intruded = np.array([picture_doubt(cell.split()) for cell in cells], object)[codes]
+        flags, intruded = np.full(len(usable), "", object) + seen.flags, seen.intrusions
         doubts = np.where(usable & (intruded != ""), intruded, doubts)
         reasons = np.where(seen.faults != "", seen.faults, doubts)
         outputs[~usable] = np.nan

@@ -55,13 +55,15 @@ def cut_clips(
     pause: Pause | None = None,
     *,
     is_spoilt: Callable[[Clip], bool] | None = None,
+    late_s: float = 0.0,
 ) -> Iterator[Cut]:
     """Yield one clip for each period that holds a frame.
 
     A clip starts with its period and lasts `recipe.clip_s`, or longer if the recipe needs more
     frames, but never beyond the period. Frames without a time are each a period of their own.
     If the source fails, the clip in hand is still yielded before the error passes on.
-    `pause`, which the source shares, is set to the time between clips.
+    `pause`, which the source shares, is set to the time between clips. `late_s` says that the
+    frames begin so late in their period.
 
     If a clip `is_spoilt`, the period's next one that is not stands in for it, so that a scraper in
     step with the period does not spoil every reading. Those are as short as the recipe allows, to
@@ -69,7 +71,7 @@ def cut_clips(
     """
     need = ClipNeed.of(setup.recipe)
     every_us = round(setup.every_s * 1e6) if setup.every_s else None
-    clip_us = round(setup.recipe.clip_s * 1e6)
+    clip_us = round((late_s + setup.recipe.clip_s) * 1e6)
     recent: deque[Picture] = deque()
     earlier: tuple[Picture, ...] = ()
     own: list[Picture] = []

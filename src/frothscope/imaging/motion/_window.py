@@ -33,19 +33,19 @@ _CLIPPED_LEVEL = 230
 _ALIKE_BY_CHANCE = 0.09
 
 
-def fixed_parts(first: Reduced, later: Sequence[tuple[Reduced, Floats]]) -> Mask:
+def fixed_parts(first: Reduced, later: Sequence[Reduced], travel: Floats) -> Mask:
     """Return the pixels that never change, though the moving froth should have changed them.
 
-    Each of the `later` pictures comes with the froth's (x, y) travel since `first`, at each pixel.
+    `travel` is the froth's (x, y) way at each pixel, from `first` to the last of the `later`.
     """
     seen, due = np.zeros((2, *first.smooth.shape), np.float32)
-    for picture, _ in later:
+    for picture in later:
         # A lamp's flicker reaches a wall, but hardly dirt.
         gain = quantile((first.smooth[::4, ::4] + 1) / (picture.smooth[::4, ::4] + 1), 0.5)
         plain, levelled = (cv2.absdiff(picture.smooth * g, first.smooth) for g in (1, gain))
         seen = np.maximum(seen, np.minimum(plain, levelled))
-    for _, travel in later[::-3]:
-        carried = read_at(first.smooth, pixel_grid(seen.shape) - travel)
+    for way in (1, -1):  # froth goes under a cover at one edge, and comes out at the other
+        carried = read_at(first.smooth, pixel_grid(seen.shape) + way * travel)
         due = np.maximum(due, cv2.absdiff(carried, first.smooth))
     seen = local_mean(seen, 3)
     sample = seen[::3, ::3][first.inside[::3, ::3]]

@@ -90,7 +90,7 @@ class CameraSettings(Section):
     bias_gain: Annotated[float, Field(ge=0, le=1)] = 0.3
     #: What assay sheets call the stream that this froth becomes.
     sample_point: Text | None = None
-    #: How long the camera may be bad before its own alarm is raised.
+    #: How long the camera may be bad, or its window dirty, before that alarm is raised.
     fault_delay_s: Annotated[float, Field(ge=0)] = 30.0
     alarm: tuple[AlarmRule, ...] = ()
     tag: tuple[TagSettings, ...] = ()
@@ -144,7 +144,7 @@ class CameraSettings(Section):
     def _check_together(self) -> Self:
         check_options(self.kind, self.options)
         once("tag name", [tag.name for tag in self.tag])
-        once("alarm name", ["camera", *(rule.name for rule in self.alarm)])
+        once("alarm name", ["camera", "dirty_window", *(rule.name for rule in self.alarm)])
         if (self.kind == "genicam") != (self.driver is not None):
             raise ValueError("a genicam: source, and no other, needs driver: its maker's .cti file")
         return self

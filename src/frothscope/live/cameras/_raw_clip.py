@@ -1,5 +1,6 @@
 """Picking out of a stream, without decoding it, the part that one reading needs."""
 
+import ctypes
 import math
 import time
 from collections.abc import Iterable, Iterator
@@ -34,6 +35,8 @@ class ClipTiming:
     every_s: float
     span_s: float
     frames: int
+    #: How late in its period a clip begins. The monitor may change it at any time.
+    late_s: ctypes.c_double = field(default_factory=ctypes.c_double, compare=False)
 
 
 @dataclass(frozen=True)
@@ -102,7 +105,7 @@ def runs(items: Iterable[Item[_T]], timing: ClipTiming, *, is_live: bool) -> Ite
         stamps_s = own()
         if stamps_s and _is_enough(stamps_s, item.whole_to_s, period_of(stamps_s[0]), timing):
             yield Run(list(held), stamps_s[0], count - len(held), origin_s + stamps_s[0])
-            start_s = period_of(stamps_s[0]) + timing.every_s
+            start_s = period_of(stamps_s[0]) + timing.every_s + timing.late_s.value
         keys = [n for n, i in enumerate(held) if i.is_key and i.stamp_s < start_s + _ROUNDING_S]
         del held[: max(keys, default=0)]
         if item.stamp_s - held[0].stamp_s > _MOST_UNKEYED_S + timing.every_s + timing.span_s:

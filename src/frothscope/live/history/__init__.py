@@ -32,7 +32,7 @@ from frothscope.live.history._readings import (
     timestamp_text,
 )
 from frothscope.live.history._retention import Retention
-from frothscope.live.history._size import forget_size, keep_size, known_size
+from frothscope.live.history._size import keep_size, known_size
 from frothscope.live.history._store import Store, StoreDamaged, StoreError
 from frothscope.live.history._tags import numbers_table, stored_advice
 from frothscope.live.history._trend import trend
@@ -69,7 +69,6 @@ __all__ = [
     "export",
     "find_imports",
     "find_labels",
-    "forget_size",
     "former_cameras",
     "froth_span_ms",
     "import_labels",

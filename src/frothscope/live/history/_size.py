@@ -11,16 +11,19 @@ from frothscope.live.history._store import BRIEF_S, Store, StoreError
 
 
 def known_size(store: Store, camera: str, view: View) -> tuple[int, int] | None:
+    """Return the camera's size, unless all of the view that is in pixels has been set anew."""
     rows = store.rows("SELECT view, width, height FROM sizes WHERE camera = ?", [camera])
-    return rows[0][1:] if rows and View.model_validate_json(rows[0][0]) == view else None
+    if not rows:
+        return None
+    pairs = [
+        (getattr(View.model_validate_json(rows[0][0]), key), getattr(view, key))
+        for key in ("mm_per_px", "region", "polygon", "reference_patch")
+    ]
+    kept = [old == new for old, new in pairs if old or new]
+    return rows[0][1:] if any(kept) or not kept else None
 
 
 def keep_size(store: Store, camera: str, view: View, size_px: tuple[int, int]) -> None:
     with suppress(StoreError), store.writing(BRIEF_S) as db:  # it still holds until a restart
         row = (camera, view.model_dump_json(), *size_px)
         db.execute("REPLACE INTO sizes VALUES (?, ?, ?, ?)", row)
-
-
-def forget_size(store: Store, camera: str) -> None:
-    with store.writing() as db:
-        db.execute("DELETE FROM sizes WHERE camera = ?", [camera])

@@ -26,14 +26,20 @@ from frothscope.sources import (
 def cut_raw_clip(raw_clip: RawClip, setup: Setup) -> Cut:
     """Return the raw clip's clip. Decoding stops with the last frame that the recipe needs."""
     try:
-        cut = next(
-            cut_clips(_decoded(raw_clip) if raw_clip.video else _plain(raw_clip), setup), None
-        )
+        frames = _decoded(raw_clip) if raw_clip.video else _plain(raw_clip)
+        cut = next(cut_clips(frames, setup, late_s=_late_s(raw_clip, setup)), None)
     except av.FFmpegError as error:
         raise SourceError(f"the video cannot be decoded: {error.strerror}.") from None
     if cut is None:
         raise SourceError("no frame can be decoded.")
     return cut
+
+
+def _late_s(raw_clip: RawClip, setup: Setup) -> float:
+    """Return how late in its period the clip was begun. Less than one frame's step is on time."""
+    late_s = (raw_clip.first_s + 1e-3) % (setup.every_s or 1)
+    stamps_s = sorted(raw_clip.stamps_s)
+    return late_s if stamps_s[1:] and late_s > stamps_s[1] - stamps_s[0] + 2e-3 else 0.0
 
 
 class _Timer:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import threading
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Self
 
@@ -73,7 +74,8 @@ class Supervisor:
         camera, has_sent = state.camera_setup.camera, False
         address, driver = camera.source.get_secret_value(), str(camera.driver or "")
         source = Source(camera.kind, address, camera.options, driver)
-        with Child(capture, source, clip_timing(state.camera_setup.setup)) as child:
+        timing = replace(clip_timing(state.camera_setup.setup), late_s=state.phase.late_s)
+        with Child(capture, source, timing) as child:
             try:
                 wait_s = 0.0
                 while not self._stopping.is_set():

@@ -3,7 +3,7 @@
 import logging
 import shutil
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache, lru_cache
 from multiprocessing.connection import Connection
@@ -14,7 +14,16 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from frothscope.analysis import Meter, Reading, band_network, snapshot
-from frothscope.core import Clip, FrothscopeError, InputError, Recipe, Setup, View, atomic_path
+from frothscope.core import (
+    Clip,
+    FrothscopeError,
+    InputError,
+    Recipe,
+    Setup,
+    SourceError,
+    View,
+    atomic_path,
+)
 from frothscope.descriptors import BandNetwork
 from frothscope.live._values import Photo
 from frothscope.live.cameras import ClipTiming, RawClip
@@ -49,8 +58,6 @@ class MeasureJob:
     draw: bool
     #: Where to keep the clip, if it is wanted.
     evidence: Path | None
-    #: The size of picture that the view is for, once that is known.
-    size_px: tuple[int, int] | None = None
 
 
 @dataclass(frozen=True)
@@ -62,7 +69,6 @@ class MeasureResult:
     time_s: float = 0.0
     photo: Photo | None = None
     measuring_s: float = 0.0
-    size_px: tuple[int, int] | None = None
 
 
 def measure_jobs(pipe: Connection) -> None:
@@ -87,32 +93,29 @@ def result_of(job: MeasureJob) -> MeasureResult:
 
 def _measured(job: MeasureJob) -> MeasureResult:
     started_s, setup = time.process_time(), job.spec.setup
-    cut = cut_raw_clip(job.raw_clip, setup)
+    try:
+        cut = cut_raw_clip(job.raw_clip, setup)
+    except SourceError as error:
+        return _unfit(job, error)
     first = cut.clip.still.frame
-    if job.size_px not in (None, first.size_px):
-        return _resized(job)
     reading = job.spec.meter().measure(cut.clip)
     if job.evidence:
         _keep(job.raw_clip, cut.clip, job.evidence)
     return MeasureResult(
-        Reading(reading.values, reading.descriptors, reading.flags | cut.file_flags),
+        replace(reading, flags=reading.flags | cut.file_flags),
         first.index,
         (first.time_us or 0) / 1e6,
         _photo(cut.clip, setup, job.timestamp) if job.draw else None,
         time.process_time() - started_s,
-        first.size_px,
     )
 
 
-def _resized(job: MeasureJob) -> MeasureResult:
-    """Give no reading, but a picture on which to set the view again."""
-    setup = job.spec.setup.replace(view=View())
-    clip = cut_raw_clip(job.raw_clip, setup).clip
-    was, now = ("x".join(map(str, size or ())) for size in (job.size_px, clip.still.frame.size_px))
-    return MeasureResult(
-        f"the picture is now {now}, not {was}: set the camera back, or set its view again",
-        photo=_photo(clip, setup, job.timestamp) if job.draw else None,
-    )
+def _unfit(job: MeasureJob, error: SourceError) -> MeasureResult:
+    """Give no reading; but, if only the view is at fault, a picture on which to set it again."""
+    setup, photo = job.spec.setup.replace(view=View()), None
+    if job.draw:
+        photo = _photo(cut_raw_clip(job.raw_clip, setup).clip, setup, job.timestamp)
+    return MeasureResult(error.message.rstrip("."), photo=photo)
 
 
 @lru_cache(256)

@@ -37,7 +37,8 @@ export function estimateFigures({ estimates, status: ofCamera }) {
   return figures.length > 0 && h("dl.figures.estimates", null, figures);
 }
 
-export const valueFigures = ({ values }, names) => h("dl.figures", null, names.map((name) => figure(name, values[name])));
+export const valueFigures = ({ values, uncertain }, names) => h("dl.figures", null, names.map((name) =>
+  figure(name, values[name], { below: values[name] !== null && uncertain?.includes(name) && h("span.under", null, badge("uncertain")) })));
 
 export const photoUrl = (name, photo) => url(`cameras/${name}/photo`, { at: photo.timestamp });
 
