@@ -33,7 +33,7 @@ def usable(monitor, camera="cell"):
 def test_a_recording_gives_the_readings_and_estimates_of_analyze(
     make_plant, froth_video, lab_models, tmp_path, until
 ):
-    dark = write_video(tmp_path / "dark.mp4", [np.zeros((64, 64, 3), np.uint8)] * 20)
+    dark = write_video(tmp_path / "dark.mp4", [np.zeros((144, 192, 3), np.uint8)] * 20)
     models, view = [lab_models["ash"], lab_models["condition"]], View(region=(8, 8, 176, 128))
     cameras = [
         {"name": "cell", "source": str(froth_video), "every_s": 2, "models": models, "view": view},

@@ -154,12 +154,12 @@ def arrange(
         measured = [(r.path, r.model.measuring) for r in models.values() if r.model.measuring]
         implied = measured[0][1].setup.recipe if measured else PRESETS["default"]
         view = choices.view or camera.view
-        for _, measuring in measured:
-            view = measuring.setup.sized(view)
+        sizes = (measuring.setup.sized(view).size_px for _, measuring in measured)
         setup = Setup(
             recipe=recipe or camera.recipe or implied,
             view=view.replace(**{key: None for key in View.AIR_TAGS if key in camera.process_tags}),
             every_s=camera.every_s,
+            size_px=next(filter(None, sizes), view.size_px),
         )
         if (span_s := clip_timing(setup).span_s) > camera.every_s:
             raise InputError(f"its recipe needs every_s to be {span_s:g} or more.")

@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -27,7 +28,7 @@ from frothscope.live._values import (
     to_ms,
 )
 from frothscope.live.cameras import RawClip
-from frothscope.live.history import Batch, Evidence, Recorder, Store, keep_size, known_size
+from frothscope.live.history import Batch, Evidence, Layout, Recorder, Store, keep_size, known_size
 from frothscope.live.inputs import Tag
 from frothscope.live.processes import MeasureJob, MeasureResult, Phase
 
@@ -207,7 +208,7 @@ class CameraState:
         told = {name: number for name, (number, _) in latest.numbers().items()}
         estimated = np.array([told.get(name) for name in camera_setup.layout.estimated], float)
         batch = Batch(
-            camera_setup.layout,
+            _sized(camera_setup.layout, reading.size_px),
             np.array([to_ms(job.timestamp)]),
             np.r_[reading.values, estimated][None],
             reading.flags,
@@ -225,8 +226,8 @@ class CameraState:
             self._measuring_s += outcome.measuring_s
 
     def _sized_view(self) -> View:
-        view = self.camera_setup.setup.view
-        return view if view.size_px else view.replace(size_px=self._size_px)
+        setup = self.camera_setup.setup
+        return setup.view.replace(size_px=setup.size_px or self._size_px)
 
     def _keep_size(self, camera_setup: CameraSetup, size_px: tuple[int, int] | None) -> None:
         with self._lock:
@@ -247,6 +248,11 @@ class CameraState:
                 _log.warning("%s: %s.", self.name, reason)
             self._fault, self._fault_s = reason, max(at_s, self._fault_s)
             self._counts[counter] += 1
+
+
+@lru_cache(256)
+def _sized(layout: Layout, size_px: tuple[int, int] | None) -> Layout:
+    return replace(layout, setup=layout.provenance.with_setup(size_px=size_px).to_cell())
 
 
 def _with_air_recovery(
