@@ -3,13 +3,23 @@
 import logging
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Unpack
 
 import numpy as np
 import pandas as pd
 
 from frothscope.analysis import band_network, measure_recordings, period_s
-from frothscope.core import InputError, PathLike, Recipe, Setup, View, counts_in_mean, load_recipe
+from frothscope.core import (
+    InputError,
+    PathLike,
+    Recipe,
+    Setup,
+    SourceError,
+    View,
+    counts_in_mean,
+    load_recipe,
+)
 from frothscope.labels import Duration, JoinRule, Samples, join, without_partner
 from frothscope.models import Indices, quantity_of
 from frothscope.prediction import Data, Opened, Reader, ReadOptions, Rows, Sheet
@@ -83,13 +93,25 @@ def open_readings(
         name for table in opened.tables if table.has("source") for name in table.text("source")
     }
     unmeasured = [recording for recording in opened.recordings if recording.name not in covered]
-    if opened.tables and (given := Rows(opened.tables[0], {}).setups):
-        setup = given[0]  # or the two kinds of readings could not be compared
+    if setup == Setup() and opened.tables and (given := Rows(opened.tables[0], {}).setups):
+        setup = given[0]  # unless told otherwise, measure the rest as the readings were
 
     def measure(recordings: list[Recording]) -> pd.DataFrame:
         return measure_recordings(recordings, setup, band_network(setup.recipe, weights), reader)
 
-    return Opened(opened.tables, unmeasured, opened.failures).rows(measure), opened.recordings
+    # A recording that the readings lack has often failed before, which must not stop the rest.
+    unreadable = {r.name: fault for r in unmeasured if opened.tables and (fault := _fault(r))}
+    unmeasured = [recording for recording in unmeasured if recording.name not in unreadable]
+    rows = Opened(opened.tables, unmeasured, opened.failures).rows(measure)
+    return replace(rows, failures=rows.failures | unreadable), opened.recordings
+
+
+def _fault(recording: Recording) -> str:
+    try:
+        recording.probe()
+    except SourceError as error:
+        return error.message
+    return ""
 
 
 def quantity_columns(table: Table) -> list[str]:
