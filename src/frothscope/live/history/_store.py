@@ -197,6 +197,8 @@ def file_uri(path: Path) -> str:
 def _explained(path: Path, action: str) -> Iterator[None]:
     try:
         yield
+    except UnicodeDecodeError as error:  # SQLite's complaint quotes the damaged list of tables
+        raise StoreDamaged(f"The store {path.name} is damaged.") from error
     except (sqlite3.Error, OSError) as error:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         told = f"The store {path.name} cannot be {action}: {error}."

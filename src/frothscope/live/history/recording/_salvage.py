@@ -51,7 +51,7 @@ def _version(db: sqlite3.Connection) -> int | None:
     """Return the format whose tables the file has. The number in its header may be lost."""
     try:
         found = set(_tables(db))
-    except sqlite3.DatabaseError:
+    except (sqlite3.DatabaseError, UnicodeDecodeError):
         return None
     earlier: set[str] = set()
     version = None
