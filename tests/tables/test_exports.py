@@ -103,6 +103,10 @@ LONG_FORMS = {
     ),
     "overlapping exports": pd.concat([LONG, LONG[3:9]]),
     "name written once": LONG.assign(tag=LONG.tag.mask(LONG.tag.duplicated())),
+    "Excel's day numbers": LONG.assign(
+        time=(LONG.time - datetime(1899, 12, 30)) / pd.Timedelta(days=1)
+    ),
+    "letter case": LONG.assign(tag=LONG.tag.mask(LONG.index == 3, "AIR")),
     "no header": LONG.to_numpy(object).tolist(),
 }
 

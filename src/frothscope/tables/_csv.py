@@ -76,7 +76,7 @@ def _as_utf8(data: bytes, name: str, encoding: str | None) -> bytes:
         found = chardet.detect(
             data, include_encodings=likely, max_bytes=len(data) + 1, no_match_encoding=likely[-1]
         )["encoding"]
-        text = data.decode(found or "").strip("\ufeff\0")
+        text = data.decode(found or "utf-8").strip("\ufeff\0")
     except (LookupError, ValueError):
         text = "\0"
     if "\0" in text:

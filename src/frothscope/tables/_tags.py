@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,8 +12,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from frothscope.core import InputError
 from frothscope.tables._cells.column import Column, Header, Sheet
-from frothscope.tables._cells.text import MISSING, fold
+from frothscope.tables._cells.text import MISSING, clean, fold
 from frothscope.tables._limits import check_shape
 from frothscope.tables._moments import read_moments
 from frothscope.tables._table import Table
@@ -32,9 +34,7 @@ _VALUE = re.compile(
 _QUALITY = re.compile(r"(.*[ _.])?(opc ?)?(quality|status|qualität|calidad|качество|质量)( ?code)?")
 _UNITS = re.compile(r"(eng(ineering)?\.?[ _]?)?units?|uom|einheit|unidad(es?)?|unité|ед.*|单位")
 _DESCRIPTION = re.compile(r"desc(r.*)?|beschreibung|описание|描述")
-_TIME_WORDS = re.compile(
-    r"time ?stamp|date|time|zeit|fecha|hora|время|时间|column \d+|\(\d+\)|\.\d+$"
-)
+_TIME_WORDS = re.compile(r"time ?stamp|date|time|zeit|fecha|hora|время|时间")
 _BAD = re.compile(r"bad|uncertain|question|fail|error|invalid|stale|time ?out|reject|cancel")
 #: OPC's codes for a good value.
 _GOOD_CODES = range(192, 220)
@@ -60,7 +60,7 @@ def _from_long_form(table: Table, wanted: Collection[str]) -> Sheet | None:
     if not 3 <= len(table.columns) <= _MOST_LONG_COLUMNS or not (roles := _roles(table, wanted)):
         return None
     tag, value, time = roles
-    names = pd.Series(table.text(tag)).replace("", None).ffill()  # a name may be written once
+    names = _tag_names(table.stored(tag))
     quality, units, description = (
         next((c for c in table.columns if c != tag and pattern.fullmatch(fold(c))), None)
         for pattern in (_QUALITY, _UNITS, _DESCRIPTION)
@@ -93,14 +93,23 @@ def _from_long_form(table: Table, wanted: Collection[str]) -> Sheet | None:
     )
 
 
+def _tag_names(cells: Column) -> pd.Series:
+    """Return each row's tag in its first spelling. A name may be written once for many rows."""
+    texts, codes = cells.distinct()
+    spellings: dict[str, str | None] = {"": None}
+    return pd.Series(
+        np.array([spellings.setdefault(fold(t), clean(t)) for t in texts])[codes]
+    ).ffill()
+
+
 def _roles(table: Table, wanted: Collection[str]) -> tuple[str, str, str | None] | None:
     """Return the columns of names, values and times, if the table is in long form."""
-    tags = [c for c in table.columns if _TAG.fullmatch(fold(c))]
+    tags = [c for c in table.columns if _TAG.fullmatch(fold(c)) and table.kind(c) != "empty"]
     values = [c for c in table.columns if _VALUE.fullmatch(fold(c))]
     lacking = {fold(name) for name in wanted if not table.has(name)}
     if not (values or lacking or len(table.columns) == 3):
         return None
-    kinds = {c: table.kind(c) for c in table.columns if not _QUALITY.fullmatch(fold(c))}
+    kinds = {c: _kind(table, c) for c in table.columns if not _QUALITY.fullmatch(fold(c))}
     texts, numbers, times = (
         [c for c in kinds if kinds[c] == k] for k in ("text", "number", "time")
     )
@@ -121,6 +130,15 @@ def _roles(table: Table, wanted: Collection[str]) -> tuple[str, str, str | None]
     if {fold(tags[0]), fold(values[0])} & set(map(fold, wanted)):  # it is asked for as it stands
         return None
     return tags[0], values[0], next(iter(times), None)
+
+
+def _kind(table: Table, column: str) -> str:
+    """As `Table.kind`, but Unix times and Excel's day numbers are times, if the header says so."""
+    if (kind := table.kind(column)) == "number" and _TIME_WORDS.search(fold(column)):
+        with suppress(InputError):
+            table.times(column)
+            return "time"
+    return kind
 
 
 def _repeats(table: Table, column: str) -> bool:
@@ -153,14 +171,14 @@ def _from_groups(table: Table) -> Sheet | None:
     if len(names) < 2 * width or len(names) % width:
         return None
     groups = [names[a:b] for a, b in pairwise(range(0, len(names) + 1, width))]
-    is_timed = (table.kind(group[0]) in ("time", "empty") for group in groups)
+    is_timed = (_kind(table, group[0]) in ("time", "empty") for group in groups)
     if not all(is_timed) or any(table.kind(group[1]) == "time" for group in groups):
         return None
     tags, times, aliases = [], [], ["time"]
     for time, value, *quality in groups:
         # "sampled, ash, reported, sulphur" is one sample's row, not two tags.
-        stem = _TIME_WORDS.sub("", fold(time)).strip(" _.-:()")
-        is_nameless = _VALUE.fullmatch(_TIME_WORDS.sub("", fold(value)).strip() or "value")
+        stem = _stem(time)
+        is_nameless = _VALUE.fullmatch(_stem(value) or "value")
         if stem not in fold(value) and not is_nameless:
             return None
         header = table.header(time if is_nameless and stem else value)
@@ -178,6 +196,13 @@ def _from_groups(table: Table) -> Sheet | None:
     every = pd.to_datetime(pd.concat(times), utc=zones == {False})
     keys = every.to_frame("time")
     return _joined(table, tags, keys, keys[[]], Header("time", tuple(aliases)))
+
+
+def _stem(header: str) -> str:
+    """Return a header without words for time, and without the numbers given to repeated ones."""
+    return _TIME_WORDS.sub("", re.sub(r"^column \d+$|\(\d+\)$|\.\d+$", "", fold(header))).strip(
+        " _.-:()"
+    )
 
 
 def _joined(
