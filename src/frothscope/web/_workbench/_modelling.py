@@ -33,6 +33,7 @@ class Predict(Saving):
     mass: str | None = None
     fps: float | None = None
     name_time: str | None = None
+    bit_depth: int | None = None
 
 
 @routes.post("/train")
@@ -84,6 +85,7 @@ def predict(bench: Bench, asked: Predict) -> Job:
             view=view,
             fps=asked.fps,
             name_time=asked.name_time,
+            bit_depth=asked.bit_depth,
             **options,
         )
         job.hear("Saving")
