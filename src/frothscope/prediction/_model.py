@@ -243,13 +243,12 @@ class Model(Stored):
                 check_fit(sensor, measuring, Provenance.today(setup, measuring.band_network))
             return measure_recordings(recordings, setup, measuring.band_network, reader)
 
+        if measuring:
+            opened.require_readings(
+                f"The model needs readings by the recipe {measuring.recipe_label}"
+            )
         rows = opened.rows(measure)
         if measuring:
-            if not rows.is_readings:
-                raise InputError(
-                    f"The model needs readings by the recipe {measuring.recipe_label}; "
-                    "this table names no recipe."
-                )
             for seen, sensor in product(rows.origins(measuring.assume).provenances, self.sensors):
                 check_fit(sensor, measuring, seen)
         rows.note_unused(

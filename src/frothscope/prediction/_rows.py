@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from pathlib import PurePath
 from typing import TypeAlias
 
 import numpy as np
@@ -18,6 +19,7 @@ from frothscope.labels import (
     Duration,
     JoinRule,
     Samples,
+    dated_columns,
     duration_s,
     row_numbers,
     row_times,
@@ -28,7 +30,7 @@ from frothscope.prediction._assays import reported_assays
 from frothscope.prediction._historian import Historian
 from frothscope.prediction._origins import Origins, in_view
 from frothscope.prediction._process_values import arrived
-from frothscope.sources import Recording, expand_patterns
+from frothscope.sources import VIDEO_SUFFIXES, Recording, expand_patterns
 from frothscope.tables import SheetOptions, Table, TypedTable, is_table, read_table
 
 _log = logging.getLogger(__name__)
@@ -119,6 +121,14 @@ def is_readings(table: Table) -> bool:
     )
 
 
+def _column_of_recordings(table: Table) -> str | None:
+    """Return a column of the names of video files, as a label sheet has."""
+    texts = (column for column in table.columns if table.kind(column) == "text")
+    return next(
+        (c for c in texts if PurePath(table.text(c)[0]).suffix.lower() in VIDEO_SUFFIXES), None
+    )
+
+
 @dataclass(frozen=True)
 class Opened:
     """Inputs whose recordings are not yet measured."""
@@ -131,6 +141,25 @@ class Opened:
     @property
     def tag_names(self) -> tuple[str, ...]:
         return self.historian.names if self.historian else ()
+
+    def require_readings(self, why: str) -> None:
+        """Raise if a table among the inputs holds no readings, and say what it is instead."""
+        for table in (table for table in self.tables if not is_readings(table)):
+            if column := _column_of_recordings(table):
+                raise InputError(
+                    f"{table.name} is a label sheet, not readings: its column {column!r} names "
+                    "recordings. Give those or their readings as the input, and it as the labels.",
+                    parameter="labels",
+                )
+            raise InputError(f"{why}; {table.name} names no recipe, so it holds no readings.")
+
+    def require_inputs_for(self, sheet: Table, rule: JoinRule) -> None:
+        """Raise if a label sheet stands where the inputs belong, and so has nothing to join by."""
+        for table in self.tables:
+            is_timed = (rule.time and table.has(rule.time)) or dated_columns(table)
+            can_join = table.has("source") or (is_timed and not is_readings(sheet))
+            if not can_join and _column_of_recordings(table):
+                self.require_readings("Labels join readings")
 
     def require_labels(
         self, names: Sequence[str], parameter: str | tuple[str, ...] = "labels"

@@ -9,8 +9,10 @@ from frothscope.sources._limits import check_size
 from frothscope.sources._pixels import Display, as_frame
 from frothscope.sources._probe import Probe
 from frothscope.sources._recording import Recording
+from frothscope.sources._video import VIDEO_SUFFIXES
 
 __all__ = [
+    "VIDEO_SUFFIXES",
     "ClipNeed",
     "Clock",
     "Cut",

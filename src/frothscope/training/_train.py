@@ -158,6 +158,10 @@ def open_training(
     columns = [*plan.targets, *plain, *filter(None, [rule.key, rule.time])]
     sheet = None if labels is None else reader.table(labels, columns)
     opened = reader.open(data, columns, is_labelled=sheet is None)
+    if wanted:
+        opened.require_readings("The model learns from readings")
+    elif sheet is not None:
+        opened.require_inputs_for(sheet, rule)
     historian = reader.historian(rule, plain)
     tables = [
         *([] if sheet is None else [sheet]),
