@@ -72,7 +72,7 @@ class Alarms:
                 dirt = self._dirt(camera, latest)
                 self._follow(dirty, dirt, camera.fault_delay_s if dirt else 0, 3 * camera.every_s)
                 for rule in camera.alarm:
-                    key = (camera.name, rule.name)
+                    key: _Key = (camera.name, rule.name)
                     cause = _cause(rule, latest, key in self._active)
                     # Hysteresis steadies a limit as it clears; a class has only the delay.
                     delay_s = rule.delay_s if cause or rule.classes else 0
