@@ -7,6 +7,7 @@ Everything here is simulated.
 """
 
 import argparse
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import product
@@ -218,6 +219,7 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=1000)
     parser.add_argument("--months", type=int, default=3)
     arguments = parser.parse_args()
+    logging.disable(logging.WARNING)
     if arguments.what == "identify":
         score_identify(arguments.histories, arguments.seed)
     else:

@@ -1,3 +1,4 @@
+import shutil
 import time
 from pathlib import Path
 
@@ -95,6 +96,19 @@ def lab(tmp_path_factory):
         )
     (folder / "assays.csv").write_text("\n".join(rows) + "\n")
     return folder
+
+
+@pytest.fixture(scope="session")
+def demo_master(tmp_path_factory):
+    from frothscope.live import demo_plant
+
+    return demo_plant(tmp_path_factory.mktemp("demo"), cells=1, history_days=1.5).store.parent
+
+
+@pytest.fixture
+def demo_folder(demo_master, tmp_path):
+    """A copy of the demo's models and history, for `demo_plant` with one cell."""
+    return shutil.copytree(demo_master, tmp_path / "demo")
 
 
 @pytest.fixture

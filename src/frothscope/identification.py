@@ -1,6 +1,7 @@
 """`identify`: opens tables, recordings or a plant's history, and finds the settings' effects."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import Unpack
 
@@ -24,6 +25,8 @@ def identify(
     labels: Sheet | None = None,
     camera: str | None = None,
     time_zone: str | None = None,
+    end: datetime | None = None,
+    assays: bool = False,
     same_row: bool = False,
     view: View | None = None,
     **options: Unpack[ReadOptions],
@@ -46,6 +49,10 @@ def identify(
         Where the data hold several.
     time_zone : str, optional
         For times that state none, if others do.
+    start, end : datetime, optional
+        The part of a plant's history to use.
+    assays : bool
+        Take a grade from a plant's assays, not from its estimates.
     same_row : bool
         A row's target may answer to that row's settings, as where rows are a shift's means. It is
         wrong where a controller or an operator acts on the target within one row.
@@ -65,7 +72,22 @@ def identify(
     ]
     tables = [reader.table(sheet, wanted) for sheet in (*files, *sheets)]
     notes: list[str] = []
-    if sources := [p for p in paths if not is_table(p)]:
+    plants = [path for path in paths if path.suffix.lower() == ".toml"]
+    if (end or assays) and not plants:
+        raise InputError("These are only for a plant's history.", parameter=("end", "assays"))
+    for path in plants:
+        from frothscope.live import Plant, cell_record
+
+        plant = Plant.from_toml(path, need_secrets=False)
+        # A setting may instead come from one of the tables.
+        own = [name for name in column_names(vary, tables) if not any(t.has(name) for t in tables)]
+        frames, told = cell_record(
+            plant, camera, target, own, start=reader.start, end=end, assays=assays
+        )
+        tables += map(read_table, frames)
+        notes += told
+        time_zone = time_zone or plant.time_zone
+    if sources := [path for path in paths if not is_table(path) and path not in plants]:
         readings = analyze(sources, view=view, **_source_options(options))
         notes += [f"{name}: {fault}" for name, fault in readings.attrs["failures"].items()]
         tables.append(read_table(readings))

@@ -96,7 +96,7 @@ def test_advice_allows_for_a_move_across_a_restart_and_stops_without_its_grounds
     cell = start(view=VIEW, tag=tags("air"), advice=ADVICE)
     assert "Moves already made will bring it to 22" in cell.step(20, slow, air=420).advice.reason
     for latest, reason in [
-        (cell.step(25, slow, ["blurred"]), "lip_velocity_mm_s is uncertain: blurred"),
+        (cell.step(25, slow, ["dirty_window"]), "lip_velocity_mm_s is uncertain: dirty"),
         (cell.step(30, {"lip_velocity_mm_s": np.nan}), "was not measured"),
         (cell.step(35, slow, air="the server says Bad"), "no fresh value of air: the server says"),
         (cell.step(60, air=420), "no recent reading"),
@@ -178,3 +178,30 @@ def test_a_model_with_tags_gives_the_same_estimates_live_and_offline(start, tmp_
 def test_tags_and_advice_that_cannot_work_stop_the_start(make_plant, camera, fault):
     with pytest.raises(frothscope.InputError, match=fault):
         live.check_plant(make_plant(**camera))
+
+
+def test_the_shift_report_counts_the_band_the_gaps_and_what_was_done(start, run, tmp_path):
+    cell = start(view=VIEW, tag=tags("air"), advice=ADVICE)
+    for time_s in range(0, 4000, 10):
+        # Slow until the operator follows; then too fast, which is ignored; then a dark camera.
+        air = 400 if time_s < 400 else 420 if time_s < 3600 else 350
+        lip = 18 if time_s < 500 else 22 if time_s < 2000 else 30
+        cell.step(time_s, {"lip_velocity_mm_s": lip} if time_s < 3000 else None, air=air)
+    overview, _, speed, air, camera = live.shift_report(
+        cell.plant, start=moment(0), end=moment(4000)
+    ).sections
+    assert overview.grid[1][:5] == ["cell", "75.1 %", "37.5 %", "1 of 2", "0"]
+    assert "within 37.5 %, below 12.5 %, above 25.1 %, unknown 24.9 %" in speed.text[1]
+    assert [row[2:3] + row[4:] for row in air.grid[1:]] == [
+        ["400", "420", "followed"],
+        ["420", "420", "not followed"],
+    ]
+    assert "Moves made without one: 1." in air.text[0]
+    assert "for 17 min" in camera.notes[0]
+
+    (plant_file := tmp_path / "plant.toml").write_text(
+        '[[camera]]\nname = "cell"\nsource = "simulator:0"'
+    )
+    times = ["--start", moment(0).isoformat(), "--end", moment(4000).isoformat()]
+    assert run("report", plant_file, *times, "-o", tmp_path / "shift.html")[0] == 0
+    assert "75.1 %" in (tmp_path / "shift.html").read_text()

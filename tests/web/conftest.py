@@ -39,12 +39,12 @@ def bench(host, bench_folder):
 
 
 @pytest.fixture(scope="session")
-def staffed_plant(tmp_path_factory):
+def staffed_plant(tmp_path_factory, demo_master):
     """Two cells: a simulated one that is always in alarm, and one whose camera never works."""
     from frothscope import live, web
 
-    folder = tmp_path_factory.mktemp("staffed-plant")
-    plant = live.demo_plant(folder, cells=1, history_days=1.5)
+    folder = shutil.copytree(demo_master, tmp_path_factory.mktemp("staffed") / "plant")
+    plant = live.demo_plant(folder, cells=1)
     (folder / "broken.mp4").write_bytes(b"no video")
     alarm = live.AlarmRule(name="High <b>ash</b>", value="ash_pct", above=0, delay_s=0)
     working = plant.camera[0].model_copy(update={"alarm": (alarm,), "every_s": 2})

@@ -5,7 +5,15 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from frothscope.cli._options import Labels, ReadingOptions, Tags, ViewOptions, finish, guard_outputs
+from frothscope.cli._options import (
+    End,
+    Labels,
+    ReadingOptions,
+    Tags,
+    ViewOptions,
+    finish,
+    guard_outputs,
+)
 
 
 def identify(
@@ -31,6 +39,10 @@ def identify(
     time_zone: Annotated[
         str | None, Option(metavar="NAME", help="For times that state none, if others do.")
     ] = None,
+    end: End = None,
+    assays: Annotated[
+        bool, Option("--assays", help="Use a plant's assays of the target, not its estimates.")
+    ] = False,
     same_row: Annotated[
         bool, Option("--same-row", help="Rows are means, so a setting may act within its own row.")
     ] = False,
@@ -54,6 +66,8 @@ def identify(
         labels=labels,
         camera=camera,
         time_zone=time_zone,
+        end=end,
+        assays=assays,
         same_row=same_row,
         view=view.over(),
         **reading.keywords(),

@@ -106,6 +106,12 @@ def _moment(text: str) -> datetime:
         ) from None
 
 
+End = Annotated[
+    datetime | None,
+    Option(parser=_moment, metavar="TIME", help="With a plant file: from --start up to this time."),
+]
+
+
 @dataclass(frozen=True)
 class VideoOptions:
     fps: Annotated[

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from frothscope.cli._campaigns import Figures, JoinOptions
 from frothscope.cli._options import (
+    End,
     Every,
     FolderOutput,
     ReadingOptions,
@@ -31,7 +32,8 @@ def demo(
 
 def report(
     data: Annotated[
-        list[Path], Argument(metavar="INPUT...", help="Recordings, readings or models.")
+        list[Path],
+        Argument(metavar="INPUT...", help="Recordings, readings, models or a plant file."),
     ],
     *,
     output: Annotated[
@@ -47,6 +49,10 @@ def report(
         list[str] | None, Option(metavar="A,B", help="The sheet's doses; guessed by default.")
     ] = None,
     figures: Figures = None,
+    end: End = None,
+    camera: Annotated[
+        str | None, Option(metavar="NAME", help="With a plant file: only this cell.")
+    ] = None,
     joining: JoinOptions,
     view: ViewOptions,
     recipe: RecipeName = None,
@@ -54,10 +60,25 @@ def report(
     weights: Weights = None,
     reading: ReadingOptions,
 ) -> None:
-    """Write one self-contained page about recordings, readings, a campaign or models."""
+    """Write one self-contained page about recordings, readings, a campaign, models or a shift."""
     from frothscope import reports
+    from frothscope.core import InputError, require_suffix
 
     guard_outputs([output], data, labels, view.view_file, recipe)
+    is_plant = any(path.suffix.lower() == ".toml" for path in data)
+    if (is_plant and (data[1:] or labels)) or ((end or camera) and not is_plant):
+        raise InputError(
+            "The shift report takes one plant file, and only it has --end and --camera."
+        )
+    if is_plant:
+        from frothscope import live
+
+        require_suffix(output, ".html", "a report")
+        plant, zone = live.Plant.from_toml(data[0], need_secrets=False), joining.time_zone
+        made = live.shift_report(plant, start=reading.start, end=end, camera=camera, time_zone=zone)
+        made.write(output, figures)
+        finish(f"Wrote {output}.", {})
+        return
     failures = reports.report(
         data,
         output,

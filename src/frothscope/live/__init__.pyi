@@ -6,6 +6,7 @@ from ._config import WebUser as WebUser
 from ._demo import demo_plant as demo_plant
 from ._monitor import Monitor as Monitor
 from ._monitor import check_plant as check_plant
+from ._values import Advice as Advice
 from ._values import Alarm as Alarm
 from ._values import CameraInfo as CameraInfo
 from ._values import Counters as Counters
@@ -17,6 +18,7 @@ from ._values import Latest as Latest
 from ._values import Photo as Photo
 from ._values import Retraining as Retraining
 from ._values import Series as Series
+from ._values import TagValue as TagValue
 from ._values import Target as Target
 from ._values import Trend as Trend
 from .history import ImportOptions as ImportOptions
@@ -26,3 +28,5 @@ from .history import export as export
 from .history import import_labels as import_labels
 from .history import rename_camera as rename_camera
 from .history import undo_import as undo_import
+from .review import cell_record as cell_record
+from .review import shift_report as shift_report

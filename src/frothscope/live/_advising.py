@@ -105,7 +105,9 @@ class Advising:
     @staticmethod
     def _doubt(latest: Latest, target: str) -> str:
         one = latest.estimates.get(target, latest)
-        if one.status != "good":
+        # A flag may leave this quantity good, though the reading is not.
+        is_spared = one is latest and one.status == "uncertain" and target not in latest.uncertain
+        if one.status != "good" and not is_spared:
             return f"{target} is {one.status}: {one.reason}"
         return f"{target} was not measured" if latest.values.get(target, 0) is None else ""
 

@@ -2,10 +2,12 @@
 
 import hashlib
 import logging
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -20,12 +22,14 @@ from frothscope.live._values import (
     Latest,
     TagInfo,
     Target,
+    finite,
     unit_of,
 )
 from frothscope.live.history import Choices, Layout
 from frothscope.live.processes import MeterSpec, clip_timing
 from frothscope.models import Sensor
 from frothscope.prediction import Model, check_fit, load_model, revision_doubt
+from frothscope.simulate import CELL_SETTINGS
 
 _log = logging.getLogger(__name__)
 
@@ -46,6 +50,17 @@ class Running:
 
     def bad(self, reason: str) -> Estimate:
         return Estimate(status="bad", reason=reason, model=self.name)
+
+    def estimate(self, row: Mapping[Any, Any], bias: float = 0.0) -> Estimate:
+        """Return a row of the sensor's estimates, with a number corrected by `bias`."""
+        if row["status"] == "bad":
+            return self.bad(row["reason"])
+        told = {"status": row["status"], "reason": row["reason"], "model": self.name}
+        if self.sensor.classes:
+            chances = {name: float(row[f"p_{name}"]) for name in self.sensor.classes}
+            return Estimate(estimate=row["estimate"], probabilities=chances, **told)
+        estimate, lower, upper = (finite(row[key] + bias) for key in ("estimate", "lower", "upper"))
+        return Estimate(estimate=estimate, lower=lower, upper=upper, bias=bias, **told)
 
     @property
     def rules(self) -> list[JoinRule]:
@@ -97,7 +112,8 @@ class CameraSetup:
             )
             for target, running in self.models.items()
         }
-        advice = self.camera.advice
+        advice, is_simulated = self.camera.advice, "froth" in self.camera.options
+        ranges = {name: (ends[0], ends[-1]) for name, ends in CELL_SETTINGS.items() if is_simulated}
         return CameraInfo(
             name=self.camera.name,
             kind=self.camera.kind,
@@ -109,7 +125,10 @@ class CameraSetup:
             bank=self.camera.bank or self.camera.name.rstrip("0123456789").rstrip("-_"),
             tags={
                 tag.name: TagInfo(
-                    label=describe(tag.name).label, unit=unit_of(tag.name), is_assay=tag.assay
+                    label=describe(tag.name).label,
+                    unit=unit_of(tag.name),
+                    is_assay=tag.assay,
+                    simulated=ranges.get(tag.name),
                 )
                 for tag in self.camera.tag
             },
@@ -150,7 +169,7 @@ def arrange(
 ) -> CameraSetup:
     """Return the camera's set-up, or raise why it cannot work. `recipe` is the running one."""
     try:
-        models = _models(camera, choices)
+        models = running_models(camera, choices)
         measured = [(r.path, r.model.measuring) for r in models.values() if r.model.measuring]
         implied = measured[0][1].setup.recipe if measured else PRESETS["default"]
         view = choices.view or camera.view
@@ -186,7 +205,7 @@ def arrange(
     return CameraSetup(camera, choices, spec, layout, models)
 
 
-def _models(camera: CameraSettings, choices: Choices) -> dict[str, Running]:
+def running_models(camera: CameraSettings, choices: Choices) -> dict[str, Running]:
     models: dict[str, Running] = {}
     for path in camera.models:
         for target, running in _read(path).items():

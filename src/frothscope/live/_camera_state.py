@@ -17,6 +17,7 @@ from frothscope.live._advising import Advising
 from frothscope.live._camera_setup import CameraSetup
 from frothscope.live._estimator import Estimator
 from frothscope.live._values import (
+    FRESH_PERIODS,
     Advice,
     CameraInfo,
     Counters,
@@ -34,8 +35,6 @@ from frothscope.live.processes import MeasureJob, MeasureResult, Phase
 
 _log = logging.getLogger(__name__)
 
-#: A reading stands for this many periods, which leaves the outputs time to follow within three.
-_FRESH_PERIODS = 2.6
 _WATCHED_S, _UNWATCHED_DRAW_S = 30.0, 60.0
 _LONGEST_TAG_GAP_S = 30.0
 
@@ -119,7 +118,7 @@ class CameraState:
     def _seen(self) -> Latest:
         with self._lock:
             last, age_s = self._latest, time.monotonic() - self._taken_s
-            fresh_s = _FRESH_PERIODS * self.camera_setup.camera.every_s
+            fresh_s = FRESH_PERIODS * self.camera_setup.camera.every_s
             if last is None or self._fault_s >= self._taken_s:
                 reason = self._fault
             elif age_s <= fresh_s:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from frothscope.analysis import Reading
 from frothscope.core import picture_fault
 from frothscope.live._camera_setup import CameraSetup, Running
-from frothscope.live._values import Estimate, Label, TagValue, finite, to_ms
+from frothscope.live._values import Estimate, Label, TagValue, to_ms
 from frothscope.live.history import (
     Layout,
     Store,
@@ -106,16 +106,8 @@ class Estimator:
             doubts=running.doubt,
             flags=np.array(flags, object),
         )
-        row = sensor.estimate(seen).iloc[-1]
-        if row["status"] == "bad":
-            return running.bad(row["reason"])
-        told = {"status": row["status"], "reason": row["reason"], "model": running.name}
-        if sensor.classes:
-            chances = {name: float(row[f"p_{name}"]) for name in sensor.classes}
-            return Estimate(estimate=row["estimate"], probabilities=chances, **told)
-        bias = self._biases.get(target, 0.0)
-        estimate, lower, upper = (finite(row[key] + bias) for key in ("estimate", "lower", "upper"))
-        return Estimate(estimate=estimate, lower=lower, upper=upper, bias=bias, **told)
+        row = sensor.estimate(seen).iloc[-1].to_dict()
+        return running.estimate(row, self._biases.get(target, 0.0))
 
     def _earlier(self, running: Running, rows: list[_Row]) -> list[_Row]:
         """Return the stored readings from which a time-series model takes its changes."""

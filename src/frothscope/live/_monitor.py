@@ -10,12 +10,13 @@ from typing import Self, Unpack
 
 import pandas as pd
 
-from frothscope.core import PathLike, View, require
+from frothscope.core import InputError, PathLike, View, require
 from frothscope.live._alarms import Alarms
 from frothscope.live._camera_setup import CameraSetup, arrange
 from frothscope.live._camera_state import CameraState
 from frothscope.live._config import Plant
 from frothscope.live._retrain import Retrainer
+from frothscope.live._simulated_bank import SimulatedBank
 from frothscope.live._values import (
     Alarm,
     CameraInfo,
@@ -130,6 +131,9 @@ class Monitor:
             self._announce()
             self._retention = Retention(plant, self._store, self._stopping)
             self._retrainer = stack.enter_context(Retrainer(plant))
+            self._bank = plant.simulation and SimulatedBank(plant, plant.simulation, self._tags)
+            if self._bank:
+                stack.enter_context(self._bank.running())
             self._links = configured_links(plant, self._tags)
             for link in self._links:
                 stack.enter_context(link.running())
@@ -183,6 +187,12 @@ class Monitor:
             outputs={output.name: output.is_up for output in self._outputs},
             inputs={link.name: link.is_up for link in self._links},
         )
+
+    def set_simulated(self, camera: str, setting: str, value: float) -> None:
+        """Change a setting of one of the demo's cells."""
+        if not self._bank:
+            raise InputError("This plant is not simulated, and frothscope never writes to one.")
+        self._bank.set(camera, setting, value)
 
     # History
 

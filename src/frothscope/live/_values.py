@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 
 Status = Literal["good", "uncertain", "bad"]
 
+#: A reading stands for this many periods, which leaves the outputs time to follow within three.
+FRESH_PERIODS = 2.6
+
 
 class _Value(BaseModel):
     model_config = ConfigDict(frozen=True)

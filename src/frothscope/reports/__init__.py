@@ -6,11 +6,15 @@ from frothscope.reports._pages import PageSection, page, write_figures
 from frothscope.reports._readings_figures import headline_values, outline_figures, side_by_side
 from frothscope.reports._report import Report, make_report, report
 from frothscope.reports._response_page import response_page
+from frothscope.reports._shift_page import ShiftCell, ShiftNumber, ShiftSetting, shift_page
 from frothscope.reports._summary import basis, score_table, summary, verdict
 
 __all__ = [
     "PageSection",
     "Report",
+    "ShiftCell",
+    "ShiftNumber",
+    "ShiftSetting",
     "basis",
     "dose_sections",
     "dose_summary",
@@ -22,6 +26,7 @@ __all__ = [
     "report",
     "response_page",
     "score_table",
+    "shift_page",
     "side_by_side",
     "summary",
     "verdict",

@@ -6,6 +6,7 @@ curved, its lags come in pairs, and it drifts in two ways.
 
 import math
 from collections import deque
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -44,7 +45,9 @@ class Froth:
 
     @property
     def condition(self) -> str:
-        return ("underloaded", "normal", "overloaded")[(self.ash_pct > 7.2) + (self.ash_pct > 8.8)]
+        if self.ash_pct > 8.8:
+            return "overloaded"
+        return "normal" if self.ash_pct > 7.2 else "underloaded"
 
     def scene(self, seed: int) -> Scene:
         """Return froth that looks like this, and flows down the picture."""
@@ -77,11 +80,18 @@ def steady_froth(
 
 
 class SimulatedCell:
-    """A cell that starts steady at its usual settings, and goes on as `advance` is called."""
+    """A cell that starts steady, and goes on as `advance` is called.
 
-    def __init__(self, seed: int = 0) -> None:
+    With `speed`, it answers its settings so many times as fast. Its feed wanders as ever.
+    """
+
+    def __init__(
+        self, seed: int = 0, *, speed: float = 1.0, settings: Mapping[str, float] | None = None
+    ) -> None:
+        self._paths_s = {name: [s / speed for s in path] for name, path in _PATHS_S.items()}
         self.time_s = 0.0
         self.settings = {name: usual for name, (_, usual, _) in CELL_SETTINGS.items()}
+        self.settings |= settings or {}
         self._rng = np.random.default_rng(seed)
         self._pipes = {name: deque([(0.0, value)]) for name, value in self.settings.items()}
         self._tanks = {name: [value, value] for name, value in self.settings.items()}
@@ -99,9 +109,9 @@ class SimulatedCell:
             raise InputError(f"The simulated cell's settings are {', '.join(CELL_SETTINGS)}.")
         least, _, most = CELL_SETTINGS[name]
         if not least <= value <= most:
-            raise InputError(f"{name} must be from {least:g} to {most:g}.")
+            raise InputError(f"{name} must be from {least:g} to {most:g}.", parameter="value")
         self.settings[name] = float(value)
-        self._pipes[name].append((self.time_s + _PATHS_S[name][0], float(value)))
+        self._pipes[name].append((self.time_s + self._paths_s[name][0], float(value)))
 
     def advance(self, span_s: float) -> None:
         """Let time pass, in steps of a minute at most."""
@@ -110,7 +120,7 @@ class SimulatedCell:
             self._step(span_s / steps)
 
     def _step(self, step_s: float) -> None:
-        for name, (_, *lags_s) in _PATHS_S.items():
+        for name, (_, *lags_s) in self._paths_s.items():
             pipe, tanks = self._pipes[name], self._tanks[name]
             while len(pipe) > 1 and pipe[1][0] <= self.time_s:
                 pipe.popleft()

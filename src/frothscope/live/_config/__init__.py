@@ -1,7 +1,7 @@
 """The plant file. docs/plant.md, docs/control.md and docs/outputs.md describe every key."""
 
 from frothscope.live._config._listeners import Modbus, Mqtt, OpcUa, Web, WebUser
-from frothscope.live._config._plant import AlarmRule, CameraSettings, Plant
+from frothscope.live._config._plant import AlarmRule, CameraSettings, Plant, Simulation
 from frothscope.live._config._tags import AdviceSettings, TagServer, TagSettings
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "Mqtt",
     "OpcUa",
     "Plant",
+    "Simulation",
     "TagServer",
     "TagSettings",
     "Web",

@@ -28,6 +28,7 @@ from frothscope.live._camera_options import FILE_OPTIONS, check_options
 from frothscope.live._config._fields import (
     Existing,
     Placed,
+    Port,
     Text,
     existing,
     once,
@@ -162,6 +163,16 @@ class HistoryLimits(Section):
     evidence_every_s: Annotated[float, Field(ge=1)] = 300.0
 
 
+class Simulation(Section):
+    """The demo's cells. Each has a camera on the simulator, whose option `froth` names a file."""
+
+    speed: Annotated[float, Field(gt=0)] = 1.0
+    #: Where their settings are served as a control system's, on loopback.
+    opcua_port: Port | None = None
+    #: By camera, the settings that differ from the usual at the start.
+    cells: dict[str, dict[str, float]]
+
+
 class _AnyTables(Settings):
     model_config = ConfigDict(extra="allow")
 
@@ -183,6 +194,7 @@ class Plant(Settings):
     mqtt: Mqtt | None = None
     modbus: Modbus | None = None
     tag_server: tuple[TagServer, ...] = ()
+    simulation: Simulation | None = None
 
     @classmethod
     def from_toml(cls, path: PathLike, *, need_secrets: bool = True) -> Self:
@@ -231,6 +243,9 @@ class Plant(Settings):
     @model_validator(mode="after")
     def _check_together(self) -> Self:
         once("camera name", [camera.name.lower() for camera in self.camera])
+        for name in self.simulation.cells if self.simulation else ():
+            if "froth" not in self.named(name).options:
+                raise ValueError("[simulation] is the demo's own")
         servers = self.tag_servers()
         once("tag_server", [str(one.address) for one in self.tag_server if one.address.host])
         # A slip in its address would leave the tags' own server without its encryption.

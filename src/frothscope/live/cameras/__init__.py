@@ -2,14 +2,14 @@
 
 from frothscope.live.cameras._capture import Outage, Source, capture
 from frothscope.live.cameras._raw_clip import ClipTiming, RawClip
-from frothscope.live.cameras._simulated import STATE_COUNT, simulated_raw_clip
+from frothscope.live.cameras._simulated import filmed, simulated_raw_clip
 
 __all__ = [
-    "STATE_COUNT",
     "ClipTiming",
     "Outage",
     "RawClip",
     "Source",
     "capture",
+    "filmed",
     "simulated_raw_clip",
 ]

@@ -44,7 +44,7 @@ class Source:
             case "genicam":
                 return genicam_raw_clips(name, self.driver, self.options, timing)
             case "simulator":
-                return simulated_raw_clips(int(name), timing)
+                return simulated_raw_clips(int(name), timing, texts.get("froth", ""))
         return file_raw_clips(self.address, timing)
 
 

@@ -1,6 +1,12 @@
 """The plant's history: one SQLite file, and the evidence clips beside it. All SQL is here."""
 
-from frothscope.live.history._alarms import last_alarm_id, past_alarms, save_alarms, standing_alarms
+from frothscope.live.history._alarms import (
+    alarms_during,
+    last_alarm_id,
+    past_alarms,
+    save_alarms,
+    standing_alarms,
+)
 from frothscope.live.history._cameras import former_cameras, rename_camera
 from frothscope.live.history._choices import Choices
 from frothscope.live.history._evidence import RECENT_CLIPS_S, Evidence
@@ -34,7 +40,7 @@ from frothscope.live.history._readings import (
 from frothscope.live.history._retention import Retention
 from frothscope.live.history._size import keep_size, known_size
 from frothscope.live.history._store import Store, StoreDamaged, StoreError
-from frothscope.live.history._tags import numbers_table, stored_advice
+from frothscope.live.history._tags import numbers_table, stored_advice, stored_span_ms
 from frothscope.live.history._trend import trend
 from frothscope.live.history._windows import froth_span_ms, remember_rule
 from frothscope.live.history.imports import (
@@ -65,6 +71,7 @@ __all__ = [
     "StoreKeeper",
     "TargetNames",
     "add_labels",
+    "alarms_during",
     "estimates_table",
     "export",
     "find_imports",
@@ -96,6 +103,7 @@ __all__ = [
     "standing_alarms",
     "stored_advice",
     "stored_estimates",
+    "stored_span_ms",
     "tags_at",
     "timestamp_text",
     "trend",

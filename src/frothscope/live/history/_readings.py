@@ -83,14 +83,26 @@ def layouts(db: sqlite3.Connection) -> dict[int, Layout]:
     }
 
 
-def insert(db: sqlite3.Connection, batch: Batch) -> None:
-    """Add readings and their tags, and fold the usable ones into the roll-ups."""
-    if batch.tag_layout:
-        _insert_tags(db, batch, batch.tag_layout)
-    if not len(batch.numbers):
-        return
+def insert(db: sqlite3.Connection, *batches: Batch) -> None:
+    """Add readings and their tags, and fold the usable ones into the roll-ups.
+
+    The batches share their layouts, and come in order of time.
+    """
+    layout, tag_layout = batches[0].layout, batches[0].tag_layout
+    if tag_layout:
+        number = _layout_id(db, tag_layout)
+        new = [one for one in batches if _insert_tags(db, one, number)]
+        _roll_up(db, tag_layout, [(one.times_ms, one.tag_numbers) for one in new])
+    if readings := [one for one in batches if len(one.numbers)]:
+        number = _layout_id(db, layout)
+        for batch in readings:
+            _insert_readings(db, batch, number)
+        usable = (one for one in readings if not one.flags & UNUSABLE)
+        _roll_up(db, layout, [(one.times_ms, one.numbers) for one in usable])
+
+
+def _insert_readings(db: sqlite3.Connection, batch: Batch, layout: int) -> None:
     camera, is_usable = batch.layout.camera, not batch.flags & UNUSABLE
-    layout = _layout_id(db, batch.layout)
     estimates = {name: e.model_dump(exclude_defaults=True) for name, e in batch.estimates.items()}
     flags = " ".join(sorted(batch.flags))
     shared = (layout, is_usable, flags, batch.frame, batch.time_s, json.dumps(estimates))
@@ -107,22 +119,20 @@ def insert(db: sqlite3.Connection, batch: Batch) -> None:
             "INSERT OR IGNORE INTO descriptors VALUES (NULL, ?, ?, ?)",
             ((camera, time_ms, batch.descriptors.astype("<f4").tobytes()) for time_ms in times_ms),
         )
-    if is_usable:
-        _roll_up(db, batch.layout, batch.times_ms, batch.numbers)
 
 
-def _insert_tags(db: sqlite3.Connection, batch: Batch, layout: Layout) -> None:
+def _insert_tags(db: sqlite3.Connection, batch: Batch, layout: int) -> bool:
+    """Return whether they were new."""
     advice = batch.advice and batch.advice.model_dump_json(exclude_defaults=True)
-    number, rows = _layout_id(db, layout), batch.tag_numbers.astype("<f8")
+    rows = batch.tag_numbers.astype("<f8")
     added = db.executemany(
         "INSERT OR IGNORE INTO tags VALUES (NULL, ?, ?, ?, ?, ?)",
         (
-            (layout.camera, time_ms, number, advice, numbers.tobytes())
+            (batch.layout.camera, time_ms, layout, advice, numbers.tobytes())
             for time_ms, numbers in zip(batch.times_ms.tolist(), rows, strict=True)
         ),
     )
-    if added.rowcount and layout.names:
-        _roll_up(db, layout, batch.times_ms, batch.tag_numbers)
+    return added.rowcount > 0
 
 
 def _layout_id(db: sqlite3.Connection, layout: Layout) -> int:
@@ -130,9 +140,11 @@ def _layout_id(db: sqlite3.Connection, layout: Layout) -> int:
     return db.execute("SELECT id FROM layouts WHERE content = ?", [layout.content]).fetchone()[0]
 
 
-def _roll_up(
-    db: sqlite3.Connection, of: Layout, times_ms: NDArray[np.int64], numbers: NDArray[np.float64]
-) -> None:
+def _roll_up(db: sqlite3.Connection, of: Layout, parts: Sequence[tuple[NDArray, NDArray]]) -> None:
+    """Fold in rows, which come as parts of (times, numbers)."""
+    if not (parts and of.names):
+        return
+    times_ms, numbers = map(np.concatenate, zip(*parts, strict=True))
     camera, names, layout = of.camera, of.names, _layout_id(db, of)
     for step_s in ROLLUP_STEPS_S:
         steps, folded = merged(times_ms // (step_s * 1000), summaries(numbers), names)

@@ -31,6 +31,18 @@ def numbers_table(
     return named_numbers(layouts(db), rows, names)
 
 
+def stored_span_ms(
+    db: sqlite3.Connection, camera: str, span_ms: tuple[int, int]
+) -> tuple[int, int]:
+    """Return a range, narrowed to the times at which tags were stored."""
+    first_ms, last_ms = db.execute(
+        "SELECT min(time_ms), max(time_ms) FROM tags "
+        "WHERE camera = ? AND time_ms >= ? AND time_ms < ?",
+        (camera, *span_ms),
+    ).fetchone()
+    return span_ms if first_ms is None else (first_ms, last_ms + 1)
+
+
 def tags_table(
     db: sqlite3.Connection, camera: str, span_ms: tuple[int, int], every_ms: int, most: int
 ) -> pd.DataFrame:

@@ -117,3 +117,17 @@ def set_view(
     """Measure in another view from the next clip on. The body has the keys of a view file."""
     monitor.set_view(camera, View(**view))
     return monitor.cameras()[camera]
+
+
+class SimulatedSetting(Section):
+    setting: _Text
+    value: Annotated[float, Field(strict=True)]
+
+
+@routes.put("/cameras/{name}/simulated")
+def set_simulated(
+    monitor: Running, camera: CameraSettings, _: Operator, change: SimulatedSetting
+) -> SimulatedSetting:
+    """Change a setting of one of the demo's simulated cells. A real plant is never written to."""
+    monitor.set_simulated(camera, change.setting, change.value)
+    return change

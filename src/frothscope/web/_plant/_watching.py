@@ -1,12 +1,23 @@
 """Routes that only read."""
 
 from datetime import UTC, datetime, timedelta
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, HTTPException, Query, Response
+from fastapi import APIRouter, Depends, HTTPException, Query, Response
 from pydantic import AwareDatetime, BaseModel, Field
 
-from frothscope.live import Alarm, CameraInfo, Health, Label, LabelImport, Latest, Monitor, Trend
+from frothscope.live import (
+    Alarm,
+    CameraInfo,
+    Health,
+    Label,
+    LabelImport,
+    Latest,
+    Monitor,
+    Trend,
+    shift_report,
+)
+from frothscope.reports import Report, page
 from frothscope.web._plant._sessions import CameraSettings, Running
 
 routes = APIRouter(tags=["reading"])
@@ -66,7 +77,7 @@ def cameras(monitor: Running) -> list[CameraInfo]:
 
 @routes.get("/cameras/{name}/latest")
 def latest(monitor: Running, camera: CameraSettings) -> Latest:
-    """The present values and estimates. While the status is bad, every value is null."""
+    """Values, estimates, tags and advice. While the status is bad, every value is null."""
     return monitor.latest(camera)
 
 
@@ -97,6 +108,29 @@ def trend(
 def labels(monitor: Running, camera: CameraSettings, most: _Most = 100) -> list[Label]:
     """The latest assays and labelled periods."""
     return monitor.labels(camera, most=most)
+
+
+def _shift(
+    monitor: Running,
+    start: Moment | None = None,
+    end: Moment | None = None,
+    zone: str | None = None,
+) -> Report:
+    return shift_report(monitor.plant, start=start, end=end, time_zone=zone)
+
+
+@routes.get("/shift")
+def shift(report: Annotated[Report, Depends(_shift)]) -> dict[str, Any]:
+    """The shift report's sections. By default, the last twelve hours in the plant's zone."""
+    return {"sections": [section.as_json() for section in report.sections]}
+
+
+@routes.get("/shift.html", response_class=Response)
+def shift_page(report: Annotated[Report, Depends(_shift)]) -> Response:
+    """The same as one self-contained page, to keep."""
+    headers = {"Content-Disposition": 'attachment; filename="shift-report.html"'}
+    html = page(report.title, report.sections, origin=report.origin)
+    return Response(html, media_type="text/html", headers=headers)
 
 
 @routes.get("/imports")

@@ -3,6 +3,7 @@ import { fill, h } from "../shared/dom.js";
 import { panel } from "../shared/parts.js";
 import { MAIN_STEMS, columnsOf, withUnit } from "../shared/quantities.js";
 import { sizeChart } from "../shared/sizes.js";
+import { controlPanels } from "./control.js";
 import { estimateFigures, livePhoto, reasons, valueFigures } from "./readouts.js";
 import { cellNamed, follow, wantPhotos, whenChanged } from "./state.js";
 import { trends } from "./trends.js";
@@ -27,8 +28,8 @@ export function showLive(name, signal) {
   follow(() => {
     const cell = cellNamed(name);
     photo.update(cell);
-    drawValues(cell.latest);
+    drawValues({ ...cell.latest, tags: null, advice: null });
     drawSizes(cell.latest.status === "bad" ? null : cell.photo);
   }, signal);
-  return [h("div.live", null, panel(null, photo.element), readout), trends(cellNamed(name).info, signal)];
+  return [h("div.live", null, panel(null, photo.element), readout), controlPanels(name, signal), trends(cellNamed(name).info, signal)];
 }

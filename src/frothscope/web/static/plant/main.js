@@ -11,6 +11,7 @@ import { showEntries } from "./entries.js";
 import { showLive } from "./live.js";
 import { showModels } from "./models.js";
 import { showOverview } from "./overview.js";
+import { showShift } from "./shift.js";
 import { connect, follow, state } from "./state.js";
 import { showSystem } from "./system.js";
 
@@ -38,6 +39,7 @@ async function start({ name, role }) {
     view: cellPage("view", showCameraView),
     models: cellPage("models", showModels),
     alarms: { title: "Alarms", show: showAlarms },
+    shift: { title: "Shift report", show: showShift },
     system: { title: "System", show: showSystem },
   });
 }

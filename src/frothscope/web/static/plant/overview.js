@@ -3,8 +3,12 @@ import { fill, h } from "../shared/dom.js";
 import { heading, notice, row } from "../shared/parts.js";
 import { columnsOf } from "../shared/quantities.js";
 import { pageLink } from "../shared/shell.js";
+import { bankProfile, banks } from "./bank.js";
+import { adviceLine, tagFigures, withoutTagTimes } from "./control.js";
 import { activeAlarms, alarmBadge, estimateFigures, livePhoto, readingTime, reasons, statusBadge, valueFigures } from "./readouts.js";
 import { cellNamed, follow, state, wantPhotos, whenChanged } from "./state.js";
+
+const MOST_TAGS = 3;
 
 function card(name, signal) {
   const photo = livePhoto(name);
@@ -17,13 +21,14 @@ function card(name, signal) {
     element.classList.toggle("in-alarm", alarms.length > 0 && latest.status !== "bad");
     element.classList.toggle("is-bad", latest.status === "bad");
     fill(top, h("h2.grow", null, name), statusBadge(latest), !state.isOffline && readingTime(latest));
-    fill(body, estimateFigures(latest), valueFigures(latest, shown), reasons(latest));
+    fill(body, estimateFigures(latest), valueFigures(latest, shown), reasons(latest),
+      tagFigures(latest.tags, MOST_TAGS), adviceLine(latest));
     fill(flags, alarms.map(alarmBadge));
   });
   follow(() => {
     const cell = cellNamed(name);
     photo.update(cell);
-    draw({ latest: cell.latest, alarms: activeAlarms(name) });
+    draw({ latest: withoutTagTimes(cell.latest), alarms: activeAlarms(name) });
   }, signal);
   return element;
 }
@@ -38,5 +43,7 @@ export function showOverview({ signal }) {
     fill(summary, !state.isOffline && `Cameras: ${counts.join(", ")}. Intervals are 90 %.`);
     drawGeneral(activeAlarms(null));
   }, signal);
-  return [heading("Cells", summary), general, h("div.cells", null, state.cells.map(({ info }) => card(info.name, signal)))];
+  const groups = banks(state.cells).map(({ bank, names }) =>
+    h("section.stack", null, bank && bankProfile(bank, names, signal), h("div.cells", null, names.map((name) => card(name, signal)))));
+  return [heading("Cells", summary), general, groups];
 }

@@ -35,7 +35,9 @@ export function wantPhotos(name, signal) {
 function blanked({ info, latest, photo }) {
   const lost = { status: "bad", reason: "" };
   const each = (object, value) => Object.fromEntries(Object.keys(object).map((name) => [name, value]));
-  return { info, photo, latest: { ...latest, ...lost, values: each(latest.values, null), estimates: each(latest.estimates, lost) } };
+  const advice = latest.advice && { status: "bad", reason: "no connection", settings: {}, moved: [], action: "" };
+  const emptied = { values: each(latest.values, null), estimates: each(latest.estimates, lost), tags: each(latest.tags, lost), advice };
+  return { info, photo, latest: { ...latest, ...lost, ...emptied } };
 }
 
 function loseTouch() {
@@ -47,7 +49,7 @@ function loseTouch() {
 export const refresh = newestOnly(async () => {
   try {
     const screen = await get("screen", { photos }, AbortSignal.timeout(PATIENCE_MS));
-    const names = ({ cells }) => cells.map(({ info }) => info.name).join();
+    const names = ({ cells }) => JSON.stringify(cells.map(({ info }) => [info.name, info.bank, info.tags, info.advice]));
     // The monitor has restarted with another plant file.
     if (state.heardAt && names(screen) !== names(state)) return location.reload();
     clockOffsetMs = new Date(screen.now) - Date.now();

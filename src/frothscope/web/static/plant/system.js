@@ -9,13 +9,13 @@ const OUTPUTS = { opcua: "OPC UA", mqtt: "MQTT", modbus: "Modbus" };
 
 const fact = (label, value) => h("div", null, h("dt", null, label), h("dd", null, value));
 
-function healthPanels({ problems, uptime_s, store_bytes, unsaved_readings, lost_readings, outputs, cameras }) {
+function healthPanels({ problems, uptime_s, store_bytes, unsaved_readings, lost_readings, outputs, inputs, cameras }) {
   return [
     panel("Monitor", problems.map((problem) => notice(problem, "bad")),
       h("dl.figures", null,
         fact("Running for", duration(uptime_s)), fact("History", `${digits(store_bytes / 1e6)} MB`),
         fact("Unsaved readings", unsaved_readings), fact("Lost readings", lost_readings),
-        Object.entries(outputs).map(([name, isUp]) => fact(OUTPUTS[name] ?? name, isUp ? "up" : badge("bad", "down"))))),
+        Object.entries({ ...outputs, ...inputs }).map(([name, isUp]) => fact(OUTPUTS[name] ?? name, isUp ? "up" : badge("bad", "down"))))),
     panel("Cameras, since the start", table(
       ["Camera", "Status", "Last reading", "Readings", "Dropped clips", "Failed clips", "Reconnections"],
       Object.entries(cameras).map(([name, { status, age_s, readings, dropped, failed, reconnections }]) =>

@@ -25,12 +25,26 @@ function banded(label, unit, lowLabel, highLabel) {
   };
 }
 
-export function quantityTrend(name, trend) {
-  const { mean, low, high } = trend.series[name];
-  return { ...banded("Mean", describe(name).unit, "Least", "Greatest"), data: [middles(trend), mean, low, high] };
+const DASHED = { dash: [5, 4], width: 1, points: { show: false } };
+
+/** Add the ends of the band that the advice aims at, as two lines. */
+function withAim(drawn, between, unit) {
+  if (!between) return drawn;
+  const ends = ["Band from", "to"].map((label) => line(label, unit, { ...DASHED, class: "dashed" }));
+  return { ...drawn, series: [...drawn.series, ...ends], data: [...drawn.data, ...between.map((end) => drawn.data[0].map(() => end))] };
 }
 
-export function numberTrend(target, { series }, trend) {
+export function quantityTrend(name, trend, between) {
+  const [{ mean, low, high }, advised, { unit }] = [trend.series[name], trend.series[`advice_${name}`], describe(name)];
+  const drawn = { ...banded("Mean", unit, "Least", "Greatest"), data: [middles(trend), mean, low, high] };
+  if (advised) {
+    drawn.series.push(line("Advised", unit, { ...DASHED, class: "dashed" }));
+    drawn.data.push(advised.mean);
+  }
+  return withAim(drawn, between, unit);
+}
+
+export function numberTrend(target, { series }, trend, between) {
   const { unit } = describe(target);
   const drawn = banded("Estimate", unit, "Lower (90 %)", "Upper (90 %)");
   const assays = trend.assays.filter((assay) => assay.target === target).sort((a, b) => seconds(a.start) - seconds(b.start));
@@ -44,7 +58,7 @@ export function numberTrend(target, { series }, trend) {
     [middles(trend), ...series.map((name) => trend.series[name].mean)],
     [assays.map(({ start }) => seconds(start)), assays.map(({ value }) => value)],
   ]);
-  return { ...drawn, data };
+  return withAim({ ...drawn, data }, between, unit);
 }
 
 /** The classes' probabilities, stacked. The labelled periods are bars along the top. */

@@ -21,9 +21,12 @@ const tickLabels = (_plot, ticks, _axis, _space, stepS) =>
 
 let spanS = HOUR_S;
 
-export function trends({ name, quantities, targets }, signal) {
-  const known = Object.keys(quantities);
-  const first = columnsOf(["d32", "lip_velocity", "stability", "burst_area", "speed", "grey_mean"], known).slice(0, 4);
+export function trends({ name, quantities, targets, tags, advice }, signal) {
+  const advised = advice?.settings ?? [];
+  const known = [...Object.keys(quantities), ...Object.keys(tags).filter((tag) => !tags[tag].is_assay)];
+  const usual = columnsOf(["d32", "lip_velocity", "stability", "burst_area", "speed", "grey_mean"], known);
+  const first = [...new Set([...advised.filter((each) => known.includes(each)).slice(0, 2), ...usual])].slice(0, 4);
+  const bandOf = (each) => (each === advice?.target ? advice.between : null);
   const [fault, none] = [h("div"), h("p.muted", { hidden: true }, "There are no readings in this period.")];
   const grid = h("div.trends");
   let drawnAt = 0;
@@ -33,7 +36,7 @@ export function trends({ name, quantities, targets }, signal) {
     top: [h("h3", null, title(target)), about.classes && h("small", null, "Bars along the top are labelled periods")],
     plot: chart(`Trend of ${target}`, about.classes ? 130 : 230).until(signal),
     names: () => about.series,
-    shape: (trend) => (about.classes ? classTrend : numberTrend)(target, about, trend),
+    shape: (trend) => (about.classes ? classTrend : numberTrend)(target, about, trend, bandOf(target)),
     isWide: true,
   }));
   const ofQuantities = first.map((quantity, i) => {
@@ -42,8 +45,8 @@ export function trends({ name, quantities, targets }, signal) {
     return {
       top: choice,
       plot: chart(`Trend ${i + 1}`, 170).until(signal),
-      names: () => [choice.value],
-      shape: (trend) => quantityTrend(choice.value, trend),
+      names: () => [choice.value, ...(advised.includes(choice.value) ? [`advice_${choice.value}`] : [])],
+      shape: (trend) => quantityTrend(choice.value, trend, bandOf(choice.value)),
     };
   });
   const all = [...ofTargets, ...ofQuantities];
