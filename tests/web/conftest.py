@@ -51,7 +51,7 @@ def staffed_plant(tmp_path_factory, demo_master):
     broken = live.CameraSettings(
         name="cleaner-1",
         source=str(folder / "broken.mp4"),
-        view=working.view,
+        view=working.view.replace(air_rate_m3_h=400.0),
         models=working.models,
         fault_delay_s=1e6,
     )
