@@ -123,7 +123,7 @@ def is_readings(table: Table) -> bool:
 
 def _column_of_recordings(table: Table) -> str | None:
     """Return a column of the names of video files, as a label sheet has."""
-    texts = (column for column in table.columns if table.kind(column) == "text")
+    texts = (c for c in table.columns if c != "source" and table.kind(c) == "text")
     return next(
         (c for c in texts if PurePath(table.text(c)[0]).suffix.lower() in VIDEO_SUFFIXES), None
     )

@@ -89,7 +89,7 @@ def _clocks(table: Table, column: str) -> _Clocks | None:
         return None
     texts = pd.Series(table.text(column)).map(lambda text: "" if fold(text) in MISSING else text)
     written = texts[texts != ""]
-    columns = (column,)
+    columns: tuple[str, ...] = (column,)
     if written.str.fullmatch(r"[01]?\d|2[0-4]").all():
         hours = pd.to_numeric(texts)
         if minutes := next((c for c in table.columns if _MINUTE_HEADER.fullmatch(fold(c))), None):

@@ -88,7 +88,7 @@ def _clock(text: str) -> timedelta | None:
 
 
 def _shifts(text: str) -> dict[str, timedelta]:
-    shifts = {}
+    shifts: dict[str, timedelta] = {}
     for part in filter(str.strip, re.split("[,;]", text)):
         name, _, time = part.partition("=")
         if (clock := _clock(time)) is None or fold(name) in ("", *shifts):

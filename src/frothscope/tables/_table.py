@@ -194,13 +194,15 @@ class Table:
         at most one and a half of its usual steps.
         """
         values = self.numbers(column)
-        logged = np.flatnonzero(self.stored(column).filled) if self.sheet.is_joined else []
+        if not self.sheet.is_joined:
+            return values
+        logged = np.flatnonzero(self.stored(column).filled)
         if not 1 < len(logged) < len(self):
             return values
         times = self.times(self.columns[0])
         times_s = (times - times[0]).dt.total_seconds().to_numpy()
         before = np.searchsorted(logged, np.arange(len(self)), "right") - 1
-        last = np.asarray(logged)[before]
+        last = logged[before]
         ages_s = times_s - times_s[last]
         is_fresh = (before >= 0) & (ages_s <= _FRESH_STEPS * np.median(np.diff(times_s[logged])))
         return np.where(is_fresh, values[last], np.nan)

@@ -102,7 +102,7 @@ def _planes(tiff: Any, stated: int) -> tuple[list[_Plane], bool]:
     if stated > 1 and first.is_contiguous and not tiff.is_ome and len(tiff.pages) == 1:
         count = min((file.size - first.dataoffsets[0]) // first.nbytes, stated)
         return [_Plane(first.offset, i) for i in range(count)], count < stated
-    planes = []
+    planes: list[_Plane] = []
     for page in tiff.pages:
         if page.shape == first.shape and page.dtype == first.dtype:
             ends = map(sum, zip(page.dataoffsets, page.databytecounts, strict=False))

@@ -13,8 +13,8 @@ _SHORTEST = 3
 def month_of(word: str) -> int | None:
     """Return the month that a folded word names, or begins the name of, if it is only one."""
     english = [n for n, name in enumerate(_ENGLISH.split(), 1) if name.startswith(word)]
-    months = english or _months().get(word, ())
-    return next(iter(months)) if len(months) == 1 else None
+    months = english or [*_months().get(word, ())]
+    return months[0] if len(months) == 1 else None
 
 
 @cache
