@@ -4,18 +4,20 @@ import shutil
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from itertools import islice
 from pathlib import Path
 
+import av
 import numpy as np
 import pandas as pd
 import pytest
 
 import frothscope
 from frothscope import View
-from frothscope.core import PRESETS
+from frothscope.core import PRESETS, Setup
 from frothscope.live import Monitor, export
 from frothscope.live._camera_setup import arrange
-from frothscope.live._retrain import _retrainer
+from frothscope.live._retrain import _readings, _retrainer
 from frothscope.live._values import to_ms
 from frothscope.live.history import (
     Batch,
@@ -26,6 +28,7 @@ from frothscope.live.history import (
     add_labels,
     insert,
 )
+from frothscope.simulate import Foam, Scene, write_video
 
 STORED = Path(__file__).parents[1] / "stored"
 MODEL = STORED / "model-1-gaussian-process.froth"
@@ -35,6 +38,15 @@ START = datetime.now(UTC).replace(microsecond=250_000) - timedelta(hours=40)
 def restore(name, path):
     with closing(sqlite3.connect(path)) as db:
         db.executescript((STORED / name).read_text(encoding="utf-8"))
+
+
+def keep_clip(video, path):
+    """Copy the packets of a video's first reading, as the monitor does."""
+    with av.open(str(video)) as source, av.open(str(path), "w") as clip:
+        stream = clip.add_stream_from_template(source.streams.video[0])
+        for packet in islice(source.demux(video=0), 14):
+            packet.stream = stream
+            clip.mux(packet)
 
 
 def record(plant, lab, hours, *, with_clips=(), choices=None):
@@ -51,7 +63,7 @@ def record(plant, lab, hours, *, with_clips=(), choices=None):
             if hour in with_clips:
                 folder = plant.folder("evidence") / "cell" / "kept"
                 folder.mkdir(parents=True, exist_ok=True)
-                shutil.copy(lab / f"test{test}.mp4", folder / f"{moment:%Y%m%dT%H%M%SZ}.mkv")
+                keep_clip(lab / f"test{test}.mp4", folder / f"{moment:%Y%m%dT%H%M%SZ}.mkv")
             entry = LabelEntry("cell", "ash_pct", assays["ash_pct"][test], moment)
             add_labels(store, Evidence(plant), [entry], "lab")
 
@@ -108,6 +120,20 @@ def test_the_stored_model_goes_on_and_retraining_brings_back_good(
         live = until(lambda: estimate(done.model))
         assert (live.status, live.reason) == ("good", "")
         assert live.estimate == pytest.approx(8.6, abs=0.2)
+
+
+def test_an_evidence_clip_is_measured_where_its_reading_was(tmp_path):
+    """The frames from the key frame on, which show other froth here, only lead up to it."""
+    frames = [
+        rgb
+        for size_px, count in ((12, 25), (28, 14))
+        for rgb in Scene((192, 144), foam=Foam(diameter_px=size_px)).frames(fps=25, count=count)
+    ]
+    path = write_video(tmp_path / "clip.mkv", frames, fps=25)
+    expected = frothscope.analyze(path).iloc[1]
+    found = _readings._reading(path, Setup(every_s=5), None).iloc[0]
+    names = ["d32_px", "speed_px_s", "grey_mean"]
+    assert found[names].tolist() == pytest.approx(expected[names].tolist())
 
 
 def test_a_new_name_or_scale_hides_no_history(make_plant, lab):

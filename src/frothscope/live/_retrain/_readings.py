@@ -1,14 +1,16 @@
 """The readings that a camera's history offers for training, with its clips measured again."""
 
 import logging
+from collections import deque
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from frothscope.analysis import SourceOptions, measure_recordings
-from frothscope.core import InputError, View
+from frothscope.analysis import Meter
+from frothscope.core import Frame, InputError, Setup, SourceError, View
 from frothscope.descriptors import BandNetwork
 from frothscope.labels import JoinRule
 from frothscope.live._values import Label, to_ms
@@ -23,8 +25,10 @@ from frothscope.live.history import (
     tags_at,
     timestamp_text,
 )
+from frothscope.live.processes import clip_timing
 from frothscope.models import History
 from frothscope.prediction import Origins, in_view, reported_assays
+from frothscope.sources import cut_clips, find_recordings
 
 _log = logging.getLogger(__name__)
 
@@ -37,15 +41,25 @@ _MOST_CLIPS = 2000
 Span = tuple[int, int]
 
 
-def label_spans(labels: Sequence[Label], rule: JoinRule) -> list[Span]:
+def label_spans(labels: Sequence[Label], rule: JoinRule) -> tuple[list[Span], list[Span]]:
     """Return when the froth of each label passed, and that from which its changes are taken."""
     if labels[0].end:
-        return [froth_span_ms(rule, to_ms(one.start), to_ms(one.end)) for one in labels if one.end]
+        periods = [(to_ms(one.start), to_ms(one.end)) for one in labels if one.end]
+        return [froth_span_ms(rule, *period) for period in periods], []
     times_s = np.array([to_ms(assay.start) / 1000 for assay in labels])
     times_s = reported_assays(times_s, np.array([one.value for one in labels], float)).times_s
-    if history := History.of(times_s, assay_delay_s=None, lag_s=rule.lag_s):
-        times_s = np.r_[times_s, history.before_s(times_s)]
-    return [froth_span_ms(rule, round(time_s * 1000)) for time_s in times_s]
+    starts_s, ends_s = rule.froth_span_s(times_s)
+    # Where spans overlap, a reading goes to the next composite, or to the nearest grab sample.
+    borders_s = ends_s[:-1] if rule.sample_window_s else (ends_s[:-1] + starts_s[1:]) / 2
+    own_s = np.c_[
+        np.maximum(starts_s, np.r_[0, borders_s]), np.fmin(ends_s, np.r_[borders_s, np.nan])
+    ]
+    history = History.of(times_s, assay_delay_s=None, lag_s=rule.lag_s)
+    own, before = (
+        [(round(start_s * 1000), round(end_s * 1000)) for start_s, end_s in spans_s]
+        for spans_s in (own_s, history.before_s(own_s) if history else [])
+    )
+    return own, before
 
 
 def training_table(
@@ -105,7 +119,7 @@ def _measured_again(
     store: Store, layout: Layout, clips: Mapping[int, Path], network: BandNetwork | None
 ) -> list[pd.DataFrame]:
     """Return a reading of each clip whose own was measured in an earlier way, or is gone."""
-    present, options, tables = layout.provenance, SourceOptions(jobs=1), []
+    present, tables = layout.provenance, []
     with store.reading() as db:
         known = layouts(db)
         stored = {ms: reading_before(db, layout.camera, ms + 999) for ms in clips}
@@ -119,7 +133,7 @@ def _measured_again(
         then = ways[row[1]].setup.view if row else View()
         try:
             setup = present.setup.replace(view=_completed(then, present.setup.view))
-            first = measure_recordings(options.find(clips[time_ms]), setup, network, options)[:1]
+            reading = _reading(clips[time_ms], setup, network)
         except InputError as error:
             _log.warning("An evidence clip cannot be measured again: %s", error.message)
             continue
@@ -129,8 +143,29 @@ def _measured_again(
             "timestamp": timestamp_text(row[0] if row and is_own else time_ms),
             "setup": present.with_setup(view=setup.view).to_cell(),
         }
-        tables.append(first.copy().assign(**(tags[time_ms] if is_own else {}) | places))
+        tables.append(reading.assign(**(tags[time_ms] if is_own else {}) | places))
     return tables
+
+
+def _reading(path: Path, setup: Setup, network: BandNetwork | None) -> pd.DataFrame:
+    """Measure the end of an evidence clip. What comes before only leads up from a key frame."""
+    timing, last = clip_timing(setup), deque[Frame]()
+    for frame in find_recordings(path)[0].frames():
+        last.append(frame)
+        while (
+            len(last) > timing.frames
+            and (frame.time_us or 0) - (last[1].time_us or 0) >= timing.span_s * 1e6
+        ):
+            last.popleft()
+    if not last:
+        raise SourceError("it has no frames.")
+    start_us = last[0].time_us or 0
+    frames = (replace(frame, time_us=(frame.time_us or 0) - start_us) for frame in last)
+    cut, meter = next(cut_clips(frames, setup)), Meter(setup.recipe, setup.view, network)
+    reading = meter.measure(cut.clip)
+    numbers = np.r_[reading.values, reading.descriptors][None]
+    table = pd.DataFrame(numbers, columns=[*meter.columns, *meter.descriptor_columns])
+    return table.assign(flags=" ".join(sorted(reading.flags | cut.file_flags)))
 
 
 def _completed(then: View, now: View) -> View:

@@ -20,7 +20,7 @@ from frothscope.core import FrothscopeError, InputError
 from frothscope.labels import JoinRule
 from frothscope.live._camera_setup import CameraSetup
 from frothscope.live._config import Plant
-from frothscope.live._retrain._readings import label_spans, training_table
+from frothscope.live._retrain._readings import Span, label_spans, training_table
 from frothscope.live._values import Retraining
 from frothscope.live.history import Evidence, Layout, Store, find_labels, label_sheet
 from frothscope.live.processes import Child, ChildLost, MeterSpec
@@ -152,9 +152,9 @@ def _records(order: _Order) -> tuple[Record, Record | None]:
         plan = _plan(running, target).replace(kind="class" if is_class else "number")
         rule = running.rule if running else JoinRule()
         rule = rule.replace(key=None, time_zone=None, time=None if is_class else "time")
-        spans = label_spans(labels, rule)
+        spans, before = label_spans(labels, rule)
         readings = training_table(
-            store, layout, spans, order.clips, network, is_consecutive=plan.window > 1
+            store, layout, [*spans, *before], order.clips, network, is_consecutive=plan.window > 1
         )
     sheet, wanted = label_sheet(labels), Measuring.of(layout.provenance, network)
     model = refit(readings, sheet, plan, rule, Reader(jobs=1, progress=False), wanted)
@@ -168,7 +168,7 @@ def _records(order: _Order) -> tuple[Record, Record | None]:
     if running is None:
         return model.record, None
     alone = running.model_copy(update={"sensors": (_sensor(running, target),), "rule": rule})
-    return model.record, _scored_alike(alone, model, readings, sheet)
+    return model.record, _scored_alike(alone, model, readings, sheet, spans)
 
 
 def _sensor(model: Model, target: str) -> Sensor:
@@ -186,16 +186,17 @@ def _plan(running: Model | None, target: str) -> TrainingPlan:
 
 
 def _scored_alike(
-    running: Model, new: Model, readings: pd.DataFrame, sheet: pd.DataFrame
+    running: Model, new: Model, readings: pd.DataFrame, sheet: pd.DataFrame, spans: list[Span]
 ) -> Record | None:
     """Score the running model on the readings that scored the new one."""
     assert new.measuring
     origins = Origins.of(readings["recipe"], readings["setup"])
     scored = origins.eras(new.measuring, new.sensors[0].inputs.names) == 0
     if new.record.times_s is not None:  # forward validation scores only the later labels
-        first_s, _ = new.rule.froth_span_s(float(new.record.times_s.min()))
+        passed_ms = (new.record.times_s.min() - new.rule.lag_s) * 1000
+        first_ms = max((start_ms for start_ms, _ in spans if start_ms < passed_ms), default=0)
         taken = pd.to_datetime(readings["timestamp"], utc=True, format="ISO8601")
-        scored &= taken >= pd.Timestamp(round(first_s * 1000), unit="ms", tz=UTC)
+        scored &= taken >= pd.Timestamp(first_ms, unit="ms", tz=UTC)
     try:
         return running.validate(readings[scored], labels=sheet, progress=False).record
     except InputError as error:
