@@ -19,11 +19,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import frothscope
-from frothscope.analysis import SourceOptions, quantities, take_snapshots
+from frothscope.analysis import quantities, snapshot
 from frothscope.core import Recipe, Setup
 from frothscope.models import METHODS, Record
 from frothscope.simulate import write_campaign, write_video
-from frothscope.sources import find_recordings
+from frothscope.sources import cut_clips, find_recordings
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA, CACHE = ROOT.parent / "shared" / "data", ROOT / "build" / "accuracy"
@@ -111,7 +111,7 @@ def leaks() -> None:
     times = pd.Series(pd.date_range("2026-06-01", periods=60, freq="2h").astype(str), order)
     clips = relit(GRADES, "default", 1)
     scores: dict[str, list[float]] = {"replicated noise": [], "drift": []}
-    for rng in map(np.random.default_rng, range(9)):
+    for rng in map(np.random.default_rng, range(5)):
         noise = np.tile(rng.normal(8, 0.5, 25).round(2), 2)
         wander = (8 + rng.normal(0, 0.15, 60).cumsum()).round(2)
         for name, rows, videos, ash in (
@@ -197,10 +197,9 @@ def grade_inputs() -> None:
         return rows[steady].join(rows.filter(like="lbp_top"))
 
     def with_sizes(gain: float) -> pd.DataFrame:
-        rows, options = relit(GRADES, "default", gain), SourceOptions()
-        recordings = options.find(GRADES if gain == 1 else CACHE / f"grades-{gain}")
-        shares = {}
-        for one in take_snapshots(recordings, setup, options, most=60):
+        rows, shares = relit(GRADES, "default", gain), {}
+        for recording in find_recordings([GRADES if gain == 1 else CACHE / f"grades-{gain}"]):
+            one = snapshot(recording.name, next(cut_clips(recording.frames(), setup)).clip, setup)
             areas = one.weights * one.diameters**2
             areas = np.histogram(one.diameters, np.geomspace(8, 512, 13), weights=areas)[0]
             shares[one.source] = areas / max(areas.sum(), 1)

@@ -31,7 +31,7 @@ def coal(make_readings, seed, *, size_noise, lamp=1.0):
 def test_a_changed_lamp_gives_no_wrong_good_estimates(make_readings, size_noise, brightness):
     readings, sheet = coal(make_readings, 0, size_noise=size_noise)
     model = frothscope.train(readings, labels=sheet, target="ash_pct", **QUICK)
-    assert model.record.choices["brightness"] == brightness
+    assert model.record.choices["brightness"].startswith(brightness)
     for lamp in (1, 0.88, 1.12):
         readings, sheet = coal(make_readings, 1, size_noise=size_noise, lamp=lamp)
         found = model.predict(readings, per_source=True)

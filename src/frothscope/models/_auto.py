@@ -9,7 +9,7 @@ import numpy as np
 from frothscope.estimators import Indices, split
 from frothscope.models._candidates import CANDIDATES, WIDE, LeastSquares
 from frothscope.models._examples import Examples, Fit
-from frothscope.models._predictors import Blend, Floats, Predictor, Standardiser
+from frothscope.models._predictors import Blend, Floats, Mixture, Predictor, Standardiser
 from frothscope.models._scores import mean_by
 
 _INNER_FOLDS = 4
@@ -17,11 +17,12 @@ _MAX_CHOOSING_ROWS = 3_000
 _MAX_FITTING_ROWS = 20_000
 _BLEND_STEPS = 10
 _TIE = 0.05
+_WHOLE = "blend"
 # Classes that texture alone tells apart this well are never judged by brightness.
 _ENOUGH_ACCURACY = 0.8
-# For a number, colour and brightness must remove this share of the squared error, and this share
-# of the labels' variance.
-_WORTH_THE_LAMP = 0.2, 0.02
+# Two fits of a number are as good as each other within one standard error. So they are within
+# this share of the labels' variance, if that adds no more than half to the squared error.
+_AS_GOOD = 0.03
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,13 @@ class _Choice:
     columns: Indices
     settings: dict[str, int]
     shares: dict[str, float]
-    #: The share of wrong classes, or the squared error as a share of the labels' variance.
-    error: float
+    #: The held-out outputs, and what they should have been.
+    outputs: Floats
+    truth: Floats
+
+    @property
+    def error_rate(self) -> float:
+        return float(np.mean(self.outputs.argmax(axis=1) != self.truth.argmax(axis=1)))
 
 
 def fit_candidates(
@@ -42,37 +48,73 @@ def fit_candidates(
     choosing = _spaced(examples, _MAX_CHOOSING_ROWS)
     everything = np.arange(examples.inputs.shape[1]) if columns is None else columns
     steady = everything[~examples.follows_exposure[everything]]
+    if not 0 < len(steady) < len(everything):
+        weighted = [(_choose(choosing, everything, names, seed), 1.0)]
+    else:
+        weighted = _against_the_lamp(choosing, everything, steady, names, seed)
+    blends = [_blends(examples, choice, seed) for choice, _ in weighted]
+
+    def predictor(name: str) -> Predictor:
+        first, *second = (fitted[name] for fitted in blends)
+        if not second:
+            return Predictor(fill=fill, function=first)
+        mixture = Mixture(lit=first, steady=second[0], steady_share=weighted[1][1])
+        return Predictor(fill=fill, function=mixture)
+
+    choice, share = weighted[0]
     choices = {}
     if 0 < len(steady) < len(everything):
-        choice = _choose(choosing, steady, names, seed)
-        # Among many inputs and few labels, some tell the classes apart by luck.
-        luck = np.sqrt(choice.error / len(set(choosing.layout.groups)))
-        if not examples.is_class or choice.error + luck > 1 - _ENOUGH_ACCURACY:
-            lit = _choose(choosing, everything, names, seed)
-            share, least = (0.4, 0) if examples.is_class else _WORTH_THE_LAMP
-            choice = lit if choice.error - lit.error > max(share * choice.error, least) else choice
-        choices["brightness"] = "left out" if choice.columns is steady else "used"
-    else:
-        choice = _choose(choosing, everything, names, seed)
+        used = "used" if share == 1 else f"used in {share:.0%} of the estimate"
+        choices["brightness"] = "left out" if choice.columns is steady else used
+    fit = Fit(predictor(_WHOLE), choices, ignores_exposure=choice.columns is steady)
+    if len(names) == 1:
+        return fit
+    choices["blend"] = ", ".join(f"{share:.0%} {name}" for name, share in choice.shares.items())
+    return replace(fit, candidates={name: predictor(name) for name in names if name != "mean"})
 
+
+def _against_the_lamp(
+    examples: Examples, everything: Indices, steady: Indices, names: Sequence[str], seed: int
+) -> list[tuple[_Choice, float]]:
+    """Return the fit of all inputs, that of the steady ones, or both, each with its share.
+
+    A brighter lamp can look just like paler froth, so the lamp gets no more say than it earns.
+    """
+    without, groups = _choose(examples, steady, names, seed), len(set(examples.layout.groups))
+    if examples.is_class:
+        # Among many inputs and few labels, some tell the classes apart by luck.
+        if without.error_rate + np.sqrt(without.error_rate / groups) <= 1 - _ENOUGH_ACCURACY:
+            return [(without, 1.0)]
+        lit = _choose(examples, everything, names, seed)
+        return [(lit if lit.error_rate < 0.6 * without.error_rate else without, 1.0)]
+    lit = _choose(examples, everything, names, seed)
+    shares = np.linspace(0, 1, 21)
+    errors = _errors(
+        lit.outputs + shares[:, None, None] * (without.outputs - lit.outputs), lit.truth
+    )
+    slack = max(errors[0] * np.sqrt(2 / groups), min(_AS_GOOD * lit.truth.var(), errors[0] / 2))
+    share = float(shares[errors <= errors[0] + slack].max())
+    if share < 1 and errors[-1] > lit.truth.var():
+        share = 0.0  # to lean on a fit that knows nothing would only flatten the estimates
+    return [pair for pair in ((lit, 1 - share), (without, share)) if pair[1]]
+
+
+def _blends(examples: Examples, choice: _Choice, seed: int) -> dict[str, Blend]:
+    """Return the chosen blend, and each candidate alone."""
     standardiser = _standardiser(examples.inputs, choice.columns)
     problem = LeastSquares(standardiser(examples.inputs), examples.targets, trees=200, seed=seed)
     parts = {
         name: next(islice(CANDIDATES[name](problem), setting, None))
         for name, setting in choice.settings.items()
     }
-
-    def blend(shares: dict[str, float]) -> Predictor:
-        chosen = tuple(parts[name] for name in shares)
-        function = Blend(standardiser=standardiser, parts=chosen, shares=tuple(shares.values()))
-        return Predictor(fill=fill, function=function)
-
-    fit = Fit(blend(choice.shares), choices, ignores_exposure=choice.columns is steady)
-    if len(names) == 1:
-        return fit
-    choices["blend"] = ", ".join(f"{share:.0%} {name}" for name, share in choice.shares.items())
-    alone = {name: blend({name: 1.0}) for name in names if name != "mean"}
-    return replace(fit, candidates=alone)
+    return {
+        name: Blend(
+            standardiser=standardiser,
+            parts=tuple(parts[part] for part in shares),
+            shares=tuple(shares.values()),
+        )
+        for name, shares in ({_WHOLE: choice.shares} | {n: {n: 1.0} for n in parts}).items()
+    }
 
 
 def _choose(examples: Examples, columns: Indices, names: Sequence[str], seed: int) -> _Choice:
@@ -80,7 +122,7 @@ def _choose(examples: Examples, columns: Indices, names: Sequence[str], seed: in
     splits = split(replace(examples.layout, gap_groups=0), folds=_INNER_FOLDS, seed=seed)
     splits = [(train, test) for train, test in splits if len(train) > 1]
     if not splits:  # too few groups to hold any out
-        return _Choice(columns, dict.fromkeys(names, 0), {names[0]: 1.0}, 1.0)
+        return _Choice(columns, dict.fromkeys(names, 0), {names[0]: 1.0}, *[examples.targets] * 2)
     held_out: dict[str, list[Floats]] = {name: [] for name in names}
     for train, test in splits:
         standardiser = _standardiser(examples.inputs[train], columns)
@@ -104,12 +146,7 @@ def _choose(examples: Examples, columns: Indices, names: Sequence[str], seed: in
     tied = errors <= errors.min() * (1 + _TIE)
     weights = (counts / _BLEND_STEPS + tied / tied.sum()) / 2
     shares = {names[i]: float(weights[i]) for i in np.argsort(-weights) if weights[i]}
-    blended = np.tensordot(weights, best, 1)
-    if examples.is_class:
-        error = np.mean(blended.argmax(axis=1) != truth.argmax(axis=1))
-    else:
-        error = np.mean((blended - truth) ** 2) / (truth.var() or 1)
-    return _Choice(columns, settings, shares, float(error))
+    return _Choice(columns, settings, shares, np.tensordot(weights, best, 1), truth)
 
 
 def _errors(estimates: Floats, truth: Floats) -> Floats:

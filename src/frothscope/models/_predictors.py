@@ -140,11 +140,23 @@ class Blend(Stored):
         return np.tensordot(self.shares, [part(scores) for part in self.parts], axes=1)
 
 
+class Mixture(Stored):
+    """A blend of all inputs, drawn toward a blend of those that ignore the lamp."""
+
+    kind: Literal["mixture"] = "mixture"
+    lit: Blend
+    steady: Blend
+    steady_share: float
+
+    def __call__(self, inputs: Floats) -> Floats:
+        return (1 - self.steady_share) * self.lit(inputs) + self.steady_share * self.steady(inputs)
+
+
 class Predictor(Stored):
     """A fitted function, with the values that stand in for missing inputs."""
 
     fill: Array
-    function: Annotated[Blend | Rvfln | CnnLstm, Field(discriminator="kind")]
+    function: Annotated[Blend | Mixture | Rvfln | CnnLstm, Field(discriminator="kind")]
 
     def __call__(self, inputs: Floats) -> Floats:
         filled = np.where(np.isnan(inputs), self.fill, inputs)
