@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from frothscope.core import Flag, Image, Picture
-from frothscope.imaging.motion import Mask, grown, quantile, shrink_mask
+from frothscope.imaging.motion import Floats, Mask, grown, local_mean, quantile, shrink_mask
 from frothscope.imaging.segmentation import PixelClass, Survey
 from frothscope.measure._pairs import Part, reduced
 from frothscope.measure._survey import picture_survey
@@ -24,23 +24,31 @@ WHITE_LEVEL, _BURNT_OUT_SHARE = 245, 0.5
 
 @dataclass(frozen=True, eq=False)
 class Looks:
-    """Masks at the size at which motion is measured. All lie within `view`."""
+    """Brightness and masks, at the size at which motion is measured. All lie within `view`."""
 
+    smooth: Floats
     view: Mask
     pulp: Mask
     other: Mask
     #: The chance that each pixel is neither froth nor pulp.
-    chance_other: np.ndarray
+    chance_other: Floats
     #: Whether something was told from the froth by its colour alone.
     needs_colour: bool
     #: None if all of the view is froth.
     froth: Part | None
 
     @property
+    def islands(self) -> Mask:
+        """The sure other things that froth surrounds."""
+        outside = np.pad(self.other | self.pulp | ~self.view, 1, constant_values=True)
+        pieces = cv2.connectedComponents(outside.view(np.uint8))[1]
+        return self.other & (self.chance_other > _SURE) & (pieces != pieces[0, 0])[1:-1, 1:-1]
+
+    @property
     def is_all_one_thing(self) -> bool:
         """Whether the view shows next to no froth, and is no bare pulp either."""
-        view, other, pulp = map(np.count_nonzero, (self.view, self.other, self.pulp))
-        return view - other - pulp < _NEXT_TO_NONE * view and other > pulp
+        other, pulp = share_of(self.other, self.view), share_of(self.pulp, self.view)
+        return 1 - other - pulp < _NEXT_TO_NONE and other > pulp
 
 
 def looks(picture: Picture, *, in_colour: bool = True) -> Looks:
@@ -63,6 +71,11 @@ def sampled_levels(picture: Picture) -> Image:
     return grey[::step, ::step] if mask is None else grey[::step, ::step][mask[::step, ::step]]
 
 
+def share_of(part: Mask, whole: Mask) -> float:
+    """Return the area of one mask over that of another."""
+    return float(np.count_nonzero(part) / max(np.count_nonzero(whole), 1))
+
+
 def moved_share(one: Looks, another: Looks) -> float:
     """Return the share of the view that is surely a thing in one picture, and not in the other."""
     if not (one.other.any() or another.other.any()):
@@ -72,7 +85,10 @@ def moved_share(one: Looks, another: Looks) -> float:
         moved |= (
             here.other & (here.chance_other > _SURE) & ~grown(there.chance_other > 1 - _SURE, 3)
         )
-    return float(np.count_nonzero(moved) / np.count_nonzero(one.view))
+    # Where little changes, as in the shade past a lip, it is only the network that wavers.
+    change = local_mean(cv2.absdiff(one.smooth, another.smooth), 9)
+    moved &= change > quantile(change[::4, ::4], 0.5) / 2
+    return share_of(moved, one.view)
 
 
 def _looks(picture: Picture, in_colour: bool) -> Looks:
@@ -81,13 +97,19 @@ def _looks(picture: Picture, in_colour: bool) -> Looks:
     survey = picture_survey(picture) if in_colour else Survey(picture.luma, mask=picture.mask)
     chances = survey.chances()
     pulp, other = (cv2.resize(chances[k], shape[::-1]) for k in (PixelClass.PULP, PixelClass.OTHER))
-    least_px, plain = _LEAST_PATCH_SHARE * np.count_nonzero(view), view & (pulp + other < 0.5)
-    strange = _patches(_strange_colour(picture, plain) & plain, least_px) if in_colour else False
+    plain = view & (pulp + other < 0.5)
+    strange = patches(_strange_colour(picture, plain) & plain, view) if in_colour else False
     other = np.maximum(other, strange)
-    rest = _patches(view & (pulp + other > 0.5), least_px)
+    rest = patches(view & (pulp + other > 0.5), view)
     froth = Part(view & ~rest) if rest.any() else None
     return Looks(
-        view, rest & (pulp > other), rest & (pulp <= other), other, bool(np.any(strange)), froth
+        reduced(picture).smooth,
+        view,
+        rest & (pulp > other),
+        rest & (pulp <= other),
+        other,
+        bool(np.any(strange)),
+        froth,
     )
 
 
@@ -107,8 +129,10 @@ def _strange_colour(picture: Picture, froth: Mask) -> Mask:
     return np.asarray(abs(tints - depths * usual) > _STRANGE_TINT)
 
 
-def _patches(mask: Mask, least_px: float) -> Mask:
+def patches(mask: Mask, view: Mask) -> Mask:
+    """Return the mask without its small pieces."""
+    least_px = _LEAST_PATCH_SHARE * np.count_nonzero(view)
     if np.count_nonzero(mask) < least_px:
         return np.zeros_like(mask)
     _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
-    return mask & (stats[:, cv2.CC_STAT_AREA] >= least_px).take(labels)
+    return mask & (stats[:, cv2.CC_STAT_AREA] >= least_px).take(np.asarray(labels, np.int32))

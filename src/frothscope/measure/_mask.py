@@ -1,7 +1,7 @@
 """Where the froth is in a clip, from looks and from motion."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
@@ -17,10 +17,10 @@ from frothscope.imaging.motion import (
     grown,
 )
 from frothscope.measure._following import Step, follow, spread_over
-from frothscope.measure._looks import Looks, exposure_fault, looks, moved_share
+from frothscope.measure._looks import Looks, exposure_fault, looks, moved_share, patches, share_of
 from frothscope.measure._pairs import Part, match_between, most_unlike_ends, pixels, reduced
 from frothscope.measure._survey import picture_survey
-from frothscope.measure._timeline import timeline
+from frothscope.measure._timeline import Moment, timeline
 
 # Shares of the view.
 _LEAST_FROTH = 0.2
@@ -28,13 +28,15 @@ _PASSING = 0.015
 _DIRTY = 0.04
 _FIXED_OBJECT = 0.1
 _LEAST_GAP = 0.002
-#: On churning froth, up to this much stays the same by chance.
+#: On churning froth, up to this much stays the same by chance, in small specks.
 _FIXED_BY_CHANCE = 0.015
 #: Of the froth's detail. A faint film on the window tints and bursts; a heavy one also slows.
 _FAINT_FILM, _HEAVY_FILM = 0.003, 0.04
 #: Dirt with more than this share of the froth close by cuts most bubbles, and hides the rest.
 _NEAR_DIRT = 0.25
-_FIXED_PICTURES, _FILM_STEPS = 6, 6
+#: In fewer pictures, much stays the same by chance.
+_FEWEST_FOR_FIXED = 4
+_FIXED_PICTURES, _FILM_STEPS = 12, 6
 #: Per frame, a reading of motion alone looks at every so many pictures.
 _FRAMES_PER_LOOK = 5
 
@@ -53,7 +55,7 @@ class FrothMask:
     def has_enough(self, picture: Picture) -> bool:
         """Return whether a picture shows enough froth to be measured."""
         part = self.part(picture)
-        return part is None or part.pixels[reduced(picture).inside].mean() > _LEAST_FROTH / 2
+        return part is None or share_of(part.pixels, reduced(picture).inside) > _LEAST_FROTH / 2
 
     def reduced(self, picture: Picture) -> Reduced:
         """Return the picture as motion is measured on it."""
@@ -114,7 +116,7 @@ def judged_picture(clip: Clip, recipe: Recipe) -> Picture:
 def is_hidden(clip: Clip, recipe: Recipe) -> bool:
     """Return whether an object passes through the clip or fills it, by looks alone."""
     seen = looks(judged_picture(clip, recipe))
-    is_filled = np.count_nonzero(seen.other) > (1 - _LEAST_FROTH) * np.count_nonzero(seen.view)
+    is_filled = share_of(seen.other, seen.view) > 1 - _LEAST_FROTH
     return _has_passing_object(clip, recipe) or (is_filled and not exposure_fault(clip.still))
 
 
@@ -144,68 +146,69 @@ def _intact(clip: Clip) -> Sequence[Picture]:
 def _contents(clip: Clip, recipe: Recipe) -> Contents:
     judged = judged_picture(clip, recipe)
     seen = looks(judged)
+    nothing = np.zeros_like(seen.view)
     if fault := exposure_fault(judged):
-        nothing = np.zeros_like(seen.view)
         return Contents(FrothMask(), nothing, nothing, nothing, frozenset({fault}))
     is_passing, is_froth = _has_passing_object(clip, recipe), picture_survey(judged).is_froth()
     known = clip.derived(_first_looks, recipe)
     if is_passing:
         known = {picture.frame.index: looks(picture) for picture in clip.span}
-    area_px = np.count_nonzero(seen.view)
     # A picture of something else altogether, such as a test pattern, is measured as a whole.
     is_foreign = not (is_froth or is_passing) and seen.is_all_one_thing
     mask = FrothMask({} if is_foreign else {index: one.froth for index, one in known.items()})
-    steps = _steps(clip, recipe, mask)
-
-    fixed = _fixed(steps) & seen.view if steps else np.zeros_like(seen.view)
-    if np.count_nonzero(fixed & ~seen.other) <= _FIXED_BY_CHANCE * area_px:
-        fixed &= seen.other
-    else:
-        fixed = grown(fixed, 5) & seen.view  # its edge is soft
-        mask = _without(mask, fixed, seen.view)
-    froth = seen.view & ~(seen.pulp | seen.other | fixed)
-
-    # A wall, a rim or a pipe lies beside the froth. Dirt lies within it.
-    dirt = (fixed if is_passing else fixed | seen.other) & _extent(froth)
-    is_dirty = np.count_nonzero(dirt) > _DIRTY * area_px
-    near_dirt_px = np.count_nonzero(froth & grown(dirt, 11))
-    cannot_tell = is_dirty and near_dirt_px > _NEAR_DIRT * np.count_nonzero(froth)
-    film = _film(steps, mask)
-    cannot_tell = cannot_tell or film > _HEAVY_FILM
-    pulp = seen.pulp & ~dirt
-    found = Contents(mask, froth, pulp, seen.view & ~froth & ~pulp, frozenset())
-    froth_share, _, other_share = found.shares
-    is_dirty = is_dirty or film > _FAINT_FILM
-    holds = {
-        Flag.PASSING_OBJECT: is_passing,
-        Flag.DIRTY_WINDOW: is_dirty,
-        Flag.WINDOW_FILM: film > _FAINT_FILM,
-        Flag.FIXED_OBJECT: (
-            recipe.is_whole_view
-            and other_share > _FIXED_OBJECT
-            and not (is_passing or is_dirty or is_foreign)
-        ),
-        Flag.LITTLE_FROTH: cannot_tell or (froth_share < _LEAST_FROTH and not is_foreign),
-        Flag.NOT_FROTH: not is_froth,
-    }
-    return replace(found, flags=frozenset(flag for flag, held in holds.items() if held))
-
-
-def _steps(clip: Clip, recipe: Recipe, mask: FrothMask) -> list[Step]:
-    """Return the steps of the clip's longest run. Velocity and stability use the same matches."""
+    # Velocity and stability use the same matches.
     run = max(clip.derived(timeline, mask.match).runs, key=len, default=())
     legs = follow(run, mask.match, leg_s=recipe.stability_lag_s, skip=len(clip.pictures) > 1)
-    return [step for leg in legs for step in leg]
+    steps = [step for leg in legs for step in leg]
+
+    fixed = _fixed(run, steps) & seen.view if len(run) >= _FEWEST_FOR_FIXED else nothing
+    unseen = fixed & ~(seen.other | seen.pulp)
+    if share_of(unseen, seen.view) <= _FIXED_BY_CHANCE:
+        unseen = patches(unseen, seen.view)
+        fixed = fixed & (seen.other | seen.pulp | unseen)
+    if unseen.any():
+        fixed = grown(fixed, 5) & seen.view  # its edge is soft
+        mask = _without(mask, fixed, seen.view)
+    other, pulp = seen.other | fixed, seen.pulp & ~fixed
+    froth = seen.view & ~(other | pulp)
+
+    # Parts of a slow object stay the same too.
+    standing = fixed & ~seen.other if is_passing else fixed | seen.islands
+    flags = _window_flags(standing, froth, seen.view, _film(steps, mask))
+    is_explained = is_passing or is_foreign or bool(flags)
+    is_blocked = share_of(other, seen.view) > _FIXED_OBJECT and not is_explained
+    holds = {
+        Flag.PASSING_OBJECT: is_passing,
+        Flag.FIXED_OBJECT: is_blocked and recipe.is_whole_view,
+        Flag.LITTLE_FROTH: share_of(froth, seen.view) < _LEAST_FROTH and not is_foreign,
+        Flag.NOT_FROTH: not is_froth,
+    }
+    return Contents(mask, froth, pulp, other, flags | {f for f, held in holds.items() if held})
 
 
-def _fixed(steps: Sequence[Step]) -> Mask:
+def _window_flags(standing: Mask, froth: Mask, view: Mask, film: float) -> frozenset[Flag]:
+    """Return whether the window is dirty, and whether the froth can be told from the dirt."""
+    # A wall, a rim or a pipe lies beside the froth. Dirt lies within it.
+    dirt = standing & _extent(froth)
+    is_splashed = share_of(dirt, view) > _DIRTY
+    is_cut_up = is_splashed and share_of(froth & grown(dirt, 11), froth) > _NEAR_DIRT
+    holds = {
+        Flag.DIRTY_WINDOW: is_splashed or film > _FAINT_FILM,
+        Flag.WINDOW_FILM: film > _FAINT_FILM,
+        Flag.LITTLE_FROTH: is_cut_up or film > _HEAVY_FILM,
+    }
+    return frozenset(flag for flag, held in holds.items() if held)
+
+
+def _fixed(run: Sequence[Moment], steps: Sequence[Step]) -> Mask:
     first = reduced(steps[0].before.picture)
     matched = [(step.found, step.duration_s) for step in steps if isinstance(step.found, Match)]
     if not matched:
         return np.zeros_like(first.inside)
     blocks = sum(found.blocks for found, _ in matched) / sum(time_s for _, time_s in matched)
     velocity = enlarged(np.asarray(blocks), matched[0][0].pitch_px, first.inside.shape)
-    later = [reduced(step.after.picture) for step in spread_over(steps, _FIXED_PICTURES)]
+    moments = [step.after for step in steps] if len(steps) > _FEWEST_FOR_FIXED else run[1:]
+    later = [reduced(moment.picture) for moment in spread_over(moments, _FIXED_PICTURES)]
     return fixed_parts(first, later, velocity * sum(step.duration_s for step in steps))
 
 

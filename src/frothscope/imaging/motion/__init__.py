@@ -3,6 +3,7 @@
 from frothscope.imaging.motion._change import Overlay, burst_share, likeness, overlay
 from frothscope.imaging.motion._match import Match, match
 from frothscope.imaging.motion._reduce import (
+    Floats,
     Mask,
     Reduced,
     enlarged,
@@ -17,6 +18,7 @@ from frothscope.imaging.motion._reduce import (
 from frothscope.imaging.motion._window import film_share, fixed_parts
 
 __all__ = [
+    "Floats",
     "Mask",
     "Match",
     "Overlay",

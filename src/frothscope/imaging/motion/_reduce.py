@@ -99,7 +99,7 @@ class Reduced:
 
     def within(self, part: Mask) -> "Reduced":
         """Return the picture with only `part` to be measured, less the rim that filters smear."""
-        return replace(self, inside=self.inside & ~grown(~part, 7))
+        return replace(self, inside=self.inside & ~grown(~part, 11))
 
 
 def reduce_picture(luma: NDArray[np.uint8], *, mask: Mask | None = None) -> Reduced:

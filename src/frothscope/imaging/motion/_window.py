@@ -23,7 +23,7 @@ from frothscope.imaging.motion._reduce import (
 #: Grey levels. Froth that changes less in a clip stands too still to show what is fixed.
 _LEAST_CHANGE = 6
 #: Bounds on the change that counts as none, as shares of the froth's. Between them, noise decides.
-_NONE_LEAST, _NONE_MOST = 0.03, 0.15
+_NONE_LEAST, _NONE_MOST = 0.03, 0.1
 #: Grey levels. Compression may hold back a smaller change.
 _LEAST_DUE = 6
 _LEAST_AREA_PX = 5
@@ -38,15 +38,18 @@ def fixed_parts(first: Reduced, later: Sequence[Reduced], travel: Floats) -> Mas
 
     `travel` is the froth's (x, y) way at each pixel, from `first` to the last of the `later`.
     """
-    seen, due = np.zeros((2, *first.smooth.shape), np.float32)
+    seen = np.zeros_like(first.smooth)
     for picture in later:
         # A lamp's flicker reaches a wall, but hardly dirt.
         gain = quantile((first.smooth[::4, ::4] + 1) / (picture.smooth[::4, ::4] + 1), 0.5)
         plain, levelled = (cv2.absdiff(picture.smooth * g, first.smooth) for g in (1, gain))
         seen = np.maximum(seen, np.minimum(plain, levelled))
-    for way in (1, -1):  # froth goes under a cover at one edge, and comes out at the other
-        carried = read_at(first.smooth, pixel_grid(seen.shape) + way * travel)
-        due = np.maximum(due, cv2.absdiff(carried, first.smooth))
+    # Where froth comes from beyond the view, look at where it goes.
+    grid = pixel_grid(seen.shape)
+    way = np.where(holds_at(np.ones(seen.shape, bool), grid - travel)[..., None], -travel, travel)
+    due = np.maximum(
+        *(cv2.absdiff(read_at(first.smooth, grid + way / n), first.smooth) for n in (1, 2))
+    )
     seen = local_mean(seen, 3)
     sample = seen[::3, ::3][first.inside[::3, ::3]]
     if not sample.size or (usual := quantile(sample, 0.9)) < _LEAST_CHANGE:
@@ -58,7 +61,7 @@ def fixed_parts(first: Reduced, later: Sequence[Reduced], travel: Floats) -> Mas
     edge = unchanged & grown(~unchanged, 3)
     is_due = np.bincount(parts[edge], due[edge] - max(3 * none, _LEAST_DUE), count) > 0
     areas = np.bincount(parts[unchanged], minlength=count)
-    return np.asarray((is_due & (areas >= _LEAST_AREA_PX)).take(parts))
+    return np.asarray((is_due & (areas >= _LEAST_AREA_PX)).take(np.asarray(parts, np.int32)))
 
 
 def film_share(steps: Sequence[tuple[Reduced, Reduced, Match]]) -> float:
