@@ -1,5 +1,8 @@
+import contextvars
 import hashlib
 import pickle
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
@@ -9,7 +12,7 @@ import onnx.parser
 import pytest
 from safetensors.numpy import save_file
 
-from frothscope.core import InputError, onnx_session
+from frothscope.core import InputError, onnx_session, progress_listener
 from frothscope.descriptors import BandNetwork, _weights, vgg16_weights
 from frothscope.descriptors._vgg_graph import vgg_graph
 
@@ -125,9 +128,37 @@ def test_a_failed_download_names_the_option(monkeypatch):
     def offline(*arguments, **options):
         raise ConnectionError("no route")
 
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_, **__: None)
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", offline)
     with pytest.raises(InputError, match=r"Cannot download.*`weights`"):
         BandNetwork.imagenet()
+
+
+def test_a_download_tells_its_progress_and_can_be_stopped(monkeypatch):
+    ended = threading.Event()
+
+    def endless(*arguments, tqdm_class, **options):
+        bar = tqdm_class(total=553e6, initial=0, unit="B")
+        bar.update(277e6)
+        try:
+            while True:
+                time.sleep(0.01)
+                bar.update(0)
+        finally:
+            ended.set()
+
+    def stop_at_half(step, share):
+        assert "553 MB" in step
+        if share > 0.5:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_, **__: None)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", endless)
+    context = contextvars.copy_context()
+    context.run(progress_listener.set, stop_at_half)
+    with pytest.raises(KeyboardInterrupt):
+        context.run(vgg16_weights)
+    assert ended.wait(60)
 
 
 def test_the_real_weights_keep_their_digest_and_their_features():

@@ -37,6 +37,7 @@ class SourceOptions:
     progress: bool = False
     scheduler: str | None = None
     bit_depth: int | None = None
+    root: Path | None = None
 
     def find(self, sources: Sources, *, separate_stills: bool = False) -> list[Recording]:
         paths = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
@@ -46,6 +47,7 @@ class SourceOptions:
             start=self.start,
             name_time=self.name_time,
             bit_depth=self.bit_depth,
+            root=self.root,
         )
 
     def schedule(self, recordings: Sequence[Recording], setup: Setup) -> Schedule:

@@ -6,6 +6,7 @@ import platform
 import socket
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Executor, Future
+from contextvars import copy_context
 from functools import cache, partial
 from typing import Any, TypeVar
 
@@ -39,6 +40,7 @@ class Processes(Executor):
 
     def submit(self, task: Callable[..., _T], /, *arguments: Any) -> Future[_T]:  # type: ignore[override]
         answer: Future[_T] = Future()
+        caller = copy_context()
 
         def pass_on(sent: Future[Any]) -> None:
             if isinstance(error := sent.exception(), BrokenExecutor):
@@ -46,7 +48,7 @@ class Processes(Executor):
             elif error:
                 answer.set_exception(error)
             else:
-                answer.set_result(relayed(*sent.result()))
+                answer.set_result(caller.run(relayed, *sent.result()))
 
         try:
             sent = self._executor.submit(with_warnings, task, *arguments)

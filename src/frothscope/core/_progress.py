@@ -1,7 +1,6 @@
 """Progress bars, and ways to follow or stop the work behind them."""
 
 import logging
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -51,19 +50,24 @@ def progress_bar(
 class _WarningHandler(logging.Handler):
     def __init__(self, hear: Callable[[logging.LogRecord], object]) -> None:
         super().__init__(logging.WARNING)
-        self._hear, self._thread = hear, threading.get_ident()
+        self._hear = hear
 
     def emit(self, record: logging.LogRecord) -> None:
-        if record.thread == self._thread and record.levelno == logging.WARNING:
+        if self in _hearers.get() and record.levelno == logging.WARNING:
             self._hear(record)
+
+
+_hearers: ContextVar[tuple[_WarningHandler, ...]] = ContextVar("hearers", default=())
 
 
 @contextmanager
 def hearing_warnings(hear: Callable[[logging.LogRecord], object]) -> Iterator[None]:
-    """Pass this thread's warnings to `hear`."""
+    """Pass the block's warnings to `hear`, with those of the tasks that it gives to a pool."""
     library, listener = logging.getLogger("frothscope"), _WarningHandler(hear)
     library.addHandler(listener)
+    before = _hearers.set((*_hearers.get(), listener))
     try:
         yield
     finally:
+        _hearers.reset(before)
         library.removeHandler(listener)

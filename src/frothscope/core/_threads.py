@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Coroutine, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextvars import copy_context
 from typing import Any, Generic, Self, TypeVar
 
 import cv2
@@ -58,6 +59,10 @@ class Pool(ThreadPoolExecutor):
         self.shutdown(cancel_futures=True)
         self._limits.restore_original_limits()
         cv2.setNumThreads(self._opencv_threads)
+
+    def submit(self, task: Callable[..., _Result], /, *arguments: Any) -> Future[_Result]:  # type: ignore[override]
+        """Run a task in the caller's context, so that whoever hears its warnings hears these."""
+        return super().submit(copy_context().run, task, *arguments)
 
     def until_stopped(self, items: Iterable[_Item]) -> Iterator[_Item]:
         """Yield the items, but abandon the task once nobody waits for it."""

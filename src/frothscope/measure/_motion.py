@@ -3,10 +3,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from frothscope import imaging
 from frothscope.core import Clip, Flag, Measured, Picture, Quantity, Recipe, View
@@ -23,6 +24,7 @@ DOUBTED_BY = UNSTEADY | {Flag.PASSING_OBJECT, Flag.DIRTY_WINDOW}
 #: With less of a clip's time measured, the rest may well have been its fastest part.
 _LEAST_MEASURED_SHARE = 0.7
 _KEYPOINT_PAIRS = 3
+_LEAST_FROTH_IN_PART = 0.25
 
 
 @dataclass(frozen=True)
@@ -111,6 +113,31 @@ def measure(clip: Clip, recipe: Recipe, view: View) -> Measured:
         del values["air_recovery_pct"]
         return Measured(values, line.flags | {Flag.IMPOSSIBLE})
     return Measured(values, line.flags)
+
+
+def velocity_field(clip: Clip, recipe: Recipe, across: int, down: int) -> NDArray[np.float64]:
+    """Return (down, across, 2): the froth's velocity in pixels a second in each part of the view.
+
+    It is read from the matches that give the whole view's, and is NaN in a part with little froth.
+    """
+    mask = froth_mask(clip, recipe)
+    runs = clip.derived(timeline, mask.match).runs
+    legs = (leg for run in runs for leg in follow(run, mask.match, leg_s=recipe.stability_lag_s))
+    travel_px, time_s = np.zeros((down, across, 2)), np.zeros((down, across, 1))
+    for step in chain.from_iterable(legs):
+        if isinstance(found := step.found, Flag):
+            continue
+        rows, columns = (
+            np.array_split(np.arange(size), count)
+            for size, count in zip(found.froth.shape, (down, across), strict=True)
+        )
+        shifts_px = found.blocks * mask.reduced(step.before.picture).scale
+        for row, column in np.ndindex(down, across):
+            part = np.ix_(rows[row], columns[column])
+            if (froth := found.froth[part]).sum() > _LEAST_FROTH_IN_PART * froth.size:
+                travel_px[row, column] += np.median(shifts_px[part][froth], axis=0)
+                time_s[row, column] += step.duration_s
+    return travel_px / np.where(time_s > 0, time_s, np.nan)
 
 
 def _own_part(run: Sequence[Moment], clip: Clip) -> Sequence[Moment]:

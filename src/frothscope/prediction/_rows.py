@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import TypeAlias
 
 import numpy as np
@@ -53,6 +53,8 @@ class ReadOptions(SheetOptions, total=False):
     start: datetime | None
     name_time: str | None
     bit_depth: int | None
+    #: A folder, below which each recording is named by its whole path.
+    root: Path | None
     jobs: int | None
     scheduler: str | None
     progress: bool

@@ -1,6 +1,7 @@
 """A model's part of a page."""
 
 from frothscope.labels import listed
+from frothscope.models import quantity_of
 from frothscope.prediction import Model
 from frothscope.reports._model_figures import model_figures, search_note
 from frothscope.reports._pages import PageSection
@@ -23,7 +24,8 @@ def model_sections(model: Model) -> list[PageSection]:
                 "It scores memory, not skill."
             )
         if model.measuring:
-            names = dict.fromkeys(sensor.inputs.quantities())
+            unused = set(map(quantity_of, set(sensor.inputs.names) - set(sensor.used_inputs)))
+            names = [n for n in dict.fromkeys(sensor.inputs.quantities()) if n not in unused]
             inputs = listed(sorted(names, key=lambda name: name not in model.process_inputs), 30)
             notes.append(f"Inputs: {inputs}.")
         notes += origin([], [model.measuring.setup] if model.measuring else [], model.failures)

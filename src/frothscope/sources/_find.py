@@ -53,6 +53,7 @@ def find_recordings(
     start: datetime | str | None = None,
     name_time: str | None = None,
     bit_depth: int | None = None,
+    root: Path | None = None,
 ) -> list[Recording]:
     """Return the recordings in `paths`, without decoding any.
 
@@ -69,6 +70,8 @@ def find_recordings(
         A `strptime` pattern, such as `%Y%m%d_%H%M%S`, that finds the start in each name.
     bit_depth : int, optional
         The bits that the camera fills in 16-bit pixels.
+    root : path, optional
+        A folder that holds them all. Each is then named by its whole path below it.
     """
     check_bit_depth(bit_depth)
     start = parse_start(start)
@@ -93,7 +96,7 @@ def find_recordings(
         raise InputError(
             f"No video or still was found in {', '.join(map(str, given[:3])) or '[]'}."
         )
-    names = _names([path for path, _ in found.values()])
+    names = _names([path for path, _ in found.values()], root)
     return [
         Recording(name, path, files, start, name_time, bit_depth)
         for name, (path, files) in zip(names, found.values(), strict=True)
@@ -154,7 +157,7 @@ def _in_folder(folder: Path, separate_stills: bool, seen: set[Path]) -> Iterator
     yield from below
 
 
-def _names(paths: list[Path]) -> list[str]:
+def _names(paths: list[Path], root: Path | None) -> list[str]:
     """Return file names, with as many folders in front as tell namesakes apart."""
     namesakes: dict[str, list[Path]] = {}
     for path in paths:
@@ -166,5 +169,7 @@ def _names(paths: list[Path]) -> list[str]:
             if len(set(tails)) == len(group):
                 break
         names.update(zip(group, tails, strict=True))
+    if root:
+        names |= {p: p.relative_to(root).as_posix() for p in paths if p != root}
     # Bytes that are not UTF-8, as from a foreign archive, could not be written to a table.
     return [os.fsencode(names[p]).decode(errors="backslashreplace") for p in paths]
