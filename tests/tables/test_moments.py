@@ -141,3 +141,13 @@ def test_other_months_and_zones():
     true = datetime(2026, 4, 13, 6, tzinfo=ZoneInfo("Australia/Perth"))
     for zone in ("AUSTRALIA/PERTH", "+08:00"):
         assert times_of({"Date": [f"13-APR-26 06.00.00.000000 AM {zone}"]}) == [true]
+
+
+def test_a_historian_sorted_by_tag_goes_by_the_calendar():
+    logged = pd.Series([*pd.date_range("2026-03-14", periods=60, freq="1h")] * 2)
+    sheet = {"Date": logged.dt.date, "Time": logged.dt.time}
+    assert times_of(sheet, day_starts="06:00") == logged.tolist()
+
+
+def test_a_shift_s_tonnes_are_no_shift():
+    assert times_of({"Date": DATES, "Shift tonnes": range(12)}) == TRUE.dt.normalize().tolist()

@@ -24,7 +24,10 @@ _OTHER_EVENT = re.compile(
     r"report|receiv|analy[sz]|assayed|enter|approv|result|print|export|modif|updat|"
     r"duration|elapsed|residence|retention|conditioning|flotation|dauer|duraci"
 )
-_SHIFT_HEADER = re.compile(r"(?<![a-z])(shift|turno|schicht|poste|quart|guardia|zmiana)|смена|班")
+_SHIFT_HEADER = re.compile(
+    r"((work(ing)?|sample)[ _])?(shift|turno|schicht|poste|quart|guardia|zmiana|смена|班[次别]?)"
+    r"([ _]?(no\.?|nr|number|name|id|code|letter|#|\(.*\)))?"
+)
 _DAY, _HOUR_S = pd.Timedelta(days=1), 3600
 _USUAL_DAY_START_S, _LATEST_DAY_START_S = 6 * _HOUR_S, 12 * _HOUR_S
 
@@ -145,9 +148,11 @@ def _full_times_for(table: Table, dates: str, days: pd.Series) -> str | None:
 
 def _shift_clocks(table: Table, dates: str, dates_suffice: bool) -> _Clocks | None:
     shifts = table.conventions.shifts
-    cells = {c: pd.Series(table.text(c)).map(fold) for c in table.columns if c != dates}
-    named = [c for c in cells if _SHIFT_HEADER.search(fold(c)) and cells[c].nunique() > 1]
-    fitting = [c for c in [*named, *cells] if shifts and cells[c].isin(shifts).mean() > 0.5]
+    named = [
+        c for c in table.columns if _SHIFT_HEADER.fullmatch(fold(c)) and table.kind(c) != "empty"
+    ]
+    cells = {c: pd.Series(table.text(c)).map(fold) for c in (table.columns if shifts else named)}
+    fitting = [c for c in [*named, *cells] if cells[c].isin(shifts).mean() > 0.5]
     if not (column := next(iter(fitting or named), None)) or (dates_suffice and not fitting):
         return None
     lacking = table.text(column)[~cells[column].isin([*shifts, *MISSING])]
@@ -182,8 +187,9 @@ def _days_later(
     table: Table, days: NDArray[np.float64], clocks_s: NDArray[np.float64]
 ) -> NDArray[np.int64]:
     """Return how many days after its written date each row was, where a day runs past midnight."""
-    steps_s = np.diff(days * 24 * _HOUR_S + clocks_s)
-    if len(steps_s) > 24 and (steps_s >= 0).all() and np.median(steps_s[steps_s > 0]) <= _HOUR_S:
+    steps_s = np.diff(clocks_s) * (np.diff(days) == 0)
+    moves_s = steps_s[steps_s != 0]
+    if len(moves_s) > 24 and len(set(np.sign(moves_s))) == 1 and abs(np.median(moves_s)) <= _HOUR_S:
         return np.zeros(len(days), np.int64)  # a historian goes by the calendar
     if (given := table.conventions.day_starts) is not None:
         start_s = given.total_seconds()
@@ -200,9 +206,7 @@ def _days_later(
     if start_s < 0:
         return -(clocks_s >= start_s + 24 * _HOUR_S).astype(np.int64)
     # A sample at the very hour may close the day as well as open it.
-    closes = (
-        np.r_[False, (np.diff(days) == 0) & (steps_s < 0)] & (clocks_s == start_s) & (start_s > 0)
-    )
+    closes = np.r_[False, steps_s < 0] & (clocks_s == start_s) & (start_s > 0)
     return ((clocks_s < start_s) | closes).astype(np.int64)
 
 
