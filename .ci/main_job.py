@@ -24,7 +24,8 @@ assert Path(frothscope.__file__).is_relative_to(sys.prefix)
 assert Path(frothscope.__file__).with_name("py.typed").exists()
 assert not find_spec("torch")
 
-write_campaign("lab", size_px=(256, 192), duration_s=0.6)
+if not Path("lab").exists():  # under Wine, Linux has made it in a fraction of the time
+    write_campaign("lab", size_px=(256, 192), duration_s=0.6)
 run("analyze lab -o readings.xlsx")
 run("train readings.xlsx --labels lab/assays.csv --target ash_pct -o ash.froth")
 run("predict ash.froth lab --per-source -o estimates.csv")
