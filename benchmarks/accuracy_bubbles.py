@@ -7,6 +7,7 @@ import runpy
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import av
 import cv2
@@ -14,12 +15,16 @@ import numpy as np
 import pandas as pd
 from skimage import data
 
-from frothscope.core import Image
+import frothscope
+from frothscope.analysis import Meter
+from frothscope.core import PRESETS, Clip, Flag, Frame, Image, Picture, View
 from frothscope.imaging.segmentation import Survey, bubble_sizes, segment_bubbles
 from frothscope.simulate import LOOKS, Foam, Scene, random_still, random_wall
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 DATA = SHARED / "data"
+#: The froth ends above these rows (model-labelled).
+LIP_ROWS = {"f1111": 460, "f5231": 405, "f4111": 290}
 PHOTOGRAPHS = ("brick", "grass", "gravel", "camera", "astronaut", "coffee", "moon", "page", "text")
 
 
@@ -29,31 +34,44 @@ def frames(video: Path) -> Iterator[Image]:
             yield frame.to_ndarray(format="rgb24")
 
 
-def show(title: str, rows: list[dict[str, float]]) -> None:
-    means = pd.DataFrame(rows).mean()
-    print(
-        f"{title} ({len(rows)}):", ", ".join(f"{k} {v:.3f}" for k, v in means.items()), flush=True
-    )
+def show(title: str, scores: dict[str, float]) -> None:
+    print(f"{title}:", ", ".join(f"{k} {v:.3f}" for k, v in scores.items()), flush=True)
 
 
-def against_outside_labels() -> None:
+def reading(rgb: Image, view: View | None = None) -> tuple[dict[str, float], frozenset[Flag]]:
+    meter = Meter(PRESETS["default"], view or View())
+    found = meter.measure(Clip((Picture(Frame.of(rgb), meter.view),)))
+    return dict(zip(meter.columns, found.values, strict=True)), found.flags
+
+
+def against_outside_labels(folder: Path) -> None:
     score = runpy.run_path(str(SHARED / "tools/score.py"))
-    boxes = pd.read_csv(DATA / "tracked/boxes.csv").groupby("frame")
-    rows = [
-        score["box_scores"](segment_bubbles(rgb), truth[score["CORNERS"]].to_numpy())
-        for (_, truth), rgb in zip(boxes, frames(DATA / "tracked/tracked.mp4"), strict=False)
-    ]
-    show("tracked.mp4, frames", rows)
+    boxes = pd.read_csv(DATA / "tracked/boxes.csv")
+    frothscope.segment(DATA / "tracked/tracked.mp4", folder / "tracked", progress=False)
+    show("tracked.mp4", score["bubbles"](folder / "tracked", boxes))
     for part in ("calibration", "test"):
-        folder = DATA / "frothseg" / part
-        rows = [
-            score["mask_scores"](
-                segment_bubbles(np.asarray(cv2.imread(path, cv2.IMREAD_GRAYSCALE))),
-                score["read_labels"](folder / "labels" / path.name),
-            )
-            for path in sorted(folder.glob("images/*.png"))
-        ]
-        show(f"frothseg/{part}, stills", rows)
+        frothscope.segment(DATA / "frothseg" / part / "images", folder / part, progress=False)
+        show(f"frothseg/{part}", score["masks"](folder / part, DATA / "frothseg" / part / "labels"))
+
+
+def beside_a_lip(folder: Path) -> None:
+    frothscope.segment(DATA / "lip", folder / "lip", progress=False)
+    for path in sorted(DATA.glob("lip/*.jpg")):
+        row, rgb = LIP_ROWS[path.name[:5]], np.asarray(cv2.imread(path, cv2.IMREAD_COLOR_RGB))
+        labels = np.asarray(cv2.imread(folder / f"lip/{path.stem}.png", cv2.IMREAD_UNCHANGED))
+        (whole, flags), (above, _) = reading(rgb), reading(rgb, View(region=(0, 0, 800, row)))
+        print(
+            f"{path.stem}: {(labels[row:] > 0).mean():.2%} outlined past the lip;",
+            f"d32 {whole['d32_px']:.1f} px, and {above['d32_px']:.1f} above it;",
+            *sorted(flags - {Flag.TOO_FEW_FRAMES, Flag.NO_FRAME_RATE}),
+        )
+
+
+def on_fine_froth() -> None:
+    for region in (None, (100, 50, 900, 950)):
+        found = frothscope.analyze(DATA / "fine/fine.mp4", view=View(region=region), progress=False)
+        print(f"Fine froth, region {region}:")
+        print(found[["time_s", "froth_pct", "bubble_cover_pct", "d32_px", "flags"]].round(1))
 
 
 def across_resolutions() -> None:
@@ -73,26 +91,32 @@ def across_resolutions() -> None:
 
 
 def against_simulated_truth() -> None:
-    for diameter_px in (6, 12, 30, 80, 200):
+    for diameter_px in (6, 12, 20, 30, 50, 80, 200):
         rows = []
-        for seed, look in enumerate(LOOKS):
+        for seed, look in enumerate(LOOKS, 10):
             foam = Foam(diameter_px=diameter_px, finest=max(0.18, 4 / diameter_px))
             scene = Scene(foam=foam, look=look, burst_pct_s=0, seed=seed)
-            found, truth = (
-                bubble_sizes(segment_bubbles(scene.rgb(0))),
-                bubble_sizes(scene.labels(0)),
-            )
-            errors = {
-                "d32": found.d32_px / truth.d32_px - 1,
-                "d50": float(found.by_number_px(0.5) / truth.by_number_px(0.5)) - 1,
-                "count": len(found.labels) / len(truth.labels) - 1,
-            }
-            rows.append(errors | {"|d32|": abs(errors["d32"])})
-        show(f"Relative error, simulated {diameter_px} px bubbles, looks", rows)
+            found = reading(scene.rgb(0))[0]
+            truth = bubble_sizes(scene.labels(0), least_diameter_px=found["least_diameter_px"])
+            if np.isfinite(found["d32_px"]):
+                rows.append(
+                    {
+                        "d32": found["d32_px"] / scene.d32_px(0) - 1,
+                        "d50": found["d50_px"] / float(truth.by_number_px(0.5)) - 1,
+                        "count": found["bubble_count"] / truth.count - 1,
+                    }
+                )
+        errors = pd.DataFrame(rows)
+        print(
+            f"Simulated {diameter_px} px bubbles, {len(rows)} of {len(LOOKS)} looks with sizes:",
+            *(f"{name} {errors[name].min():+.1%} to {errors[name].max():+.1%}" for name in errors),
+            flush=True,
+        )
 
 
 def froth_or_not() -> None:
-    videos = [video for suffix in ("mp4", "avi") for video in DATA.glob(f"*/*.{suffix}")]
+    kinds = ("grades", "tracked", "compressed")
+    videos = [v for kind in kinds for v in DATA.glob(f"{kind}/*") if v.suffix != ".csv"]
     groups = {
         "real frames": (p for video in videos for p in islice(frames(video), 0, None, 25)),
         "frothseg/calibration": (cv2.imread(p) for p in DATA.glob("frothseg/calibration/images/*")),
@@ -108,7 +132,10 @@ def froth_or_not() -> None:
 if __name__ == "__main__":
     against_simulated_truth()
     if DATA.is_dir():
-        against_outside_labels()
+        with TemporaryDirectory() as scratch:
+            against_outside_labels(Path(scratch))
+            beside_a_lip(Path(scratch))
+        on_fine_froth()
         across_resolutions()
         froth_or_not()
     else:

@@ -1,6 +1,5 @@
-"""Training batches, cut from the simulator's pictures and from nothing else."""
+"""Training pictures and their answers, from the simulator and from nothing else."""
 
-from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import cv2
@@ -10,12 +9,9 @@ from numpy.typing import NDArray
 from frothscope.imaging.segmentation import network_input
 from frothscope.simulate import random_still, random_wall
 
-SIDE_PX = 256
-#: To save rendering time, each picture is cut several times while it is in the pool.
-POOL = 500
-NEW_PER_BATCH = 1
-#: (crops, side): many small crops give variety, and a few large ones show whole large bubbles.
-BATCHES = ((8, 128), (8, 128), (4, 192))
+SIDE_PX = 288
+#: The least diameter that can be outlined in a sharp picture, and what each pixel of blur adds.
+SHARP_LEAST_PX, LEAST_PER_BLUR = 6.0, 3.5
 
 
 class Source(NamedTuple):
@@ -27,10 +23,67 @@ class Source(NamedTuple):
     #: Range of the main bubbles' diameter.
     diameters_px: tuple[float, float]
     #: Chance that it is rendered small and enlarged, as the segmenter enlarges a small picture.
-    enlarged: float
+    enlarged: float = 0.15
+    #: Chance that it is rendered large and shrunk, which gives bubbles of a pixel or two.
+    shrunk: float = 0
+    clutter: float = 0.45
 
 
-def targets(labels: NDArray[np.int32], froth: NDArray[np.uint8]) -> NDArray[np.float32]:
+SOURCES = (
+    Source(0.125, "glossy", (14, 125)),
+    Source(0.04, "glossy", (55, 150), clutter=0.8),
+    Source(0.01, "glossy", (120, 260), enlarged=1),
+    Source(0.04, "glossy", (3, 14), shrunk=0.3),
+    Source(0.03, "glossy", (7, 26), enlarged=1),
+    Source(0.18, "rushing", (13, 110)),
+    Source(0.08, "pale", (22, 150), clutter=0.55),
+    Source(0.02, "pale", (5, 22), enlarged=0.5),
+    Source(0.03, "watery", (6, 100)),
+    Source(0.15, "flat", (8, 56), enlarged=0.85, clutter=0.06),
+    Source(0.025, "flat", (4, 30), clutter=0.15),
+    Source(0.055, "fine", (5, 20), clutter=0.6),
+    Source(0.025, "fine", (2.2, 5), enlarged=0, shrunk=1, clutter=0.7),
+    Source(0.03, "milky", (4, 14), clutter=0.6),
+    Source(0.035, "milky", (1.8, 5), enlarged=0, shrunk=1, clutter=0.85),
+    Source(0.125, "wall", (1, 1), enlarged=0.2, shrunk=0.25),
+)
+
+
+def picture(seed: int) -> tuple[NDArray[np.float16], NDArray[np.float16]]:
+    """Return what the network is given, and what it should answer."""
+    rng = np.random.default_rng(seed)
+    source = SOURCES[rng.choice(len(SOURCES), p=[source.share for source in SOURCES])]
+    diameter_px, zoom = float(np.exp(rng.uniform(*np.log(source.diameters_px)))), 1.0
+    if rng.random() < source.enlarged:
+        zoom = float(rng.choice([2, 2, rng.uniform(1.1, 2.2)]))
+    elif rng.random() < source.shrunk:
+        zoom = rng.uniform(0.55, 0.75)
+    seed, size_px = int(rng.integers(2**62)), (round(SIDE_PX / zoom),) * 2
+    if source.kind == "wall":
+        still = random_wall(seed, size_px=size_px)
+    else:
+        still = random_still(
+            seed,
+            size_px=size_px,
+            diameter_px=max(diameter_px / zoom, 3),
+            kind=source.kind,
+            clutter=source.clutter,
+        )
+
+    def full(plane: NDArray, method: int = cv2.INTER_NEAREST_EXACT) -> NDArray:
+        return cv2.resize(plane, (SIDE_PX, SIDE_PX), interpolation=method)
+
+    grey = cv2.cvtColor(still.rgb, cv2.COLOR_RGB2GRAY)
+    planes = network_input(full(grey, cv2.INTER_CUBIC if zoom > 1 else cv2.INTER_AREA))
+    # A view of another shape, or with other things in it, is standardised otherwise.
+    planes[0] = planes[0] * rng.lognormal(0, 0.15) + rng.normal(0, 0.2)
+    least_px = np.hypot(SHARP_LEAST_PX, LEAST_PER_BLUR * zoom * full(still.blur_px))
+    froth, pulp = (full(mask.view(np.uint8)) for mask in (still.froth, still.pulp))
+    maps = targets(full(still.labels), froth, pulp, least_px)
+    return planes.astype(np.float16), maps.astype(np.float16)
+
+
+def targets(labels: NDArray, froth: NDArray, pulp: NDArray, least_px: NDArray) -> NDArray:
     """Return what the network should answer, in the order of its maps, at half size."""
     y, x = np.indices(labels.shape, np.float32)
     areas = np.maximum(np.bincount(labels.ravel()), 1)
@@ -38,67 +91,35 @@ def targets(labels: NDArray[np.int32], froth: NDArray[np.uint8]) -> NDArray[np.f
     def spread(values: NDArray) -> NDArray[np.float32]:
         return values.astype(np.float32).take(labels)
 
+    def halved(plane: NDArray) -> NDArray[np.float32]:
+        half = (SIDE_PX // 2,) * 2
+        return cv2.resize(np.asarray(plane, np.float32), half, interpolation=cv2.INTER_AREA)
+
     dx, dy = (spread(np.bincount(labels.ravel(), p.ravel()) / areas) - p for p in (x, y))
-    radius = spread(np.sqrt(areas / np.pi))
+    diameter = spread(2 * np.sqrt(areas / np.pi))
     bubble = (labels > 0).astype(np.float32)
-    # The pull fades near the centre, where its direction cannot be told.
-    length = np.maximum(np.sqrt(dx * dx + dy * dy), 0.3 * radius)
-    numbers = labels.astype(np.float32)
-    edge = cv2.morphologyEx(numbers, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 0
-    pull = bubble / length
-    maps = [dx * pull, dy * pull, bubble, edge, bubble * np.log2(2 * radius), froth]
-    area = {"dsize": None, "fx": 0.5, "fy": 0.5, "interpolation": cv2.INTER_AREA}
-    halved = np.stack([cv2.resize(plane.astype(np.float32), **area) for plane in maps])
-    halved[4] /= np.maximum(halved[2], 0.1)
-    return halved
+    clearness = diameter / least_px
+    # The pull fades near the centre, where its direction cannot be told, and in hopeless fines.
+    pull = bubble * np.clip(5 * clearness - 1.75, 0, 1)
+    pull /= np.maximum(np.sqrt(dx * dx + dy * dy), 0.15 * diameter)
+    edge = cv2.morphologyEx(labels.astype(np.float32), cv2.MORPH_GRADIENT, np.ones((3, 3))) > 0
 
-
-def picture(
-    rng: np.random.Generator, sources: Sequence[Source]
-) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    chosen = rng.choice(len(sources), p=[source.share for source in sources])
-    _, kind, diameters_px, enlarged = sources[chosen]
-    diameter_px = float(np.exp(rng.uniform(*np.log(diameters_px))))
-    zoom = rng.choice([2, 2, rng.uniform(1.1, 2.2)]) if rng.random() < enlarged else 1
-    seed, size_px = int(rng.integers(2**62)), (round(SIDE_PX / zoom),) * 2
-    if kind == "wall":
-        still = random_wall(seed, size_px=size_px)
-    else:
-        still = random_still(seed, size_px=size_px, diameter_px=diameter_px / zoom, kind=kind)
-
-    def full(plane: NDArray, method: int = cv2.INTER_NEAREST_EXACT) -> NDArray:
-        return cv2.resize(plane, (SIDE_PX, SIDE_PX), interpolation=method)
-
-    grey = full(cv2.cvtColor(still.rgb, cv2.COLOR_RGB2GRAY), cv2.INTER_CUBIC)
-    return network_input(grey), targets(full(still.labels), full(still.froth.view(np.uint8)))
-
-
-def crop(
-    rng: np.random.Generator, planes: NDArray, maps: NDArray, side: int
-) -> tuple[NDArray, ...]:
-    """Cut a window, mirror it at random, and vary its contrast as a wider view would."""
-    top, left = rng.integers((SIDE_PX - side) // 2 + 1, size=2)
-    planes = planes[:, 2 * top : 2 * top + side, 2 * left : 2 * left + side].copy()
-    maps = maps[:, top : top + side // 2, left : left + side // 2].copy()
-    planes[0] = planes[0] * rng.lognormal(-0.05, 0.2) + rng.normal(0, 0.25)
-    for component, axis in enumerate((2, 1)):
-        if rng.random() < 0.5:
-            planes, maps = np.flip(planes, axis), np.flip(maps, axis)
-            maps[component] *= -1
-    if rng.random() < 0.5:
-        planes, maps = planes.swapaxes(1, 2), maps.swapaxes(1, 2)[[1, 0, 2, 3, 4, 5]]
-    return planes, maps
-
-
-def batches(
-    seed: int, sources: Sequence[Source]
-) -> Iterator[tuple[NDArray[np.float32], NDArray[np.float32]]]:
-    """Yield (planes, maps) without end."""
-    rng = np.random.default_rng(seed)
-    pool = [picture(rng, sources) for _ in range(40)]
-    while True:
-        for count, side in BATCHES:
-            pool = pool[-POOL:] + [picture(rng, sources) for _ in range(NEW_PER_BATCH)]
-            chosen = rng.choice(len(pool), count, replace=False)
-            planes, maps = zip(*(crop(rng, *pool[i], side) for i in chosen), strict=True)
-            yield np.stack(planes), np.stack(maps)
+    cover, fines = halved(bubble), halved(bubble * np.clip(2.75 - 2.5 * clearness, 0, 1))
+    # A narrow gap is of the same class as the bubbles round it.
+    fines_near, cover_near = (plane + 0.01 * cv2.blur(plane, (9, 9)) for plane in (fines, cover))
+    fine = np.minimum(fines_near / (cover_near + 1e-6), 1)
+    froth, pulp = halved(froth), halved(pulp)
+    return np.stack(
+        [
+            halved(dx * pull),
+            halved(dy * pull),
+            cover,
+            halved(bubble * np.log2(diameter)) / np.maximum(cover, 0.1),
+            np.log2(halved(least_px)),
+            froth * (1 - fine),
+            froth * fine,
+            pulp,
+            1 - froth - pulp,
+            halved(edge & (clearness > 0.5)),
+        ]
+    )

@@ -17,9 +17,18 @@ _STRIPES_ACROSS = 70
 def frame_labels(clip: Clip, recipe: Recipe, flags: frozenset[Flag]) -> NDArray[np.int32]:
     """Return the still's labels at the size of the whole frame; all zero if `flags` void them."""
     labels = np.zeros(clip.still.frame.size_px[::-1], np.int32)
-    if not measure.voiding(flags, recipe) & measure.FAMILIES["bubbles"].VOIDED_BY:
+    if not _voiding(flags, recipe):
         labels[clip.still.window] = measure.bubble_labels(clip, recipe)
     return labels
+
+
+def size_faults(clip: Clip, recipe: Recipe, flags: frozenset[Flag]) -> frozenset[Flag]:
+    """Return why a still with these picture flags gives no sizes; nothing if it gives them."""
+    return _voiding(flags, recipe) or frozenset(filter(None, [measure.size_flag(clip, recipe)]))
+
+
+def _voiding(flags: frozenset[Flag], recipe: Recipe) -> frozenset[Flag]:
+    return measure.voiding(flags, recipe) & measure.FAMILIES["bubbles"].VOIDED_BY
 
 
 def overlay(

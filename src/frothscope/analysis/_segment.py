@@ -13,7 +13,7 @@ import pandas as pd
 from frothscope import measure
 from frothscope.analysis._analyze import SourceOptions, Sources
 from frothscope.analysis._meter import in_view_units
-from frothscope.analysis._overlay import encoded, frame_labels, overlay
+from frothscope.analysis._overlay import encoded, frame_labels, overlay, size_faults
 from frothscope.core import (
     Clip,
     Flag,
@@ -26,7 +26,6 @@ from frothscope.core import (
     check_writable,
     load_recipe,
 )
-from frothscope.imaging.segmentation import bubble_sizes
 from frothscope.sources import Recording
 from frothscope.tables import write_table
 
@@ -83,9 +82,7 @@ def segment(
         ):
             with atomic_path(path / f"{name}.png") as scratch:
                 scratch.write_bytes(encoded(image, ".png"))
-        sizes = bubble_sizes(
-            labels[picture.window], mask=measure.froth_mask(clip, setup.recipe).pixels(picture)
-        )
+        sizes = measure.sizes_of(labels[picture.window], clip, setup.recipe)
         columns = {
             "source": recording.name,
             "frame": picture.frame.index,
@@ -106,16 +103,15 @@ def segment(
             "elongation": sizes.elongations,
             "weight": sizes.number_weights,
         }
-        return pd.DataFrame(columns | shapes).round(4), measure.voiding(
-            flags, setup.recipe
-        ) & measure.FAMILIES["bubbles"].VOIDED_BY
+        return pd.DataFrame(columns | shapes).round(4), size_faults(clip, setup.recipe, flags)
 
     schedule = options.schedule(recordings, setup)
     visits = list(schedule.visit(work, "Outlining"))
     for (source, flag), count in Counter(
         (v.source, flag) for v in visits for flag in v.result[1]
     ).items():
-        _log.warning("%s: no bubbles in %d frames, flagged %s.", source, count, flag)
+        found = "too few" if flag in (Flag.FINE_FROTH, Flag.FEW_BUBBLES) else "no"
+        _log.warning("%s: %s bubbles in %d frames, flagged %s.", source, found, count, flag)
     bubbles = pd.concat([visit.result[0] for visit in visits], ignore_index=True)
     write_table(bubbles, folder / "bubbles.csv")
     bubbles.attrs["failures"] = dict(schedule.failures)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frothscope import measure
-from frothscope.analysis._overlay import encoded, frame_labels, overlay
+from frothscope.analysis._overlay import encoded, frame_labels, overlay, size_faults
 from frothscope.core import Clip, Flag, Setup
 
 _WIDTH_PX = 800
@@ -18,9 +18,9 @@ class Snapshot:
     source: str
     jpeg: bytes
     flags: frozenset[Flag]
-    #: The whole bubbles' diameters in the view's unit, and how many bubbles each stands for.
+    #: The bubbles' diameters in the view's unit, and their visible areas.
     diameters: NDArray[np.float64]
-    weights: NDArray[np.float64]
+    areas_px2: NDArray[np.float64]
 
     def histogram(self) -> tuple[tuple[float, ...], tuple[float, ...]]:
         """Return each bin's percentage of the bubbles' area, and the bins' edges; or nothing."""
@@ -30,7 +30,7 @@ class Snapshot:
         least = self.diameters.max() / _SIZE_BINS
         steps = 10 ** np.floor(np.log10(least)) * np.array([1, 2, 2.5, 5, 10])
         edges = steps[steps >= least][0] * np.arange(_SIZE_BINS + 1)
-        areas = np.histogram(self.diameters, edges, weights=self.weights * self.diameters**2)[0]
+        areas = np.histogram(self.diameters, edges, weights=self.areas_px2)[0]
         return tuple((100 * areas / areas.sum()).tolist()), tuple(edges.tolist())
 
 
@@ -38,14 +38,15 @@ def snapshot(source: str, clip: Clip, setup: Setup) -> Snapshot:
     """Outline a clip's first picture."""
     flags = measure.picture_flags(clip, setup.recipe)
     labels = frame_labels(clip, setup.recipe, flags)
-    diameters_px, weights = (
-        measure.diameters_px(clip, setup.recipe) if labels.any() else np.empty((2, 0))
+    faults = size_faults(clip, setup.recipe, flags)
+    diameters_px, areas_px2 = (
+        np.empty((2, 0)) if faults else measure.diameters_px(clip, setup.recipe)
     )
     jpeg = encoded(overlay(clip, setup.recipe, labels, width_px=_WIDTH_PX), ".jpg")
     return Snapshot(
         source,
         jpeg,
-        flags,
+        flags | faults,
         diameters_px * setup.view.length_per_px(clip.still.frame.size_px),
-        weights,
+        areas_px2,
     )

@@ -18,7 +18,7 @@ from types import ModuleType
 
 from frothscope.imaging.segmentation import network_digest
 from frothscope.measure import _bubbles, _colour, _motion, _quality, _shares, _stability, _texture
-from frothscope.measure._bubbles import bubble_labels, diameters_px
+from frothscope.measure._bubbles import bubble_labels, diameters_px, size_flag, sizes_of
 from frothscope.measure._mask import contents, froth_mask, is_hidden, voiding
 from frothscope.measure._quality import picture_flags
 
@@ -46,5 +46,7 @@ __all__ = [
     "is_hidden",
     "network_digest",
     "picture_flags",
+    "size_flag",
+    "sizes_of",
     "voiding",
 ]

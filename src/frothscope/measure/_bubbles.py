@@ -1,17 +1,20 @@
 """Number, sizes and shapes of the bubbles."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
 from frothscope.core import Clip, Flag, Image, Measured, Picture, Quantity, Recipe, View
 from frothscope.imaging import enhance, sobel_count, watershed_bubbles
+from frothscope.imaging.motion import grown
 from frothscope.imaging.segmentation import (
     BubbleSizes,
     Outlines,
     bubble_sizes,
     resized_mask,
 )
-from frothscope.measure._mask import froth_mask
+from frothscope.measure._mask import contents, froth_mask
 from frothscope.measure._survey import picture_survey
 
 REVISION = 1
@@ -30,48 +33,80 @@ DOUBTED_BY = frozenset({Flag.BLURRED, Flag.DIRTY_WINDOW, Flag.INTERLACED, Flag.S
 
 #: With fewer whole bubbles than this, there is no distribution to speak of.
 LEAST_WHOLE_BUBBLES = 5
+#: Sizes are given if bubbles above the least diameter cover this share of the froth.
+LEAST_RESOLVED_SHARE = 0.4
 
 _PERCENTILES = (10, 50, 80, 90)
-_BY_NUMBER = tuple(f"d{percent}_px" for percent in _PERCENTILES)
-_BY_AREA = tuple(f"d{percent}_area_px" for percent in _PERCENTILES)
+_COUNT = Quantity(
+    "bubble_count", "Bubble count", "Bubbles above the least size in the froth that is in sight."
+)
+_BY_NUMBER = tuple(
+    Quantity(
+        f"d{percent}_px",
+        f"d{percent} by number",
+        f"{percent} % of the bubbles above the least size are smaller than this.",
+    )
+    for percent in _PERCENTILES
+)
+_BY_AREA = tuple(
+    Quantity(
+        f"d{percent}_area_px",
+        f"d{percent} by area",
+        f"{percent} % of the bubbles' area lies in smaller ones.",
+    )
+    for percent in _PERCENTILES
+)
 _SIZES = (
     *_BY_NUMBER,
-    "d32_px",
-    "enclosing_diameter_px",
+    Quantity("d32_px", "Sauter diameter", "Mean bubble size, by area. The steadiest size."),
+    Quantity(
+        "enclosing_diameter_px",
+        "Enclosing diameter",
+        "Mean diameter of the least circle round each whole bubble.",
+    ),
     *_BY_AREA,
-    "circularity",
-    "elongation",
-    "bubble_cover_pct",
+    Quantity("circularity", "Circularity", "1 for discs, and less for other shapes.", "0 to 1"),
+    Quantity("elongation", "Elongation", "A bubble's long axis over its short axis."),
+    Quantity("bubble_cover_pct", "Bubble cover", "Share of the froth that is outlined as bubbles."),
+)
+_LEAST = Quantity(
+    "least_diameter_px",
+    "Least size",
+    "The smallest bubble that this picture resolves. Counts and sizes by number start here.",
+    model_input=False,
 )
 
 
 def quantities(recipe: Recipe, view: View) -> tuple[Quantity, ...]:
     """Return the columns that the recipe asks for."""
     if recipe.bubbles == "none":
-        return (Quantity("bubble_count"),) if recipe.count == "sobel" else ()
-    return tuple(Quantity(name) for name in ("bubble_count", *_SIZES))
+        return (_COUNT,) if recipe.count == "sobel" else ()
+    return (_COUNT, *_SIZES, _LEAST) if recipe.bubbles == "network" else (_COUNT, *_SIZES)
 
 
 def measure(clip: Clip, recipe: Recipe, view: View) -> Measured:
     """Measure the bubbles in the clip's first picture."""
-    picture, mask = clip.still, froth_mask(clip, recipe).pixels(clip.still)
     values: dict[str, float] = {}
     if recipe.count == "sobel":
-        enhanced = picture.derived(_enhanced, recipe.fractional_order)
+        enhanced = clip.still.derived(_enhanced, recipe.fractional_order)
+        mask = froth_mask(clip, recipe).pixels(clip.still)
         values["bubble_count"] = sobel_count(enhanced, mask=mask)
     if recipe.bubbles == "none":
         return Measured(values)
 
-    sizes = clip.derived(_sizes, recipe)
-    values.setdefault("bubble_count", len(sizes.labels))
+    sizes, flag = clip.derived(_sizes, recipe), size_flag(clip, recipe)
     values["bubble_cover_pct"] = 100 * sizes.cover
-    if not _enough(sizes):
-        return Measured(values, frozenset({Flag.FEW_BUBBLES}))
+    if sizes.least_diameter_px > 0:
+        values["least_diameter_px"] = sizes.least_diameter_px
+    if flag != Flag.FINE_FROTH:
+        values.setdefault("bubble_count", sizes.count)
+    if flag:
+        return Measured(values, frozenset({flag}))
     shares = np.array(_PERCENTILES) / 100
-    values |= zip(_BY_NUMBER, sizes.by_number_px(shares).tolist(), strict=True)
-    values |= zip(_BY_AREA, sizes.by_area_px(shares).tolist(), strict=True)
+    values |= zip((q.name for q in _BY_NUMBER), sizes.by_number_px(shares).tolist(), strict=True)
+    values |= zip((q.name for q in _BY_AREA), sizes.by_area_px(shares).tolist(), strict=True)
     values["d32_px"] = sizes.d32_px
-    values["enclosing_diameter_px"] = float(sizes.enclosing_diameters_px[sizes.whole].mean())
+    values["enclosing_diameter_px"] = float(sizes.enclosing_diameters_px[sizes.weighed].mean())
     # By area, since the shape of a bubble of a few pixels is mostly that of the pixels.
     by_area = sizes.number_weights * sizes.areas_px2
     values["circularity"] = float(np.average(sizes.circularities, weights=by_area))
@@ -79,43 +114,76 @@ def measure(clip: Clip, recipe: Recipe, view: View) -> Measured:
     return Measured(values)
 
 
+def size_flag(clip: Clip, recipe: Recipe) -> Flag | None:
+    """Return why the clip's bubbles give no sizes, or None if they do or none are asked for."""
+    if recipe.bubbles == "none":
+        return None
+    sizes = clip.derived(_sizes, recipe)
+    if sizes.least_diameter_px > 0 and sizes.resolved_cover < LEAST_RESOLVED_SHARE:
+        return Flag.FINE_FROTH
+    return Flag.FEW_BUBBLES if sizes.weighed.sum() < LEAST_WHOLE_BUBBLES else None
+
+
 def bubble_labels(clip: Clip, recipe: Recipe) -> NDArray[np.int32]:
-    """Return one positive number for each bubble, at the still's shape; 0 outside the froth."""
-    picture, mask = clip.still, froth_mask(clip, recipe).pixels(clip.still)
+    """Return one positive number for each bubble, at the still's shape; 0 on other things."""
+    picture = clip.still
     if recipe.bubbles == "none":
         return np.zeros(picture.shape, np.int32)
     if recipe.bubbles == "watershed":
         labels = picture.derived(_watershed, recipe.fractional_order)
     else:
         labels = picture.derived(_outlines).labels(picture.shape)
-    return labels if mask is None else labels * mask
+    in_sight = _in_sight(clip, recipe, picture.shape)
+    return labels if in_sight is None else labels * in_sight
+
+
+def sizes_of(labels: NDArray[np.int32], clip: Clip, recipe: Recipe) -> BubbleSizes:
+    """Measure labels of the clip's still, which may be drawn at a smaller size than it has."""
+    picture, froth = clip.still, froth_mask(clip, recipe).pixels(clip.still)
+    if recipe.bubbles != "network":
+        return bubble_sizes(labels, mask=froth)
+    froth = None if froth is None else resized_mask(froth, labels.shape)
+    return bubble_sizes(
+        labels,
+        mask=_in_sight(clip, recipe, labels.shape),
+        froth=froth,
+        pixel_px=math.sqrt(math.prod(picture.shape) / labels.size),
+        least_diameter_px=picture.derived(_outlines).least_diameter_px(picture.shape, froth),
+        are_round=True,
+    )
 
 
 def diameters_px(clip: Clip, recipe: Recipe) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Return the whole bubbles' diameters, and how many bubbles each stands for.
+    """Return the diameters and the visible areas that the sizes by area are taken from.
 
-    For a distribution by area, multiply the weights by the squared diameters. Both arrays are
-    empty where `measure` gives no sizes.
+    Both arrays are empty where `measure` gives no sizes.
     """
-    if recipe.bubbles == "none" or not _enough(sizes := clip.derived(_sizes, recipe)):
+    if recipe.bubbles == "none" or size_flag(clip, recipe):
         return np.empty(0), np.empty(0)
-    return sizes.diameters_px[sizes.whole], sizes.number_weights[sizes.whole]
+    sizes = clip.derived(_sizes, recipe)
+    return sizes.diameters_px, sizes.areas_px2
 
 
-def _enough(sizes: BubbleSizes) -> bool:
-    return int(sizes.whole.sum()) >= LEAST_WHOLE_BUBBLES
+def _in_sight(clip: Clip, recipe: Recipe, shape: tuple[int, ...]) -> NDArray[np.bool_] | None:
+    """Return where nothing hides the cell. Unlike other things, open pulp cuts no bubble."""
+    froth = froth_mask(clip, recipe).pixels(clip.still)
+    if froth is None:
+        return None
+    in_sight = resized_mask(froth, shape)
+    if not recipe.is_whole_view and (pulp := contents(clip, recipe).pulp).any():
+        in_sight |= resized_mask(grown(pulp, 3), shape)
+        if clip.still.mask is not None:
+            in_sight &= resized_mask(clip.still.mask, shape)
+    return in_sight
 
 
 def _sizes(clip: Clip, recipe: Recipe) -> BubbleSizes:
-    picture, mask = clip.still, froth_mask(clip, recipe).pixels(clip.still)
+    picture = clip.still
     if recipe.bubbles == "watershed":
-        return bubble_sizes(picture.derived(_watershed, recipe.fractional_order), mask=mask)
-    outlines = picture.derived(_outlines)
-    rows, columns = picture.shape
-    zoom = min(1, np.sqrt(outlines.working_area_px2 / (rows * columns)))
-    labels = outlines.labels((round(rows * zoom), round(columns * zoom)))
-    mask = None if mask is None else resized_mask(mask, labels.shape)
-    return bubble_sizes(labels, mask=mask, pixel_px=float(np.sqrt(rows * columns / labels.size)))
+        return sizes_of(picture.derived(_watershed, recipe.fractional_order), clip, recipe)
+    outlines, (rows, columns) = picture.derived(_outlines), picture.shape
+    zoom = min(1, math.sqrt(outlines.working_area_px2 / (rows * columns)))
+    return sizes_of(outlines.labels((round(rows * zoom), round(columns * zoom))), clip, recipe)
 
 
 def _outlines(picture: Picture) -> Outlines:

@@ -51,6 +51,12 @@ def _blotches(rng: np.random.Generator, shape: Shape) -> Field:
     return np.tanh(blotches / blotches.std() * _scale_px(rng, 0.1, 3))
 
 
+def _grain(rng: np.random.Generator, shape: Shape) -> Field:
+    """Sand, render or asphalt, which from afar look much like very fine froth."""
+    grain = smooth(noise(rng, shape, 1), rng.uniform(0.3, 1.4))
+    return grain / grain.std() + rng.choice([0, 0, 0.4]) * _concrete(rng, shape)
+
+
 def _roughcast(rng: np.random.Generator, shape: Shape) -> Field:
     relief = _concrete(rng, shape)
     return relief - np.roll(relief, rng.integers(1, 3, 2), (0, 1))
@@ -119,7 +125,7 @@ def _gravel(rng: np.random.Generator, shape: Shape) -> Field:
 
 
 _PATTERNS = (
-    *(_concrete, _blotches, _courses) * 2,
+    *(_concrete, _blotches, _grain, _courses) * 2,
     _roughcast,
     _streaks,
     _clutter,

@@ -85,6 +85,8 @@ class Look:
     shadow: float = 0.3
     #: How much of their mineral the largest bubbles have lost, leaving them dark and glassy.
     baldness: float = 0.2
+    #: Radius of the patch of mineral that stays on top of such a bubble, as a share of its own.
+    cap: float = 0.0
     #: Strength of the clear windows in that coat.
     mottle: float = 0.15
     #: Roughness of the coat.
@@ -93,7 +95,7 @@ class Look:
     riders: float = 2.0
     #: Differences in brightness, and in the place of the reflection, between bubbles.
     variety: float = 0.08
-    #: Share of the bubbles that show no reflection.
+    #: Share of the bubbles that show no reflection. Large ones always show one.
     dull: float = 0.0
     #: Brightness of open pulp, relative to the bubbles, and how much it glitters.
     pulp: float = 0.8

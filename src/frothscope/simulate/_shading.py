@@ -12,6 +12,8 @@ from frothscope.simulate._kernels._foam import X, Y
 from frothscope.simulate._settings import Lamp, Look
 from frothscope.simulate._surface import Surface
 
+_ALWAYS_SHINING_PX = 22
+
 
 def shade(rng: np.random.Generator, surface: Surface, look: Look, diameter_px: float) -> Field:
     """Return brightness, where 1 is white; reflections may be brighter than that."""
@@ -37,6 +39,10 @@ def shade(rng: np.random.Generator, surface: Surface, look: Look, diameter_px: f
     edge_px = _distance_to_edge(labels)
     tilt = _tilt(rng, surface, look, diameter_px)
     steepness = np.minimum(tilt[0] ** 2 + tilt[1] ** 2, 1.3)
+    if look.cap:
+        inside = spread(look.cap * scatter(0.4), pulp=0) - np.sqrt(steepness)
+        inside += 0.1 * clouds(rng, shape, 0.2 * diameter_px, decay=0.8)
+        coat += (1 - coat) * 0.8 * ramp(12 * inside)
     lamp_x, lamp_y = (float(part) for part in look.lamps[0].offset)
     side_light = look.side_light / max(math.hypot(lamp_x, lamp_y), 0.1)
     facing = 1 + side_light * (lamp_x * tilt[0] + lamp_y * tilt[1])
@@ -45,7 +51,7 @@ def shade(rng: np.random.Generator, surface: Surface, look: Look, diameter_px: f
     light += look.brightness * 0.25 * (1 - coat) * _beneath(steepness, diameter_px)
     light = smooth(light, look.softness * diameter_px)
 
-    shining = rng.random(len(radii)) >= look.dull
+    shining = (rng.random(len(radii)) >= look.dull) | (radii > _ALWAYS_SHINING_PX)
     sheen = look.sheen * spread(scatter(look.variety), pulp=look.pulp_gloss) * coat**1.5
     sheen_width = spread(look.sheen_width * scatter(look.variety) * (1 - bald / 2), pulp=0.3)
     sharpness = scatter(1.5 * look.variety) * (1 - 0.6 * bald)

@@ -74,6 +74,15 @@ def test_small_windows_give_the_sizes_of_the_whole_froth(wide_froth, mask):
     assert np.average(whole, weights=weights * whole**2) == pytest.approx(true_d32, rel=0.08)
 
 
+@pytest.mark.parametrize("hidden_px", [10, 30, 50, 65])
+@pytest.mark.parametrize("angle", [0, 0.5, 2.4])
+def test_a_cut_disc_is_completed_from_its_cut(hidden_px, angle):
+    y, x = np.indices((140, 140)) - 70
+    mask = np.cos(angle) * x + np.sin(angle) * y < 50 - hidden_px
+    sizes = bubble_sizes((np.hypot(x, y) < 50).astype(np.int32), mask=mask, are_round=True)
+    assert sizes.diameters_px == pytest.approx([100], rel=0.04 if hidden_px < 60 else 0.08)
+
+
 def test_quantiles_by_number_and_by_area():
     labels = np.zeros((2000, 2000), np.int32)
     for i, radius in enumerate([5] * 7 + [20] * 3, 1):

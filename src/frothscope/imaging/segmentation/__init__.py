@@ -1,14 +1,9 @@
 """Finding the bubbles in a picture with the shipped network, and measuring any label image."""
 
-from frothscope.imaging.segmentation._network import network_digest, network_input
-from frothscope.imaging.segmentation._outlines import Outlines
+from frothscope.imaging.segmentation._network import PixelClass, network_digest, network_input
+from frothscope.imaging.segmentation._outlines import Outlines, resized_mask
 from frothscope.imaging.segmentation._sizes import BubbleSizes, bubble_sizes
-from frothscope.imaging.segmentation._survey import (
-    PixelClass,
-    Survey,
-    resized_mask,
-    segment_bubbles,
-)
+from frothscope.imaging.segmentation._survey import Survey, segment_bubbles
 
 __all__ = [
     "BubbleSizes",

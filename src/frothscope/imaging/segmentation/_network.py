@@ -1,6 +1,7 @@
 """The shipped network: what it is given, and what it answers."""
 
 import hashlib
+from enum import IntEnum
 from functools import cache
 from importlib.resources import files
 from typing import TYPE_CHECKING
@@ -17,13 +18,30 @@ if TYPE_CHECKING:
 Maps = NDArray[np.float32]
 
 #: The network's maps, which have half the width and height of its input. PULL is a unit vector
-#: towards the centre of the pixel's bubble; SIZE is log2 of that bubble's diameter in input pixels;
-#: the others are logits.
-PULL_X, PULL_Y, BUBBLE, EDGE, SIZE, FROTH = range(6)
+#: towards the centre of the pixel's bubble, and BUBBLE the logit that there is one. SIZE is log2 of
+#: its diameter in input pixels, and LEAST of the least diameter that shows through the blur there.
+PULL_X, PULL_Y, BUBBLE, SIZE, LEAST = range(5)
+#: The chance of each `PixelClass`.
+CHANCES = np.s_[5:9]
 #: Both sides of the input are multiples of this.
 STRIDE_PX = 32
 # A large input is run in strips, which bounds the memory that the layers take.
 _STRIP_PX, _OVERLAP_PX = 640, 64
+
+
+class PixelClass(IntEnum):
+    """What a pixel shows. The first two are froth, with the narrow gaps between its bubbles."""
+
+    BUBBLES = 0
+    #: Too fine to outline, at this scale and with this blur.
+    FINE = 1
+    PULP = 2
+    OTHER = 3
+
+
+def froth_chance(maps: Maps) -> Maps:
+    """Return the chance that each pixel is froth of either class."""
+    return maps[CHANCES][PixelClass.BUBBLES] + maps[CHANCES][PixelClass.FINE]
 
 
 def network_input(grey: Image) -> Maps:
@@ -49,7 +67,10 @@ def run_network(grey: Image) -> Maps:
         strip = planes[None, :, start : top + _STRIP_PX + _OVERLAP_PX]
         maps = _session().run(None, {"planes": np.ascontiguousarray(strip)})[0][0]
         strips.append(maps[:, (top - start) // 2 :][:, : _STRIP_PX // 2])
-    return np.concatenate(strips, axis=1)
+    maps = np.concatenate(strips, axis=1)
+    odds = np.exp(maps[CHANCES] - maps[CHANCES].max(axis=0))
+    maps[CHANCES] = odds / odds.sum(axis=0)
+    return maps
 
 
 def _local_mean(plane: Maps) -> Maps:

@@ -14,6 +14,8 @@ Values = NDArray[np.float64]
 
 #: A disc cut at a random place is this much wider than its visible part, averaged by area.
 _WHOLE_TO_CUT = 1.18
+#: A sliver says little about the bubble that it is a part of.
+_MOST_WHOLE_TO_CUT = 1.7
 
 
 @dataclass(frozen=True)
@@ -36,8 +38,9 @@ class BubbleSizes:
     #: How many bubbles this one stands for: 0 if it is cut or under the least diameter, and more
     #: the less room it has to lie wholly in view (Miles and Lantuéjoul).
     number_weights: Values
-    #: Share of the measured area that bubbles cover.
+    #: Share of the froth that bubbles cover, and that those above the least diameter cover.
     cover: float
+    resolved_cover: float
     #: Smaller bubbles are found only now and then, so nothing by number includes them.
     least_diameter_px: float
 
@@ -75,8 +78,10 @@ def bubble_sizes(
     labels: NDArray[np.integer],
     *,
     mask: NDArray[np.bool_] | None = None,
+    froth: NDArray[np.bool_] | None = None,
     pixel_px: float = 1.0,
     least_diameter_px: float = 0.0,
+    are_round: bool = False,
 ) -> BubbleSizes:
     """Measure every region of a label image.
 
@@ -86,10 +91,15 @@ def bubble_sizes(
         One positive integer for each bubble, and 0 elsewhere.
     mask : ndarray of the same shape, optional
         The pixels to measure. Its edge cuts bubbles as the border does.
+    froth : ndarray of the same shape, optional
+        The part of `mask` that is not open pulp, which the cover is a share of.
     pixel_px : float
         Width of one pixel of `labels` in the picture, if they were found on a smaller copy.
     least_diameter_px : float
         Smaller bubbles are left out of the count and of the sizes by number.
+    are_round : bool
+        Whether the regions follow the bubbles' outlines, as a watershed's do not. The shape of a
+        cut one then tells its whole size.
     """
     if labels.ndim != 2 or labels.dtype.kind not in "iu" or not labels.size:
         raise InputError(
@@ -103,7 +113,8 @@ def bubble_sizes(
     regions, runs = _kernels.trace_regions(grid, max(int(grid.max()), 0), mask is not None)
     present = np.flatnonzero(regions[:, column.AREA])
     table = regions[present].T
-    areas, whole = table[column.AREA].astype(float), table[column.CUT] == 0
+    areas, cuts = table[column.AREA].astype(float), np.hypot(*table[[column.CUT_X, column.CUT_Y]])
+    visible, whole = 2 * np.sqrt(areas / np.pi), cuts == 0
     x, y, xx, xy, yy = table[column.X : column.YY + 1] / areas
     # 1 / 12 is the variance of a pixel itself.
     xx, xy, yy = xx - x * x + 1 / 12, xy - x * y, yy - y * y + 1 / 12
@@ -115,7 +126,10 @@ def bubble_sizes(
     weights = np.zeros(len(areas))
     weights[whole] = measured_area / _room(widths[whole], heights[whole], grid.shape, mask)
     enclosing = _kernels.enclosing_diameters(np.ascontiguousarray(table[column.LAST_RUN]), runs)
-    diameters_px = _completed(2 * np.sqrt(areas / np.pi), whole, weights) * pixel_px
+    diameters = _as_discs(visible, cuts) if are_round else _completed(visible, whole, weights)
+    diameters_px = diameters * pixel_px
+    resolved = diameters_px >= least_diameter_px
+    froth_area = measured_area if froth is None else max(np.count_nonzero(froth | (grid > 0)), 1)
     return BubbleSizes(
         labels=present,
         areas_px2=areas * pixel_px**2,
@@ -125,8 +139,9 @@ def bubble_sizes(
         diameters_px=diameters_px,
         enclosing_diameters_px=enclosing * pixel_px,
         elongations=np.sqrt((mean + difference) / (mean - difference)),
-        number_weights=weights * (diameters_px >= least_diameter_px),
-        cover=float(areas.sum() / measured_area),
+        number_weights=weights * resolved,
+        cover=float(areas.sum() / froth_area),
+        resolved_cover=float(areas[resolved].sum() / froth_area),
         least_diameter_px=least_diameter_px,
     )
 
@@ -145,6 +160,14 @@ def _room(
     radii = (widths + heights) / 4 + 0.5
     places = (len(clearances) - np.searchsorted(clearances, radii)) * step**2
     return np.maximum(places, 0.05 * np.count_nonzero(mask))
+
+
+def _as_discs(visible: Values, cuts: Values) -> Values:
+    """Return the diameters of the discs that a straight cut of each length leaves that much of."""
+    angles = np.linspace(np.pi, 0.1, 60)  # half of the arc that is left
+    shares = (angles - np.sin(angles) * np.cos(angles)) / np.pi
+    growth = np.interp(cuts / visible, np.sin(angles) / np.sqrt(shares), 1 / np.sqrt(shares))
+    return visible * np.minimum(growth, _MOST_WHOLE_TO_CUT)
 
 
 def _completed(visible: Values, whole: NDArray[np.bool_], weights: Values) -> Values:

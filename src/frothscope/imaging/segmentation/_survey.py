@@ -1,7 +1,6 @@
 """Looking at a picture at whichever scales its bubbles need."""
 
-from enum import IntEnum
-from itertools import pairwise
+import math
 
 import cv2
 import numpy as np
@@ -9,16 +8,16 @@ from numpy.typing import NDArray
 
 from frothscope.core import Image, InputError
 from frothscope.imaging.segmentation._network import (
-    BUBBLE,
-    FROTH,
-    PULL_X,
-    PULL_Y,
+    CHANCES,
+    LEAST,
     SIZE,
     STRIDE_PX,
     Maps,
+    PixelClass,
+    froth_chance,
     run_network,
 )
-from frothscope.imaging.segmentation._outlines import Outlines
+from frothscope.imaging.segmentation._outlines import Outlines, resized_mask
 
 #: The picture is first seen with the area of a square of this side, where a bubble of half the
 #: frame is as large as the network knows. Every scale follows from this one, and not from the
@@ -28,24 +27,15 @@ ZOOM_STEP = 2.6
 #: Enlarging the camera's pixels by more than this shows nothing new.
 MOST_ZOOM = 2.0
 #: Bubbles smaller than this, in the network's input, are taken from the next scale.
-HANDOVER_PX = 36
-#: Bubbles smaller than this, in the network's input, cannot be outlined.
-UNRESOLVED_PX = 7
-#: The logit below which the closer view begins to give way to the wider.
-UNDOUBTED_FROTH = 3.0
-#: A picture is froth if bubbles cover this share of it.
-LEAST_FROTH_SHARE = 0.12
-#: The logit and the pull above which a pixel counts towards that share.
-SURE_FROTH, CLEAR_PULL = 1.5, 0.5
-
-
-class PixelClass(IntEnum):
-    """What a pixel shows."""
-
-    BUBBLES = 0
-    FINE = 1
-    PULP = 2
-    OTHER = 3
+HANDOVER_PX, HANDOVER_OCTAVES = 36, 3
+#: A picture is froth if this share of it surely is.
+LEAST_FROTH_SHARE, SURE_FROTH = 0.04, 0.8
+#: A third scale is tried if this share of the froth is too fine for the second.
+MOSTLY_FINE = 0.4
+#: The overview alone tells what is froth if clear bubbles fill this share of it, and of its froth.
+CLEAR_SHARE, CLEAR_FROTH_SHARE = 0.1, 0.25
+#: Bubbles smaller than this, in the network's input, leave no trace.
+UNSEEN_PX = 1.3
 
 
 class Survey:
@@ -70,47 +60,60 @@ class Survey:
         while self._zooms[-1] * 1.3 < MOST_ZOOM:
             self._zooms.append(min(self._zooms[-1] * ZOOM_STEP, MOST_ZOOM))
         self._overview = run_network(_resized(self._grey, self._zooms[0]))
-
-    def is_froth(self) -> bool:
-        """Return False for a wall, a floor or anything else with next to no bubbles."""
-        if _share(_surely_bubbles(self._overview), self._mask) >= LEAST_FROTH_SHARE:
-            return True
-        # Very fine froth is mere grain in the overview.
-        return any(self._fine_share(*step) >= LEAST_FROTH_SHARE for step in pairwise(self._zooms))
+        self._second: Maps | None = None
 
     def chances(self) -> Maps:
-        """Return the chance of each `PixelClass`, as (4, rows, columns) at the overview's size."""
-        froth = 0.5 + np.tanh(self._overview[FROTH] / 2) / 2
-        return np.stack([froth, 0 * froth, 0 * froth, 1 - froth])
+        """Return the chance of each `PixelClass`, as (4, rows, columns) at the network's size."""
+        bubbles, fine = (self._share(chance) for chance in self._overview[CHANCES][:2])
+        # Fine froth is mere grain in the overview, and so are sand, print and rough walls.
+        is_clear = bubbles > max(CLEAR_SHARE, CLEAR_FROTH_SHARE * (bubbles + fine))
+        return (self._overview if is_clear else self._closer())[CHANCES]
+
+    def is_froth(self) -> bool:
+        """Return False for a wall, a floor, bare pulp or anything else with next to no froth."""
+        froth = self.chances()[: PixelClass.PULP].sum(axis=0)
+        return self._share(froth > SURE_FROTH) >= LEAST_FROTH_SHARE
 
     def outlines(self) -> Outlines:
         """Find the bubbles, each at the scale that suits its size."""
-        maps, steps = self._overview, list(pairwise(self._zooms))
-        for level, (wider, zoom) in enumerate(steps):
-            if level == 0:
-                wanted = self._unresolved_share(maps, HANDOVER_PX) > 0.02
-            else:  # each further scale costs seven times the last, so samples are tried first
-                wanted = self._unresolved_share(maps, UNRESOLVED_PX) > 0.5 and any(
-                    self._fine_share(*step) >= LEAST_FROTH_SHARE for step in steps[level:]
-                )
-            if not wanted:
+        maps = self._closer()
+        for level in range(2, len(self._zooms)):
+            # Each further scale costs seven times the last, so samples are tried first.
+            fine = maps[CHANCES][PixelClass.FINE]
+            if self._share(fine) <= MOSTLY_FINE * self._share(froth_chance(maps)) or not any(
+                self._resolves(fine, zoom) for zoom in self._zooms[level:]
+            ):
                 break
-            maps = _blended(maps, run_network(_resized(self._grey, zoom)), zoom / wider)
+            maps = self._with_level(maps, level)
         return Outlines(maps)
 
-    def _unresolved_share(self, maps: Maps, diameter_px: float) -> float:
-        return _share((maps[SIZE] < np.log2(diameter_px)) | (maps[FROTH] < SURE_FROTH), self._mask)
+    def _closer(self) -> Maps:
+        if self._second is None:
+            has_more = len(self._zooms) > 1
+            self._second = self._with_level(self._overview, 1) if has_more else self._overview
+        return self._second
 
-    def _fine_share(self, wider: float, zoom: float) -> float:
-        """Return the share of the picture's middle that holds bubbles too fine for `wider`.
+    def _with_level(self, maps: Maps, level: int) -> Maps:
+        wider, zoom = self._zooms[level - 1 : level + 1]
+        return _blended(maps, run_network(_resized(self._grey, zoom)), zoom / wider)
 
-        Larger ones that only the closer view finds are blotches, as the wider would have seen them.
-        """
-        half = round(OVERVIEW_SIDE_PX / zoom / 2)
-        middle = tuple(slice(max(n // 2 - half, 0), n // 2 + half) for n in self._grey.shape)
-        maps = run_network(_resized(self._grey[middle], zoom))
-        fine = _surely_bubbles(maps) & (maps[SIZE] < np.log2(UNRESOLVED_PX * zoom / wider))
-        return _share(fine, None if self._mask is None else self._mask[middle])
+    def _resolves(self, fine: Maps, zoom: float) -> bool:
+        """Return whether a sample from where the froth is finest can be outlined at `zoom`."""
+        side = round(OVERVIEW_SIDE_PX / zoom)
+        if self._mask is not None:
+            fine = fine * resized_mask(self._mask, fine.shape)
+        pixel_px = len(self._grey) / len(fine)
+        near = cv2.blur(fine, (math.ceil(side / pixel_px),) * 2, borderType=cv2.BORDER_CONSTANT)
+        middle = np.multiply(np.unravel_index(near.argmax(), near.shape), self._grey.shape)
+        top, left = np.maximum(middle // near.shape - side // 2, 0)
+        maps = run_network(_resized(self._grey[top : top + side, left : left + side], zoom))
+        return float(maps[CHANCES][PixelClass.BUBBLES].mean()) > 1 - MOSTLY_FINE
+
+    def _share(self, plane: NDArray) -> float:
+        """Return the mean of a map within the mask."""
+        if self._mask is not None:
+            plane = plane[resized_mask(self._mask, plane.shape)]
+        return float(plane.sum()) / max(plane.size, 1)
 
 
 def segment_bubbles(picture: Image) -> NDArray[np.int32]:
@@ -119,12 +122,6 @@ def segment_bubbles(picture: Image) -> NDArray[np.int32]:
     `picture` is 8-bit grey or RGB. Bubbles that the border cuts are included.
     """
     return Survey(picture).outlines().labels((picture.shape[0], picture.shape[1]))
-
-
-def resized_mask(mask: NDArray[np.bool_], shape: tuple[int, ...]) -> NDArray[np.bool_]:
-    """Return the mask at another size."""
-    plane = np.ascontiguousarray(mask).view(np.uint8)
-    return cv2.resize(plane, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT) > 0
 
 
 def _resized(grey: NDArray, zoom: float) -> Image:
@@ -136,32 +133,22 @@ def _resized(grey: NDArray, zoom: float) -> Image:
     return np.asarray(cv2.resize(grey, (columns, rows), interpolation=method), np.uint8)
 
 
-def _share(chosen: NDArray[np.bool_], mask: NDArray[np.bool_] | None) -> float:
-    """Return the share of the masked part of a map that is chosen."""
-    if mask is not None:
-        chosen = chosen[resized_mask(mask, chosen.shape)]
-    return np.count_nonzero(chosen) / max(chosen.size, 1)
-
-
-def _surely_bubbles(maps: Maps) -> NDArray[np.bool_]:
-    is_pulled = cv2.magnitude(maps[PULL_X], maps[PULL_Y]) > CLEAR_PULL
-    return (maps[FROTH] > SURE_FROTH) & (maps[BUBBLE] > 0) & is_pulled
-
-
 def _blended(coarse: Maps, fine: Maps, zoom: float) -> Maps:
     """Return maps at the finer scale, with the coarser one's answer where bubbles are large."""
     coarse = np.stack([cv2.resize(plane, fine.shape[:0:-1]) for plane in coarse])
-    weight = np.clip(0.5 + (coarse[SIZE] - np.log2(HANDOVER_PX).item()) / 1.5, 0, 1)
-    # Seen closely, the blocks of heavy compression look like no froth at all. If much does, the
-    # closer view's other bubbles are blocks too.
-    doubt = np.clip(1 - fine[FROTH] / UNDOUBTED_FROTH, 0, 1)
-    wanted = (1 - weight) * (coarse[FROTH] > SURE_FROTH)
-    doubted_share = np.vdot(wanted, doubt) / (wanted.sum() + 1)
-    weight = np.maximum(weight, np.clip(doubt + max(doubted_share / 0.15 - 1, 0), 0, 1))
-    weight *= np.clip(0.5 + coarse[FROTH] / 4, 0, 1)
-    coarse[SIZE] += np.log2(zoom)
+    weight = np.clip(0.5 + (coarse[SIZE] - math.log2(HANDOVER_PX)) / HANDOVER_OCTAVES, 0, 1)
+    coarse[SIZE] += math.log2(zoom)
+    coarse[LEAST] = fine[LEAST]
     maps = fine + weight * (coarse - fine)
-    # The wider view has the better eye for walls, unless the bubbles are too fine for it.
-    resolved = np.clip(fine[SIZE] - np.log2(UNRESOLVED_PX * zoom).item(), 0, 1)
-    maps[FROTH] += resolved * np.minimum(coarse[FROTH] - maps[FROTH], 0) / 2
+    # Both views have a say in what is no froth at all, unless it is too fine for the wider one.
+    say = np.clip(fine[SIZE] - math.log2(UNSEEN_PX * zoom), 0, 0.5)
+    chances = maps[CHANCES]
+    near, far = (_logit(view[PixelClass.OTHER]) for view in (chances, coarse[CHANCES]))
+    odds = np.exp(near + say * (far - near))
+    chances[: PixelClass.OTHER] /= (1 + odds) * (chances[: PixelClass.OTHER].sum(axis=0) + 1e-30)
+    chances[PixelClass.OTHER] = odds / (1 + odds)
     return maps
+
+
+def _logit(chance: Maps) -> NDArray:
+    return np.log((chance + 1e-4) / (1.0001 - chance))

@@ -19,14 +19,21 @@ def launder(dice: Dice, past_px: Field, angle: float, *, view_px: float, froth: 
     """Return the slurry that runs below a lip. `froth` is the brightness of the froth above it."""
     shape = past_px.shape
     flow = angle + (np.pi / 2 if dice.chance(0.75) else 0) + dice.even(-0.45, 0.45)
-    light = froth * dice.log(0.25, 1.15) * slurry(dice, shape, angle=flow, length=dice.log(2, 25))
+    light = froth * dice.log(0.3, 1.2) * slurry(dice, shape, angle=flow, length=dice.log(2, 25))
+    if dice.chance(0.35):  # clots of burst froth run with it
+        along, across = axes(shape, flow, (0, 0))
+        clots = streaks(dice, along, across, view_px * dice.log(0.015, 0.1), dice.log(1.5, 6))
+        where = ramp(noise(dice.rng, shape, view_px / 3))
+        light *= np.exp(dice.even(0.1, 0.35) * where * clots)
     # The lip shades what lies below it, and a curtain of burst froth may hang from it.
     below = np.exp(np.maximum(past_px, 0) / (-view_px * dice.log(0.02, 0.25)))
     curtain = streaks(dice, *axes(shape, angle, (0, 0)), dice.log(2, 14), dice.log(6, 30))
     light *= 1 + below * (dice.even(-0.65, 0.2) + dice.sometimes(0.4, 0, 0.25) * curtain)
-    if dice.chance(0.3):  # its far wall, or a deposit
+    if dice.chance(0.4):  # its far wall, or a wet deposit
         crust = clouds(dice.rng, shape, view_px / 2, decay=0.3) + past_px / view_px * 2
         wall = plant_surface(dice.rng, shape, contrast=dice.log(0.05, 0.5)) * dice.even(0.3, 1)
+        if dice.chance(0.5):
+            wall = wall * slurry(dice, shape, angle=flow, length=1) ** 1.5
         light = Layer(ramp((crust - dice.even(0.6, 1.6)) * dice.log(3, 30)), wall).over(light)
     return Layer(ramp(past_px / (view_px * dice.log(0.003, 0.04))), light)
 

@@ -101,7 +101,7 @@ def random_still(
     pristine = kind == "flat" and dice.chance(0.8)  # a laboratory's camera, with no codec
     cluttered = dice.chance(clutter)
 
-    draft = _froth(dice, shape, foam, look, with_pulp=cluttered and dice.chance(0.25))
+    draft = _froth(dice, shape, foam, look, with_pulp=cluttered and dice.chance(0.28))
     if kind == "milky":
         _make_translucent(dice, draft, diameter_px)
     if not pristine:
@@ -162,7 +162,7 @@ def _froth(dice: Dice, shape: Shape, foam: Foam, look: Look, *, with_pulp: bool)
     width = 2 * round(np.clip(0.6 * np.median(radii_px), 3, 12) if radii_px.size else 3) + 1
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (width, width))
     draft.pulp = cv2.morphologyEx(gaps.view(np.uint8), cv2.MORPH_OPEN, disc) > 0
-    if openings is not None:
+    if openings is not None and dice.chance(0.65):  # or else it keeps the look's own glitter
         liquid = slurry(dice, shape, angle=dice.even(0, np.pi), length=dice.log(1, 3))
         wet = smooth(gaps.astype(np.float32), 0.6) * np.minimum(3 * smooth(openings, 6), 1)
         draft.light = Layer(wet, look.brightness * dice.log(0.3, 1.2) * liquid).over(draft.light)
@@ -184,7 +184,7 @@ def _make_translucent(dice: Dice, draft: _Draft, diameter_px: float) -> None:
         body *= 1 + dice.even(-0.05, 0.3) * ramp(dice.log(1.5, 6) * (flakes - dice.even(1.1, 2.3)))
     # Films that happen to face a lamp flash, most of all in some parts of the picture.
     facing = np.exp(dice.even(0.3, 1.2) * (noise(rng, shape, dice.log(50, 200)) - 0.5))
-    flashes = rng.random(shape, np.float32) < facing * dice.log(0.02, 0.3) / diameter_px**2
+    flashes = rng.random(shape, np.float32) < facing * dice.log(0.03, 0.3) / diameter_px**2
     sparks = np.zeros(shape, np.float32)
     sparks[flashes] = rng.lognormal(0, 0.7, flashes.sum()) * dice.log(0.03, 0.15) * diameter_px**2
     streak_px = (diameter_px * dice.even(-0.7, 0.7), diameter_px * dice.even(-0.7, 0.7))
@@ -230,18 +230,18 @@ def _add_clutter(dice: Dice, draft: _Draft) -> None:
     """Add some of what a camera sees besides froth, from the farthest to the nearest."""
     shape = draft.light.shape
     view_px = max(shape) * (dice.log(1, 2.8) if dice.chance(0.5) else 0.95)
-    has_lip = dice.chance(0.3)
+    has_lip = dice.chance(0.33)
     if has_lip:
         _add_lip(dice, draft, view_px)
     elif dice.chance(0.16):
         past_px = _cell.past_edge_px(dice, shape, upright_angle(dice), view_px=view_px)
         draft.light *= 1 - dice.even(0, 0.5) * ramp(1 + past_px / (view_px * dice.log(0.01, 0.15)))
         draft.cover(_cell.cell_wall(dice, past_px, view_px=view_px))
-    for _ in range(dice.pick([0, 0, 0, 0, 0, 1, 1, 1, 1, 2]) * (not has_lip or dice.chance(0.3))):
+    for _ in range(dice.pick([0, 0, 0, 0, 1, 1, 1, 1, 1, 2]) * (not has_lip or dice.chance(0.3))):
         _add_object(dice, draft, view_px)
     if dice.chance(0.5 if has_lip else 0.15):
         draft.cover(_cell.port(dice, shape, view_px=view_px))
-    if dice.chance(0.14):
+    if dice.chance(0.2):
         draft.cover(_window.mud(dice, shape, view_px=view_px))
     if dice.chance(0.14):
         draft.cover(_window.specks(dice, shape, view_px=view_px), keeps_bubbles=True)

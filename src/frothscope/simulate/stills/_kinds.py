@@ -10,11 +10,12 @@ from frothscope.simulate.stills._dice import Dice
 
 
 def _foam(dice: Dice, diameter_px: float) -> Foam:
+    has_gaps = dice.chance(0.13)
     return Foam(
         diameter_px=diameter_px,
         spread=dice.even(0.2, 0.7),
-        cover=dice.even(0.3, 1.5),
-        finest=1.0 if dice.chance(0.07) else dice.log(0.09, 0.3),
+        cover=dice.log(0.12, 1.5) if has_gaps else dice.even(0.3, 1.5),
+        finest=1.0 if has_gaps else dice.log(0.09, 0.3),
         disorder=dice.sometimes(0.3, 0, 0.15),
         coarsest_filler=dice.even(0.22, 0.55),
         squeeze=dice.even(0.17, 0.42),
@@ -79,8 +80,9 @@ def _glossy(dice: Dice, diameter_px: float) -> tuple[Foam, Look, Camera]:
         crease_px=dice.even(0.6, 2),
         fillet_px=dice.even(0.3, 1) + dice.sometimes(0.4, 0, 0.025) * diameter_px,
         shadow=dice.sometimes(0.7, -0.15, 0.5),
-        baldness=dice.sometimes(0.75, 0.1, 0.85),
-        mottle=dice.sometimes(0.5, 0.05, 0.5),
+        baldness=dice.sometimes(0.75, 0.1, 1),
+        cap=dice.sometimes(0.35, 0.25, 0.7),
+        mottle=dice.sometimes(0.5, 0.05, 0.6),
         grain=dice.log(0.008, 0.07),
         riders=dice.sometimes(0.6, 0, 3) ** 2,
         variety=dice.even(0.04, 0.18),
@@ -107,7 +109,9 @@ def _rushing(dice: Dice, diameter_px: float) -> tuple[Foam, Look, Camera]:
         roundness=dice.even(0, 0.25),
         crease=dice.sometimes(0.4, -0.15, 0.2),
         shadow=dice.even(-0.12, 0.18),
+        wrinkle=dice.sometimes(0.7, 0, 0.13),
         baldness=dice.even(0.05, 0.5),
+        cap=0.0,
         mottle=dice.sometimes(0.3, 0, 0.2),
         grain=dice.log(0.008, 0.04),
         riders=dice.sometimes(0.5, 0, 1.5),
@@ -117,7 +121,8 @@ def _rushing(dice: Dice, diameter_px: float) -> tuple[Foam, Look, Camera]:
     )
     foam = replace(
         foam,
-        spread=dice.even(0.4, 0.7),
+        spread=dice.even(0.4, 0.8),
+        irregularity=dice.even(0.08, 0.36),
         cover=dice.even(0.45, 1.4),
         finest=dice.log(0.14, 0.32),
         squeeze=dice.even(0.08, 0.3),
@@ -236,12 +241,12 @@ def _flat(dice: Dice, diameter_px: float) -> tuple[Foam, Look, Camera]:
 
 def _fine(dice: Dice, diameter_px: float) -> tuple[Foam, Look, Camera]:
     """A carpet of small bubbles, in which a few far larger ones float."""
-    foam, look, camera = dice.pick([_glossy, _rushing, _rushing])(dice, diameter_px)
-    ratio = dice.log(2.5, 7)
+    foam, look, camera = dice.pick([_glossy, _rushing])(dice, diameter_px)
+    ratio = dice.log(2.5, 10)
     foam = replace(
         foam,
         diameter_px=ratio * diameter_px,
-        cover=dice.log(0.01, 0.4),
+        cover=dice.log(0.04, 0.5),
         coarsest_filler=dice.even(1.1, 1.7) / ratio,
         finest=dice.even(0.4, 0.7) / ratio,
         irregularity=min(foam.irregularity, 0.2),

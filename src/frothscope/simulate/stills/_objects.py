@@ -20,7 +20,7 @@ def random_object(dice: Dice, shape: Shape, *, view_px: float) -> Layer:
     centre = (dice.even(0, 1), dice.even(0, 1))
     along, across = axes(shape, upright_angle(dice), centre)
     depth_px, light = dice.pick(_OBJECTS)(dice, along, across, view_px)
-    light = light * (1 + dice.sometimes(0.7, 0, 0.15) * noise(dice.rng, shape, view_px / 3))
+    light = light * (1 + dice.sometimes(0.6, 0, 0.15) * noise(dice.rng, shape, view_px / 3))
     return Layer(ramp(depth_px / dice.log(0.6, 4)), np.maximum(light, 0).astype(np.float32))
 
 
@@ -75,7 +75,7 @@ def _lump(dice: Dice, along: Field, across: Field, view_px: float) -> tuple[Fiel
     """Anything roundish: a fist, a beaker, a rag or a crust."""
     radius_px = view_px * dice.log(0.08, 0.4)
     depth_px = radius_px - np.hypot(along / dice.even(1, 2), across)
-    depth_px += dice.sometimes(0.6, 0, 0.25) * radius_px * clouds(dice.rng, along.shape, radius_px)
+    depth_px += dice.sometimes(0.45, 0, 0.25) * radius_px * clouds(dice.rng, along.shape, radius_px)
     return depth_px, _material(dice, along, across)
 
 
@@ -94,10 +94,10 @@ def _card(dice: Dice, along: Field, across: Field, view_px: float) -> tuple[Fiel
 
 def _ruler(dice: Dice, along: Field, across: Field, view_px: float) -> tuple[Field, Field]:
     """A ruler or a tape, with ticks and figures."""
-    half_px = view_px * dice.log(0.04, 0.2)
+    half_px = view_px * dice.log(0.035, 0.18)
     ink = np.zeros((96, 480), np.uint8)
     for edge, inward in ((0, 1), (95, -1))[: dice.pick([1, 2, 2])]:
-        pitch, size = dice.pick([4, 6, 8, 12]), dice.even(0.6, 1.3)
+        pitch, size = dice.pick([3, 4, 6, 8, 12]), dice.even(0.7, 1.6)
         for i, x in enumerate(range(0, 480, pitch)):
             length = 12 + 6 * (i % 5 == 0) + 8 * (i % 10 == 0)
             cv2.line(ink, (x, edge), (x, edge + inward * length), [255], 1 + (pitch > 6))
@@ -107,7 +107,7 @@ def _ruler(dice: Dice, along: Field, across: Field, view_px: float) -> tuple[Fie
     return half_px - abs(across), light * (1 + dice.even(-0.3, 0.3) * np.sin(2 * across / half_px))
 
 
-_OBJECTS = (_paddle, _paddle, _paddle, _pipe, _glove, _lump, _lump, _card, _ruler)
+_OBJECTS = (_paddle, _paddle, _paddle, _pipe, _glove, _lump, _lump, _lump, _card, _ruler, _ruler)
 
 
 def _limb(along: Field, across: Field, length_px: float, radius_px: float) -> NDArray:

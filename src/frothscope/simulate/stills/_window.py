@@ -9,7 +9,7 @@ from frothscope.simulate.stills._layers import Layer, axes, sampled, streaks
 
 def mud(dice: Dice, shape: Shape, *, view_px: float) -> Layer:
     """Return opaque splashes or runs, too large to see a bubble's outline through."""
-    rng, size_px = dice.rng, view_px * dice.log(0.08, 0.45)
+    rng, size_px = dice.rng, view_px * dice.log(0.06, 0.6)
     if dice.chance(0.2):
         field = streaks(dice, *axes(shape, np.pi / 2, (0, 0)), size_px, dice.even(2, 8))
     else:
@@ -20,7 +20,7 @@ def mud(dice: Dice, shape: Shape, *, view_px: float) -> Layer:
 
 def specks(dice: Dice, shape: Shape, *, view_px: float) -> Layer:
     """Return spots that are mostly smaller than the bubbles, opaque or as a thin film."""
-    rng, size_px = dice.rng, max(view_px * dice.log(0.008, 0.04), 2.5)
+    rng, size_px = dice.rng, max(view_px * dice.log(0.008, 0.06), 2.5)
     field = clouds(rng, shape, size_px, decay=dice.even(0.05, 0.5))
     field += dice.sometimes(0.4, 0, 0.7) * noise(rng, shape, view_px / 3)
     is_film = dice.chance(0.4)
@@ -42,5 +42,5 @@ def drops(dice: Dice, behind: Field, *, view_px: float) -> Layer:
 
 def _dirt(dice: Dice, shape: Shape) -> Field:
     brightness = dice.even(0.03, 0.28) if dice.chance(0.75) else dice.even(0.2, 0.7)
-    grit = clouds(dice.rng, shape, dice.log(3, 40), decay=dice.even(0.1, 0.9))
+    grit = clouds(dice.rng, shape, dice.log(3, 25), decay=dice.even(0.1, 0.9))
     return np.maximum(brightness * (1 + dice.sometimes(0.8, 0, 0.2) * grit), 0, dtype=np.float32)

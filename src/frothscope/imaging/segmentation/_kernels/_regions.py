@@ -6,8 +6,9 @@ from numpy.typing import NDArray
 
 #: Marks a pixel that lies outside the measured area.
 OUTSIDE = -1
-# Columns of the table of regions. LAST_RUN starts a chain through the table of runs.
-AREA, X, Y, XX, XY, YY, LEFT, RIGHT, TOP, BOTTOM, CUT, LAST_RUN = range(12)
+# Columns of the table of regions. LAST_RUN starts a chain through the table of runs. CUT_X and
+# CUT_Y count the pixels' edges, along x and along y, that lie on the border or the mask's edge.
+AREA, X, Y, XX, XY, YY, LEFT, RIGHT, TOP, BOTTOM, CUT_X, CUT_Y, LAST_RUN = range(13)
 ROW, FIRST, LAST, PREVIOUS = range(4)
 
 
@@ -15,7 +16,7 @@ ROW, FIRST, LAST, PREVIOUS = range(4)
 def trace_regions(labels: NDArray, count: int, masked: bool) -> tuple[NDArray, NDArray]:
     """Return the tables of regions and of runs. Only if `masked` may a label be `OUTSIDE`."""
     rows, columns = labels.shape
-    regions = np.zeros((count + 1, 12), np.int64)
+    regions = np.zeros((count + 1, 13), np.int64)
     regions[:, LEFT], regions[:, TOP], regions[:, LAST_RUN] = columns, rows, -1
     runs = np.empty((rows * columns, 4), np.int32)  # pages that stay unused cost nothing
     starts = np.zeros(columns + 2, np.int32)
@@ -44,12 +45,14 @@ def trace_regions(labels: NDArray, count: int, masked: bool) -> tuple[NDArray, N
             regions[i, RIGHT] = max(regions[i, RIGHT], last)
             regions[i, TOP] = min(regions[i, TOP], y)
             regions[i, BOTTOM] = y
-            if y == 0 or y == rows - 1 or first == 0 or last == columns - 1:
-                regions[i, CUT] = 1
-            elif masked:
-                for x in range(first, last + 1):
-                    if min(line[x - 1], line[x + 1], labels[y - 1, x], labels[y + 1, x]) == OUTSIDE:
-                        regions[i, CUT] = 1
+            for x in (first - 1, last + 1):
+                regions[i, CUT_Y] += not 0 <= x < columns or line[x] == OUTSIDE
+            for beside in (y - 1, y + 1):
+                if not 0 <= beside < rows:
+                    regions[i, CUT_X] += n
+                elif masked:
+                    for x in range(first, last + 1):
+                        regions[i, CUT_X] += labels[beside, x] == OUTSIDE
             runs[used, ROW], runs[used, FIRST], runs[used, LAST] = y, first, last
             runs[used, PREVIOUS] = regions[i, LAST_RUN]
             regions[i, LAST_RUN] = used
