@@ -35,7 +35,7 @@ SOURCES = (
     Source(0.01, "glossy", (120, 260), enlarged=1),
     Source(0.04, "glossy", (3, 14), shrunk=0.3),
     Source(0.03, "glossy", (7, 26), enlarged=1),
-    Source(0.18, "rushing", (13, 110)),
+    Source(0.18, "rushing", (14, 125)),
     Source(0.08, "pale", (22, 150), clutter=0.55),
     Source(0.02, "pale", (5, 22), enlarged=0.5),
     Source(0.03, "watery", (6, 100)),

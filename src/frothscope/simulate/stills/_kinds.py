@@ -126,7 +126,7 @@ def _rushing(dice: Dice, diameter_px: float) -> tuple[Foam, Look, Camera]:
         cover=dice.even(0.45, 1.4),
         finest=dice.log(0.14, 0.32),
         squeeze=dice.even(0.08, 0.3),
-        stretch=dice.even(0.1, 0.85),
+        stretch=dice.even(0.1, 1.05),
     )
     return foam, look, replace(camera, defocus_px=dice.even(0.6, 1.5), noise=dice.log(0.4, 2))
 
