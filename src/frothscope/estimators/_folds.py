@@ -1,6 +1,6 @@
 """Splits that never put one group on both sides, for validation and for tuning alike."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -39,11 +39,13 @@ class SplitRules:
     gap_groups: int = 0
 
     def take(self, rows: Indices) -> "SplitRules":
-        classes, times_s, seen_s = (
-            None if values is None else values[rows]
-            for values in (self.classes, self.times_s, self.seen_s)
+        return replace(
+            self,
+            groups=self.groups[rows],
+            classes=None if self.classes is None else self.classes[rows],
+            times_s=None if self.times_s is None else self.times_s[rows],
+            seen_s=None if self.seen_s is None else self.seen_s[rows],
         )
-        return SplitRules(self.groups[rows], classes, times_s, self.gap_s, seen_s, self.gap_groups)
 
     def in_blocks(self, seen_s: NDArray[np.float64], targets: NDArray[np.float64]) -> "SplitRules":
         """Return rules that hold out blocks of time, with a gap as long as `targets` stay alike."""

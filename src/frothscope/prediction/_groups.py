@@ -122,13 +122,14 @@ def found_groups(
         )
         .sort_values("seen_s", kind="stable")
     )
-    heads, causes = np.arange(len(units)), []
+    heads = np.arange(len(units))
+    causes: list[str] = []
     for cause, keys in _shared_keys(rows, samples, units, unit):
         if _is_of_tests(joined := _joined(heads, keys), heads, units["value"], is_class=is_class):
             heads, causes = joined, [*causes, cause]
     if not is_class and (units["values"] == 1).all():
-        keys = _value_keys(units["value"].to_numpy(), seen_s is not None, is_series=is_series)
-        if MIN_GROUPS <= len(set(joined := _joined(heads, keys))) < len(set(heads)):
+        equal = _value_keys(units["value"].to_numpy(), seen_s is not None, is_series=is_series)
+        if MIN_GROUPS <= len(set(joined := _joined(heads, equal))) < len(set(heads)):
             heads, causes = joined, [*causes, "the same target value"]
     if not causes:
         return Groups(names, unit)

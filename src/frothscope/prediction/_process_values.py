@@ -83,5 +83,5 @@ def _period_s(sensor: Sensor) -> float:
     if sensor.inputs.history:
         return sensor.inputs.history.period_s
     times_s = sensor.record.times_s
-    spacings_s = [] if times_s is None else np.diff(np.unique(times_s))
+    spacings_s = np.empty(0) if times_s is None else np.diff(np.unique(times_s))
     return float(np.median(spacings_s)) if len(spacings_s) else _USUAL_PERIOD_S
