@@ -1,9 +1,10 @@
 """`identify`: opens tables, recordings or a plant's history, and finds the settings' effects."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 import pandas as pd
 
@@ -62,7 +63,7 @@ def identify(
     reader = Reader(**options)
     tags = reader.tags
     wanted = [target, *(vary.split(",") if isinstance(vary, str) else vary)]
-    given = list(data) if isinstance(data, list | tuple) else [data]
+    given: list[Any] = list(data) if isinstance(data, list | tuple) else [data]
     sheets = [one for one in (*given, tags, labels) if isinstance(one, pd.DataFrame)]
     named = [one for one in given if not isinstance(one, pd.DataFrame)]
     paths = expand_patterns(named) if named else []
@@ -73,8 +74,9 @@ def identify(
     tables = [reader.table(sheet, wanted) for sheet in (*files, *sheets)]
     notes: list[str] = []
     plants = [path for path in paths if path.suffix.lower() == ".toml"]
-    if (end or assays) and not plants:
-        raise InputError("These are only for a plant's history.", parameter=("end", "assays"))
+    sources = [path for path in paths if not is_table(path) and path not in plants]
+    if (end or assays or (reader.start and not sources)) and not plants:
+        raise InputError("These are for a plant's history.", parameter=("start", "end", "assays"))
     for path in plants:
         from frothscope.live import Plant, cell_record
 
@@ -87,9 +89,10 @@ def identify(
         tables += map(read_table, frames)
         notes += told
         time_zone = time_zone or plant.time_zone
-    if sources := [path for path in paths if not is_table(path) and path not in plants]:
+    failures: dict[str, str] = {}
+    if sources:
         readings = analyze(sources, view=view, **_source_options(options))
-        notes += [f"{name}: {fault}" for name, fault in readings.attrs["failures"].items()]
+        failures = readings.attrs["failures"]
         tables.append(read_table(readings))
     if not tables:
         raise InputError("Give a table, recordings or a plant file.", parameter="data")
@@ -97,9 +100,8 @@ def identify(
     found = identify_tables(
         cell, target, column_names(vary, tables), froth=catalogue(), same_row=same_row
     )
-    found.notes.extend(notes)
-    return found
+    return replace(found, notes=[*found.notes, *notes], failures=failures)
 
 
-def _source_options(options: ReadOptions) -> dict:
+def _source_options(options: ReadOptions) -> dict[str, Any]:
     return {k: v for k, v in options.items() if k in SourceOptions.__dataclass_fields__}

@@ -25,7 +25,7 @@ def steady(value):
     ("ash", "now", "advised", "words"),
     [
         (8.15, 120, 120, "No move is needed"),
-        (8.9, 120, 115, "ash_pct is 8.90, above 7.8 to 8.2. Lower collector from 120 to 115"),
+        (8.9, 120, 115, "ash_pct averages 8.90, above 7.8 to 8.2. Lower collector from 120 to 115"),
         (7.78, 120, 123.8, "Raise collector"),
         (8.9, 82, 80, "Lower"),
         (8.9, 80, 80, "can go no further"),

@@ -75,4 +75,6 @@ def identify(
     found.save(output)
     if report:
         write_text(report, reports.response_page(found))
-    finish(f"{found}\nWrote {' and '.join(map(str, filter(None, [output, report])))}.", {})
+    finish(
+        f"{found}\nWrote {' and '.join(map(str, filter(None, [output, report])))}.", found.failures
+    )

@@ -71,8 +71,7 @@ class Advising:
             return Advice(status="bad" if doubt else "good", reason=reason, action=action)
         with self._lock:
             move = self._next_move(self._adviser, latest, now_s)
-        status = "good" if move.settings else "bad"
-        return Advice(status=status, action=action, **vars(move))
+        return Advice(status="good" if move.settings else "bad", action=action, **vars(move))
 
     def _next_move(self, adviser: Adviser, latest: Latest, now_s: float) -> Move:
         self._note_tags(latest.tags, now_s)

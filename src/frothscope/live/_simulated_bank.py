@@ -51,20 +51,23 @@ class SimulatedBank:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        stopping = threading.Event()
+        stopping, started = threading.Event(), threading.Event()
         self._advance()
         thread = threading.Thread(
-            target=lambda: asyncio.run(self._run(stopping)), name="simulation", daemon=True
+            target=lambda: asyncio.run(self._run(started, stopping)), name="simulation", daemon=True
         )
         thread.start()
         try:
+            while thread.is_alive() and not started.wait(_TICK_S):
+                pass
             yield
         finally:
             stopping.set()
             thread.join()
 
-    async def _run(self, stopping: threading.Event) -> None:
+    async def _run(self, started: threading.Event, stopping: threading.Event) -> None:
         server = await self._serve(self._port) if self._port else None
+        started.set()
         while not stopping.is_set():
             await self._exchange()
             self._advance()

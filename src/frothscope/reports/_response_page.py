@@ -111,7 +111,8 @@ def _record(found: Identified) -> Illustration:
 
 def _setting(found: Identified, name: str) -> Illustration:
     def draw(axes: "Axes") -> None:
-        times_s = np.linspace(*found.fitted.target.times_s[[0, -1]], _POINTS)
+        first_s, last_s = found.fitted.target.times_s[[0, -1]]
+        times_s = np.linspace(first_s, last_s, _POINTS)
         values = found.settings[name].held(times_s)
         axes.step(pd.to_datetime(times_s, unit="s"), values, where="post", color=INK, linewidth=0.8)
         _time_axis(axes, found)

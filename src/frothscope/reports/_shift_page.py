@@ -133,8 +133,13 @@ def _number(cell: str, one: ShiftNumber, span: tuple[datetime, datetime]) -> Pag
             f"Estimate less assay, over {len(errors)} samples: mean {errors.mean():+.2g}, "
             f"RMSE {(errors**2).mean() ** 0.5:.2g}."
         )
+    places = 2 if one.assays["assay"].abs().max() >= 1 else 4
+
+    def fixed(value: float) -> str:
+        return "" if pd.isna(value) else f"{value:.{places}f}"
+
     rows = [
-        [_clock(time), _value(assay, 4), _value(estimate, 4), _value(estimate - assay, 2)]
+        [_clock(time), *(fixed(value) for value in (assay, estimate, estimate - assay))]
         for time, assay, estimate in one.assays.itertuples(index=False)
     ]
 
@@ -160,7 +165,7 @@ def _setting(cell: str, one: ShiftSetting, span: tuple[datetime, datetime]) -> P
         for time, lasted_s, *values, outcome in one.calls.itertuples(index=False)
     ]
     counts = "".join(
-        f", {n} {outcome}" for outcome, n in one.calls["outcome"].value_counts().items()
+        f"; {outcome}: {n}" for outcome, n in one.calls["outcome"].value_counts().items()
     )
     text = [
         f"Calls for a move: {len(rows)}{counts}. Moves made without one: {one.unadvised_moves}.",

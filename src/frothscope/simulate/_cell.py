@@ -45,9 +45,9 @@ class Froth:
 
     @property
     def condition(self) -> str:
-        if self.ash_pct > 8.8:
+        if self.ash_pct > 9:
             return "overloaded"
-        return "normal" if self.ash_pct > 7.2 else "underloaded"
+        return "normal" if self.ash_pct > 7 else "underloaded"
 
     def scene(self, seed: int) -> Scene:
         """Return froth that looks like this, and flows down the picture."""

@@ -109,8 +109,8 @@ def _in_own_row(fit: LagFit, i: int) -> tuple[float, float]:
 
 def _effect(fit: LagFit, drawn: Draws, names: list[str], i: int) -> Effect:
     parts = (drawn.gains[:, i], drawn.delays_s[:, i].clip(0), drawn.time_constants_s[:, i])
-    gains, delays_s, lags_s = (np.quantile(part, [0.05, 0.5, 0.95]) for part in parts)
-    gains = [float(number(gain, 4)) for gain in gains]
+    exact, delays_s, lags_s = (np.quantile(part, [0.05, 0.5, 0.95]) for part in parts)
+    gains = [float(number(gain, 4)) for gain in exact]
     doubt = _doubt(fit, names, i, gains, lags_s[2])
     return Effect(
         input=names[i],
@@ -190,7 +190,7 @@ def _step_test(fit: LagFit, i: int, name: str, gains: list[float]) -> str:
     hold_s = max(min(delay_s + 3 * lag_s, target.span_s / 8), 3 * target.period_s)
     hold_s = float(number(hold_s / 3600, 1)) * 3600
     times_s = np.arange(0, _TEST_STEPS * hold_s, target.period_s)
-    wave = Signal(np.arange(_TEST_STEPS) * hold_s, np.resize([0.5, -0.5], _TEST_STEPS))
+    wave = Signal(np.arange(_TEST_STEPS, dtype=float) * hold_s, np.resize([0.5, -0.5], _TEST_STEPS))
     seen = Disturbance(fit.parts[-1], times_s).errors(wave.lagged(times_s, delay_s, lag_s))
     information = (seen @ seen) * (gain * (high - low)) ** 2 / fit.variance / _TEST_STEPS
     # Twice the count for a known delay and time constant.

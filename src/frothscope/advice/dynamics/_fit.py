@@ -160,7 +160,7 @@ def draws(fit: LagFit, seed: int = 0) -> Draws:
     """
     rng, count = np.random.default_rng(seed), len(fit.settings)
     limits = [fit.bounds(part) for part in range(count + 1)]
-    steps = [0.3 * np.eye(len(values)) for values in fit.parts]
+    steps: list[np.ndarray] = [0.3 * np.eye(len(values)) for values in fit.parts]
     widening, visited, found = fit.widening(), [], []
     for turn in range(_SETTLING_DRAWS + _DRAWS):
         for part in (*range(count), count, count):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
@@ -44,6 +44,8 @@ class Identified:
     settings: dict[str, Signal]
     #: Whether its times count from 1970 in UTC, and not by an unknown zone's clock.
     is_zoned: bool
+    #: The reason for each recording that failed or was cut short.
+    failures: dict[str, str] = field(default_factory=dict)
 
     @property
     def table(self) -> pd.DataFrame:
@@ -94,7 +96,7 @@ def identify_tables(
     with threadpool_limits(1):
         fitted = find_effects(averaged, settings, same_row=same_row)
     notes += _left_out(target, len(averaged) - len(fitted.target), "are lone spikes")
-    response = ResponseFile(target=target, effect=fitted.effects)
+    response = ResponseFile(target=target, effect=tuple(fitted.effects))
     return Identified(response, _air(tables, vary), notes, fitted, settings, tables.is_zoned)
 
 

@@ -115,7 +115,7 @@ class Adviser:
         places = max(1 - math.floor(math.log10(high - low)), 0)
         now, later = (f"{value:.{places}f}" for value in (level, settled))
         band = f"{number(low, 6)} to {number(high, 6)}"
-        state = f"{self.response.target} is {now}, {place} {band}."
+        state = f"{self.response.target} averages {now}, {place} {band}."
         if abs(settled - level) > 0.05 * (high - low):
             state += f" Moves already made will bring it to {later}."
         return state

@@ -193,7 +193,9 @@ class AdviceSettings(Section):
     @property
     def adviser(self) -> Adviser | None:
         """None where there are only the site's actions."""
-        return self.response and self.between and Adviser(self.response, self.between, self.limits)
+        if not (self.response and self.between):
+            return None
+        return Adviser(self.response, self.between, self.limits)
 
     @field_validator("response", mode="before")
     @classmethod

@@ -132,9 +132,9 @@ def _estimates(camera_setup: CameraSetup, target: str, readings: pd.DataFrame) -
 def _labels(
     camera: str, times_s: np.ndarray, froths: list[Froth], rng: np.random.Generator
 ) -> Iterator[LabelEntry]:
-    """Sample halfway between the operator's trials and the hours, where the cell is steady."""
+    """Sample on the half hour, between the trials. The last result is for the user to enter."""
     wanted_s = np.arange(
-        times_s[-1] // _HOUR_S * _HOUR_S - _HOUR_S / 2, times_s[0], -_ASSAY_EVERY_S
+        times_s[-1] // _HOUR_S * _HOUR_S - 1.5 * _HOUR_S, times_s[0], -_ASSAY_EVERY_S
     )
     for row in np.unique(np.searchsorted(times_s, wanted_s)):
         start, end = (from_ms(round(times_s[row] + after_s) * 1000) for after_s in (0, 300))

@@ -27,7 +27,7 @@ _log = logging.getLogger(__name__)
 _SETUP = Setup(view=View(mm_per_px=0.8, lip_deg=90.0), every_s=5)
 _LIP = {"lip_length_mm": 6000.0, "overflow_height_mm": 120.0}
 _TESTS = 60
-#: Where the first cells start. Froth slows and coarsens down a bank, and the first is overdosed.
+#: Where the first cells start. Froth slows down a bank, and the first is overdosed.
 _STARTS = (
     {"collector_g_t": 180.0, "air_rate_m3_h": 440.0},
     {"air_rate_m3_h": 400.0},
@@ -118,7 +118,7 @@ def _train_models(folder: Path) -> FilmedTests:
     _log.info("Training two small models on simulated froth.")
     rng, meter = np.random.default_rng(0), Meter(_SETUP.recipe, _SETUP.view)
     least, _, most = np.transpose(list(CELL_SETTINGS.values()))
-    froths = [steady_froth(*rng.uniform(least, most)) for _ in range(_TESTS)]
+    froths = [steady_froth(*row) for row in rng.uniform(least, most, (_TESTS, len(least)))]
 
     def measure(test: int) -> np.ndarray:
         raw_clip = filmed(froths[test].scene(test), 0, clip_timing(_SETUP))
@@ -131,7 +131,11 @@ def _train_models(folder: Path) -> FilmedTests:
     sheet = truth[["ash_pct"]].assign(video=names, condition=[one.condition for one in froths])
     for target in ("ash_pct", "condition"):
         model = train(
-            pd.DataFrame(places).join(values), labels=sheet, target=target, progress=False
+            pd.DataFrame(places).join(values),
+            labels=sheet,
+            target=target,
+            method="elastic-net",
+            progress=False,
         )
         model.save(folder / f"{target.removesuffix('_pct')}.froth")
     return FilmedTests(truth, values)

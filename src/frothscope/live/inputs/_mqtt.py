@@ -38,9 +38,8 @@ class MqttLink(TagLink):
         client.on_subscribe, client.on_disconnect = self._subscribed, self._disconnected
         client.on_connect_fail = lambda *_: self.tell(_failure())
         if server.username:
-            client.username_pw_set(
-                server.username, server.password and server.password.get_secret_value()
-            )
+            password = server.password.get_secret_value() if server.password else None
+            client.username_pw_set(server.username, password)
         if server.address.scheme == "mqtts":
             files = server.server_certificate, server.certificate, server.private_key
             client.tls_set_context(tls_context(*files, self.name))
@@ -95,7 +94,7 @@ def _failure() -> str:
     return "cannot be reached"
 
 
-def _content(payload: bytes) -> Any:
+def _content(payload: bytes | bytearray) -> Any:
     text = payload[:_MOST_BYTES].decode("utf-8-sig", "replace").strip(" \r\n\x00")
     try:
         return json.loads(text)

@@ -40,8 +40,8 @@ def cell_record(
     A grade is taken from its good estimates or, with `assays` or where it has none, its assays.
     """
     if not camera and plant.camera[1:]:
-        names = ", ".join(one.name for one in plant.camera)
-        raise InputError(f"The plant has the cameras {names}. Name one.", parameter="camera")
+        cameras = ", ".join(one.name for one in plant.camera)
+        raise InputError(f"The plant has the cameras {cameras}. Name one.", parameter="camera")
     camera = plant.named(camera or plant.camera[0].name).name
     with opened_history(plant) as store, store.reading() as db:
         span = stored_span_ms(db, camera, span_ms(plant, start, end))

@@ -214,9 +214,12 @@ def _setting(
         ["followed", "partly followed", "moved the other way"],
         "not followed",
     )
-    moves_ms = _moves_ms(actual, step / 2)
     unadvised = sum(
-        not any(first <= at <= last + _PATIENCE_MS for first, last, *_ in calls) for at in moves_ms
+        not any(
+            first <= at_ms <= last + _PATIENCE_MS and (advised - before) * size > 0
+            for first, last, before, advised, _ in calls
+        )
+        for at_ms, size in _moves(actual, step / 2)
     )
     values = grid.sampled(actual.to_frame("actual"), fresh_ms)
     values["advised"] = grid.sampled(told, fresh_ms)["advised"]
@@ -236,12 +239,12 @@ def _calls(advised: pd.Series, actual: pd.Series) -> Iterator[tuple[int, int, fl
         yield first, last, present[first], run.iloc[0], after
 
 
-def _moves_ms(actual: pd.Series, least: float) -> list[int]:
-    """Return when a setting left its level by over `least`. A ramp counts once."""
-    moves_ms: list[int] = []
+def _moves(actual: pd.Series, least: float) -> list[tuple[int, float]]:
+    """Return when a setting left its level by over `least`, and by how much. A ramp counts once."""
+    moves: list[tuple[int, float]] = []
     level, last_ms = actual.iloc[0] if len(actual) else 0.0, -np.inf
     for time_ms, value in zip(actual.index.tolist(), actual, strict=True):
         if abs(value - level) > least:
-            moves_ms += [time_ms] * (time_ms - last_ms > _PATIENCE_MS / 5)
+            moves += [(time_ms, value - level)] * (time_ms - last_ms > _PATIENCE_MS / 5)
             level, last_ms = value, time_ms
-    return moves_ms
+    return moves
