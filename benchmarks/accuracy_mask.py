@@ -68,7 +68,7 @@ def intruders(scratch: Path) -> None:
     for froth, step in FROTHS.items():
         frames = sliding(froth)
         grey, labels = cv2.cvtColor(frames[0], cv2.COLOR_RGB2GRAY), segment_bubbles(frames[0])
-        sizes = bubble_sizes(labels)
+        sizes = bubble_sizes(labels, are_round=True)
         diameters_px = np.zeros(labels.max() + 1)
         diameters_px[sizes.labels] = sizes.diameters_px
         for name, intruder in (OBJECTS | DIRT).items():
@@ -93,6 +93,7 @@ def intruders(scratch: Path) -> None:
     )
     is_object = table.intruder.isin(list(OBJECTS))
     print(table[table.wrong | (table["empty"] & is_object)].round(2).to_string())
+    print("within each limit:", (errors <= pd.Series(LIMITS))[is_object].sum().to_dict())
     for kind, own in (("one object", is_object), ("dirt", ~is_object)):
         counts = table[own][["wrong", "empty"]].sum().to_dict()
         print(f"{kind}: {own.sum()} clips, {counts}; worst {errors[own].max().round(2).to_dict()}")

@@ -57,6 +57,8 @@ def clip_of(pictures: Iterable[np.ndarray], fps: float = 25) -> Clip:
 
 
 def measured(family: str, clip: Clip) -> Measured:
+    if voiding := picture_flags(clip, EVERYTHING) & FAMILIES[family].VOIDED_BY:
+        return Measured(flags=voiding)
     return FAMILIES[family].measure(clip, EVERYTHING, View())
 
 
@@ -76,12 +78,14 @@ def error_pct(clip: Clip, shift_px: np.ndarray) -> str:
 
 
 def tracked(scratch: Path) -> None:
-    """Velocity per frame against the publisher's tracks."""
-    table = read(TRACKED, VELOCITY, view=View(region=(150, 80, 550, 400)), per_frame=True)
-    table.to_csv(scratch / "tracked.csv")
+    """Velocity per frame against the publisher's tracks, also with the region moved."""
     boxes = DATA / "tracked/boxes.csv"
     command = [sys.executable, TOOLS / "score.py", "velocity", scratch / "tracked.csv", boxes]
-    print(subprocess.run(command, capture_output=True, text=True, check=True).stdout, end="")
+    for corner in ((150, 80), (153, 80), (150, 83), (147, 78), (155, 84)):
+        table = read(TRACKED, VELOCITY, view=View(region=(*corner, 550, 400)), per_frame=True)
+        table.to_csv(scratch / "tracked.csv")
+        scores = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+        print(corner, scores, end="")
 
 
 def shifts(scratch: Path) -> None:

@@ -51,4 +51,6 @@ def test_follows_exposure_is_true_of_exactly_the_values_that_do():
     dim, bright = colour_of(rgb), colour_of(2 * rgb)
     for quantity in _colour.quantities(Recipe(), View()):
         steady = dim[quantity.name] == pytest.approx(bright[quantity.name], rel=0.01, abs=0.005)
-        assert steady != quantity.follows_exposure, quantity.name
+        # These follow it only through clipped highlights, which this picture lacks.
+        if quantity.name not in ("grey_skewness", "grey_kurtosis"):
+            assert steady != quantity.follows_exposure, quantity.name

@@ -40,7 +40,7 @@ def test_a_cover_obscures_only_when_it_hides_most_of_the_view(film, drifting):
         return np.where((np.arange(320) < 320 * share)[:, None], 150, drifting.rgb(0))
 
     assert Flag.OBSCURED not in picture_flags(film([covered(0.5)]))
-    assert picture_flags(film([covered(0.85)])) == {Flag.OBSCURED}
+    assert picture_flags(film([covered(0.85)])) == {Flag.OBSCURED, Flag.LITTLE_FROTH}
     beside = View(polygon=((280, 0), (319, 0), (319, 239), (280, 239)))
     assert not picture_flags(film([covered(0.85)], view=beside))
 

@@ -30,7 +30,7 @@ _FIXED_OBJECT = 0.1
 _LEAST_GAP = 0.002
 #: On churning froth, up to this much stays the same by chance, in small specks.
 _FIXED_BY_CHANCE = 0.015
-#: Of the froth's detail. A faint film on the window tints and bursts; a heavy one also slows.
+#: Of the detail, a faint film tints and bursts. Of a step's change, a heavy one also slows.
 _FAINT_FILM, _HEAVY_FILM = 0.003, 0.04
 #: Dirt with more than this share of the froth close by cuts most bubbles, and hides the rest.
 _NEAR_DIRT = 0.25
@@ -186,16 +186,20 @@ def _contents(clip: Clip, recipe: Recipe) -> Contents:
     return Contents(mask, froth, pulp, other, flags | {f for f, held in holds.items() if held})
 
 
-def _window_flags(standing: Mask, froth: Mask, view: Mask, film: float) -> frozenset[Flag]:
+def _window_flags(
+    standing: Mask, froth: Mask, view: Mask, film: tuple[float, float]
+) -> frozenset[Flag]:
     """Return whether the window is dirty, and whether the froth can be told from the dirt."""
     # A wall, a rim or a pipe lies beside the froth. Dirt lies within it.
     dirt = standing & _extent(froth)
     is_splashed = share_of(dirt, view) > _DIRTY
     is_cut_up = is_splashed and share_of(froth & grown(dirt, 11), froth) > _NEAR_DIRT
+    is_heavy = film[1] > _HEAVY_FILM
+    has_film = is_heavy or film[0] > _FAINT_FILM
     holds = {
-        Flag.DIRTY_WINDOW: is_splashed or film > _FAINT_FILM,
-        Flag.WINDOW_FILM: film > _FAINT_FILM,
-        Flag.LITTLE_FROTH: is_cut_up or film > _HEAVY_FILM,
+        Flag.DIRTY_WINDOW: is_splashed or has_film,
+        Flag.WINDOW_FILM: has_film,
+        Flag.LITTLE_FROTH: is_cut_up or is_heavy,
     }
     return frozenset(flag for flag, held in holds.items() if held)
 
@@ -212,13 +216,13 @@ def _fixed(run: Sequence[Moment], steps: Sequence[Step]) -> Mask:
     return fixed_parts(first, later, velocity * sum(step.duration_s for step in steps))
 
 
-def _film(steps: Sequence[Step], mask: FrothMask) -> float:
+def _film(steps: Sequence[Step], mask: FrothMask) -> tuple[float, float]:
     apart = [
         (mask.reduced(step.before.picture), mask.reduced(step.after.picture), step.found)
         for step in steps[::-2]
         if isinstance(step.found, Match)
     ]
-    return film_share(spread_over(apart, min(len(apart), _FILM_STEPS))) if apart[1:] else 0.0
+    return film_share(spread_over(apart, min(len(apart), _FILM_STEPS))) if apart[1:] else (0.0, 0.0)
 
 
 def _without(mask: FrothMask, fixed: Mask, view: Mask) -> FrothMask:

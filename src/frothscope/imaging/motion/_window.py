@@ -31,6 +31,8 @@ _LEAST_AREA_PX = 5
 _CLIPPED_LEVEL = 230
 #: Of the whole misfit, between two steps.
 _ALIKE_BY_CHANCE = 0.09
+#: Of the detail. With less change in a step, compression would pass for a film.
+_LEAST_CHANGED = 0.1
 
 
 def fixed_parts(first: Reduced, later: Sequence[Reduced], travel: Floats) -> Mask:
@@ -64,26 +66,31 @@ def fixed_parts(first: Reduced, later: Sequence[Reduced], travel: Floats) -> Mas
     return np.asarray((is_due & (areas >= _LEAST_AREA_PX)).take(np.asarray(parts, np.int32)))
 
 
-def film_share(steps: Sequence[tuple[Reduced, Reduced, Match]]) -> float:
-    """Return the share of the froth's detail that surely belongs to a film or fine specks.
+def film_share(steps: Sequence[tuple[Reduced, Reduced, Match]]) -> tuple[float, float]:
+    """Return how much of the detail, and of each step's change, is a film's or fine specks'.
 
     Once the motion is undone, bursts leave a misfit in another place at each step, and a pattern
     on the window leaves the same one. It takes two steps or more, which share no picture and so
     no noise.
     """
-    misfits, power = [], 0.0
+    misfits, detail, change = [], 0.0, 0.0
     for before, after, found in steps:
         shape = before.inside.shape
         places = pixel_grid(shape) + enlarged(found.blocks, found.pitch_px, shape)
         held = ~grown(~(before.inside & holds_at(after.inside, places)), 5)
         first, last = (_pattern(p) for p in (before.smooth, read_at(after.smooth, places)))
         misfits.append((last - first) * held)
-        power += 2 * cv2.norm(first * held, cv2.NORM_L2SQR) / len(steps)
-    if not power:
-        return 0.0
-    alike = np.mean([np.vdot(a, b) for a, b in combinations(misfits, 2)]) / power
-    whole = np.mean([np.vdot(a, a) for a in misfits]) / power
-    return float(alike - _ALIKE_BY_CHANCE * whole / (len(misfits) - 1))
+        # A short step changes little of the froth, and shows as little of a film.
+        changed = cv2.norm((_pattern(after.smooth) - first) * held, cv2.NORM_L2SQR)
+        most = 2 * cv2.norm(first * held, cv2.NORM_L2SQR)
+        detail += most / len(steps)
+        change += min(max(changed, _LEAST_CHANGED * most), most) / len(steps)
+    if not detail:
+        return 0.0, 0.0
+    alike = np.mean([np.vdot(a, b) for a, b in combinations(misfits, 2)])
+    whole = np.mean([np.vdot(a, a) for a in misfits])
+    sure = float(alike - _ALIKE_BY_CHANCE * whole / (len(misfits) - 1))
+    return sure / detail, sure / change
 
 
 def _pattern(smooth: Floats) -> Floats:
