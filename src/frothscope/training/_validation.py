@@ -9,7 +9,7 @@ import numpy as np
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
-from frothscope.batch import Cluster
+from frothscope.batch import PROCESSES, Cluster
 from frothscope.core import progress_bar, worker_count
 from frothscope.models import (
     PAPER_RECIPES,
@@ -75,7 +75,7 @@ class Trial:
         """Fit to all rows and to each fold's training rows, on all cores or on a cluster."""
         tasks: list[Callable[[], Any]] = [self._final, *(partial(self.fold, *s) for s in splits)]
         # A network that is retrained uses every core, or the GPU, of this computer by itself.
-        if scheduler is None or self.relearn:
+        if scheduler is None or scheduler == PROCESSES or self.relearn:
             finished = self._here(tasks, jobs)
         else:
             finished = _on_cluster(tasks, scheduler)
