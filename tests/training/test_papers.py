@@ -93,3 +93,15 @@ def test_the_condition_paper(lab, tmp_path, weights, monkeypatch, train_network)
         "coarse"
     }
     assert (model.measuring.recipe_label == frozen["recipe"][0]) is not train_network
+
+
+def test_the_cnn_lstm_is_compared_with_and_without_its_search(make_readings, monkeypatch):
+    monkeypatch.setitem(NRBO_BUDGETS, "quick", {"agents": 2, "iterations": 1, "epochs": 25})
+    readings, assays = make_readings(recordings=8)
+    options = {"labels": assays, "target": "ash_pct", "budget": "quick", "folds": 2, "jobs": 1}
+    plain = frothscope.train(readings, method="cnn-lstm", **options).record
+    assert (plain.convergence, plain.choices["hidden_units"]) == ((), "70")
+    both = frothscope.train(readings, method=["nrbo-cnn-lstm", "cnn-lstm"], **options).record
+    scores = both.rivals | {both.method: both.validation}
+    assert set(scores) == {"nrbo-cnn-lstm", "cnn-lstm"}
+    assert scores["cnn-lstm"]["rmse"] == pytest.approx(plain.validation["rmse"])

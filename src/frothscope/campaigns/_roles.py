@@ -87,7 +87,9 @@ def _holds_amounts(sheet: Table, name: str) -> bool:
 def _has_levels(sheet: Table, name: str) -> bool:
     """Whether each of a few values stands in several rows, as in a designed campaign."""
     counts = np.unique([cell for cell in sheet.text(name) if cell], return_counts=True)[1]
-    return len(counts) <= 7 and np.median(counts) >= 2 and counts.max() <= 2 * np.median(counts)
+    return bool(
+        len(counts) <= 7 and np.median(counts) >= 2 and counts.max() <= 2 * np.median(counts)
+    )
 
 
 def _holds_classes(sheet: Table, name: str) -> bool:

@@ -105,7 +105,9 @@ def study_conditions(
         for points, radius_px in (
             next(iter(measured.values())) if len(firsts) >= _FEWEST_RECORDINGS else ()
         ):
-            values = np.array([variants[points, radius_px] for variants in measured.values()])
+            values = np.array(
+                [variants[points, radius_px] for variants in measured.values()], float
+            )
             trials["patterns", radius_px, points] = clips(values, firsts), plain, {}
 
     found: dict[str, dict[Any, dict[Any, float]]] = {"ablation": {}, "neurons": {}, "patterns": {}}

@@ -110,5 +110,5 @@ def _filmed_s(rows: Rows, samples: Samples) -> Floats:
 def _not_negative(sheet: Table, column: str) -> Floats:
     masses = sheet.numbers(column)
     for row in np.flatnonzero(masses < 0):
-        raise InputError(f"{sheet.place(row)}: {column!r} is negative, which no mass is.")
+        raise InputError(f"{sheet.place(int(row))}: {column!r} is negative, which no mass is.")
     return masses

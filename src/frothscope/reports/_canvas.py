@@ -78,17 +78,20 @@ class Illustration:
         self, kinds: Sequence[Literal["svg", "png", "jpeg"]], *, dpi: int = _PRINT_DPI
     ) -> tuple[list[bytes], pd.DataFrame | None]:
         """Return the figure in each format, and its numbers."""
-        from matplotlib import cycler, rc_context
+        from matplotlib import rc_context
         from matplotlib.figure import Figure
+        from matplotlib.rcsetup import cycler
 
-        style = {"font.family": _fonts(), "axes.prop_cycle": cycler(color=COLOURS)}
+        style: dict[Any, Any] = {"font.family": _fonts(), "axes.prop_cycle": cycler(color=COLOURS)}
         with _DRAWING, rc_context(_STYLE | style), warnings.catch_warnings(record=True) as heard:
             warnings.filterwarnings("always", "Glyph .* missing")
             figure = Figure(self.size_in, layout="constrained")
             numbers = self.draw(figure)
             contents = []
             for kind in kinds:
-                unsigned = {"metadata": {"Date": None, "Creator": None}} if kind == "svg" else {}
+                unsigned: dict[str, Any] = (
+                    {"metadata": {"Date": None, "Creator": None}} if kind == "svg" else {}
+                )
                 figure.savefig(content := io.BytesIO(), format=kind, dpi=dpi, **unsigned)
                 figure.set_layout_engine("none")  # one layout serves every format
                 contents.append(content.getvalue())

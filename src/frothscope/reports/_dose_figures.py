@@ -143,7 +143,8 @@ def _map(
 ) -> pd.DataFrame:
     from matplotlib.patches import Patch
 
-    grid, keys = _along(advice, *pair), []
+    grid = _along(advice, *pair)
+    keys: list[Any] = []
 
     def square(name: str) -> np.ndarray:
         return grid[name].to_numpy().reshape(_STEPS, _STEPS)
@@ -159,19 +160,21 @@ def _map(
             label = shortened(title(name, advice.sheet), 22)
             keys += axes.plot([], [], color=INK, linewidth=0.6, label=label)
         if hatch and (grid["p_within_limits"] < CONFIDENCE).any():
-            chances, style = square("p_within_limits"), {"colors": "none", "hatches": ["////"]}
-            axes.contourf(x, y, chances, [-1, CONFIDENCE], **style).set(
+            chances = square("p_within_limits")
+            axes.contourf(x, y, chances, [-1, CONFIDENCE], colors="none", hatches=["////"]).set(
                 edgecolor=(WARM, 0.55), linewidth=0
             )
             if (grid["p_within_limits"] > CONFIDENCE).any():
                 axes.contour(x, y, chances, [CONFIDENCE], colors=WARM, linewidths=1.4)
             keys.append(Patch(fill=False, hatch="////", color=WARM, label="may break a limit"))
     tests, table = advice.tests[list(pair)].to_numpy(), advice.table[list(pair)].to_numpy(float)
-    keys.append(axes.scatter(*tests.T, s=9, color=INK, label="tests", **_ON_TOP))
+    keys.append(axes.scatter(tests[:, 0], tests[:, 1], s=9, color=INK, label="tests", **_ON_TOP))
     if len(table) > 1:
-        keys.append(axes.scatter(*table[1:].T, label="next tests", **_NEXT, **_ON_TOP))
+        keys.append(
+            axes.scatter(table[1:, 0], table[1:, 1], label="next tests", **_NEXT, **_ON_TOP)
+        )
     if np.isfinite(table[0]).all():
-        keys.append(axes.scatter(*table[0], label="advised", **_BEST, **_ON_TOP))
+        keys.append(axes.scatter(table[0, 0], table[0, 1], label="advised", **_BEST, **_ON_TOP))
     xlabel, ylabel = (wrapped(title(name, advice.sheet), 40) for name in pair)
     axes.set(xlabel=xlabel, ylabel=ylabel)
     _key_above(axes, keys)
@@ -188,8 +191,8 @@ def _trade_off(axes: "Axes", advice: DoseAdvice, limit: Limit, front: pd.DataFra
         axes.axvline(bound, color=WARM, linestyle="--", linewidth=1, label="the limit"),
     ]
     if advice.best["status"] != "bad":
-        place = advice.best[column], advice.best[objective]
-        keys.append(axes.scatter(*place, label="advised", **_BEST, **_ON_TOP))
+        x, y = advice.best[column], advice.best[objective]
+        keys.append(axes.scatter(x, y, label="advised", **_BEST, **_ON_TOP))
     xlabel, ylabel = (wrapped(title(name, advice.sheet), 44) for name in (column, objective))
     axes.set(xlabel=xlabel, ylabel=ylabel)
     name_points(axes, tests[column], tests[objective], advice.test_names.tolist())

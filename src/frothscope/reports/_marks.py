@@ -46,7 +46,7 @@ def name_points(axes: "Axes", x: ArrayLike, y: ArrayLike, names: Sequence[str]) 
         line = np.linalg.lstsq(np.vander(places[:, 0], 2), places[:, 1])[0]
         chosen = np.argsort(-np.abs(places[:, 1] - np.polyval(line, places[:, 0])))[:6]
     limits = np.array([axes.get_xlim(), axes.get_ylim()])
-    size_pt = axes.bbox.size * 72 / axes.figure.dpi
+    size_pt = np.array(axes.bbox.size) * 72 / axes.figure.dpi
     centres = (places - limits[:, 0]) / np.diff(limits).T * size_pt
     taken = np.column_stack([centres, np.full(centres.shape, 3.0)])  # centre and half size
     for i in chosen:

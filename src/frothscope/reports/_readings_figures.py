@@ -78,7 +78,7 @@ def size_figures(medians: pd.DataFrame, colouring: Colouring | None = None) -> l
     for unit, (by, infix) in product(("mm", "px"), (("number", ""), ("area", "area_"))):
         sizes = medians.reindex(columns=[f"d{p}_{infix}{unit}" for p in _PERCENTS]).dropna()
         if curves := {name: (row.to_numpy(), _PERCENTS) for name, row in sizes.iterrows()}:
-            labels = {
+            labels: dict[str, Any] = {
                 "xlabel": f"Equal-area diameter ({unit})",
                 "ylabel": f"Share below, by {by} (%)",
             }

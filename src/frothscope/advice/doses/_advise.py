@@ -230,7 +230,8 @@ def _as_tested(design: Design, point: Floats, rounded: Floats) -> Floats:
 
 
 def _expected(search: Search, points: Floats) -> pd.DataFrame:
-    outlook, columns = search.outlook(points), {}
+    outlook = search.outlook(points)
+    columns: dict[str, Floats] = {}
     for name in search.goal.responses:
         mean = outlook.means[name]
         margin = stdtrit(search.surfaces[name].freedom, (1 + CONFIDENCE) / 2) * outlook.errors[name]

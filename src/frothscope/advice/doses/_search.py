@@ -93,7 +93,7 @@ class Search:
             )
             for name, surface in self.surfaces.items()
         }
-        chosen = []
+        chosen: list[int] = []
         while len(chosen) < count and len(trials):
             luck = {name: _outcomes(rng) for name in beliefs}
             worths = np.sum([belief.ignorance()[trials] for belief in beliefs.values()], axis=0)

@@ -109,7 +109,8 @@ class NRBOCNNLSTMRegressor(WindowRegressor):
             fold = assign_folds(groups, targets, folds=folds, ordered=self.ordered, rng=rng)
             return _Race(windows, targets, fold, steps=steps, seed=seed)
 
-        winner, self.history_ = np.array(FIRST_GUESS), np.empty(0)
+        winner = np.array(FIRST_GUESS)
+        self.history_: NDArray[np.floating] = np.empty(0)
         if self.search:
             found = nrbo(
                 race(self.folds),

@@ -39,7 +39,7 @@ def ranking(figure: "Figure", ranking: pd.DataFrame, name: str) -> pd.DataFrame:
             axes.hlines(places, part["lower"], part["upper"], color=colours)
             axes.set(xlim=(-1.04, 1.04), xlabel=wrapped(f"Rank correlation with {name}", 32))
         faces = np.where(is_clear, ACCENT, "white")
-        axes.scatter(part.iloc[:, 0], places, 20, faces, edgecolors=colours, zorder=3)
+        axes.scatter(part.iloc[:, 0], places, 20, faces, edgecolors=colours.tolist(), zorder=3)
         axes.set_yticks(places, [shortened(title(q), 38) for q in part.index], fontsize=8)
         axes.set_ylim(rows - 0.4, -0.6)
     keys = [

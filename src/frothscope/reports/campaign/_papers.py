@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -99,7 +99,7 @@ def _enhancement(figure: "Figure", stages: AshStages) -> pd.DataFrame:
         "(c) Filtered": stages.filtered,
     }
     grid = figure.subplots(2, 3, height_ratios=[figure.get_figheight() - 2, 1.2])
-    shares = {"grey_level": np.arange(256)}
+    shares: dict[str, Any] = {"grey_level": np.arange(256)}
     for (upper, lower), (name, image) in zip(grid.T, steps.items(), strict=True):
         show_froth(upper, image, image.shape[1], vmin=0, vmax=255)
         scale_bar(upper, stages.mm_per_px)
@@ -129,7 +129,8 @@ def _matches(figure: "Figure", stages: AshStages) -> pd.DataFrame:
     for side, (axes, (name, image)) in enumerate(zip(pair, frames.items(), strict=True)):
         show_froth(axes, image, stages.grey.shape[1])
         axes.autoscale(False)
-        axes.scatter(*shown[:, side].T, s=22, facecolors="none", edgecolors=_YELLOW, linewidths=0.9)
+        x, y = shown[:, side].T
+        axes.scatter(x, y, s=22, facecolors="none", edgecolors=_YELLOW, linewidths=0.9)
         scale_bar(axes, stages.mm_per_px)
         axes.set_title(name, loc="left")
     for start, end in shown:
@@ -185,7 +186,9 @@ def _condition_figures(examples: dict[str, ConditionStages]) -> list[Illustratio
     def bands(figure: "Figure") -> None:
         headings = ["Frame", "Low band", "Fine detail", "Middle detail", "Coarse detail"]
         # One scale down each column, so that a loss of focus shows.
-        ends = np.percentile([own.bands for own in examples.values()], [0.5, 99.5], axis=(0, 2, 3))
+        ends: Any = np.percentile(
+            [own.bands for own in examples.values()], [0.5, 99.5], axis=(0, 2, 3)
+        )
         grid = figure.subplots(count, 5, squeeze=False)
         for row, (name, stages) in zip(grid, examples.items(), strict=True):
             show_froth(row[0], stages.rgb, stages.rgb.shape[1])

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
@@ -93,7 +94,7 @@ def _against(campaign: Campaign, column: str, close_ups: int) -> PageSection:
             f"Spearman's rank correlation. All the intervals hold together with "
             f"{100 * RANKING_CONFIDENCE:.0f} % probability, {allowing}."
         )
-    shared = {"campaign": campaign, "column": column}
+    shared: dict[str, Any] = {"campaign": campaign, "column": column}
     figures = [
         Illustration(
             f"{column} ranking",
