@@ -129,12 +129,12 @@ def _train_models(folder: Path) -> FilmedTests:
     values = pd.DataFrame(list(parallel_map(measure, range(_TESTS))), columns=meter.columns)
     truth = pd.DataFrame(map(asdict, froths))
     sheet = truth[["ash_pct"]].assign(video=names, condition=[one.condition for one in froths])
-    for target in ("ash_pct", "condition"):
+    for target, method in (("ash_pct", "elastic-net"), ("condition", "gaussian-process")):
         model = train(
             pd.DataFrame(places).join(values),
             labels=sheet,
             target=target,
-            method="elastic-net",
+            method=method,
             progress=False,
         )
         model.save(folder / f"{target.removesuffix('_pct')}.froth")
