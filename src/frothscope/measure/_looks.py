@@ -73,7 +73,7 @@ def sampled_levels(picture: Picture) -> Image:
 
 def share_of(part: Mask, whole: Mask) -> float:
     """Return the area of one mask over that of another."""
-    return float(np.count_nonzero(part) / max(np.count_nonzero(whole), 1))
+    return int(np.count_nonzero(part)) / max(int(np.count_nonzero(whole)), 1)
 
 
 def moved_share(one: Looks, another: Looks) -> float:
