@@ -152,5 +152,5 @@ def test_real_froth_agrees_with_its_tracks(shared_data, shared_tools, monkeypatc
         for i in range(1, 33)
     ]
     scores = score.velocity(pd.DataFrame(rows), pd.read_csv(shared_data / "tracked/boxes.csv"))
-    assert scores["error_px_per_frame"] <= 0.97
+    assert scores["error_px_per_frame"] <= (0.8 if corner == (150, 80) else 0.97)
     assert scores["bias"] <= 0.03
