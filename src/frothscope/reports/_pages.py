@@ -41,7 +41,7 @@ class PageSection:
             kind: [{"caption": f.caption, "uri": f.uri, "is_wide": f.is_wide} for f in figures]
             for kind, figures in (("photos", self.photos), ("illustrations", self.illustrations))
         }
-        scores = self.scores and (self.scores[0], [asdict(row) for row in self.scores[1]])
+        scores = (self.scores[0], [asdict(row) for row in self.scores[1]]) if self.scores else None
         return vars(self) | drawn | {"scores": scores}
 
 

@@ -10,10 +10,13 @@ from frothscope.core import Setup, View
 from frothscope.tables import Table
 
 _MOST_SETUPS = 4
+_DESCRIPTORS = {"nsst_cnn": "NSST-CNN", "lbp_top": "LBP-TOP"}
 
 
 def title(column: str, sheet: Table | None = None) -> str:
     """Return a column's label with its unit, which may come from its sheet's row of units."""
+    if column in _DESCRIPTORS:
+        return _DESCRIPTORS[column]
     quantity = describe(column)
     unit = None if sheet is None or quantity.unit or not sheet.has(column) else sheet.unit(column)
     return f"{quantity.label} ({unit})" if unit else quantity.title

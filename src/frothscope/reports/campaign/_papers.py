@@ -207,7 +207,7 @@ def _condition_figures(examples: dict[str, ConditionStages]) -> list[Illustratio
             steps = np.unique(stages.patterns, return_inverse=True)[1].reshape(
                 stages.patterns.shape
             )
-            show_froth(axes, steps, steps.shape[1])
+            show_froth(axes, steps, stages.patterns.shape[1])
             scale_bar(axes, stages.mm_per_px)
             axes.set_title(shortened(name), loc="left")
 
