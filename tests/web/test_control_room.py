@@ -56,7 +56,7 @@ def test_latest_has_the_documented_form(host, running_monitor, staffed_plant, un
         return latest["status"] != "bad" and latest
 
     latest = until(measured)
-    assert list(latest) == ["timestamp", "status", "reason", "values", "estimates"]
+    assert list(latest)[:5] == ["timestamp", "status", "reason", "values", "estimates"]
     assert datetime.fromisoformat(latest["timestamp"]).tzinfo
     assert latest["values"]["d32_mm"] > 0
     ash = latest["estimates"]["ash_pct"]
@@ -144,7 +144,7 @@ def test_from_a_live_alarm_to_an_assay_and_a_swapped_model(
     user.field("Result").fill("8.42")
     user.field("Sample taken").fill(f"{sampled + timedelta(hours=8):%Y-%m-%dT%H:%M}")
     user.button("Save assay").click()
-    user.sees("Saved 8.42 %")
+    user.sees(re.compile("Saved 8.42 %.* Estimates of ash_pct are now corrected by"))
     assert sorted(user.offered("It was")) == sorted(CONDITIONS)
     user.field("It was").fill("normal")
     user.button("Save label").click()
@@ -167,12 +167,12 @@ def test_from_a_live_alarm_to_an_assay_and_a_swapped_model(
     user.follow("Models")
     first = model_in_use()
     user.button("Retrain from history").first.click()
-    user.sees("Running model, scored on the history")
+    user.sees(f"{first}, on the same labels")
     last = running_monitor.retraining("rougher-1")
     is_worse = last.new.validation["rmse"] > last.running_on_history.validation["rmse"]
-    assert page.get_by_text("scores worse than the running one").count() == is_worse
-    user.button("Switch to the new model").click()
-    user.confirm("Switch to the new model")
+    assert page.get_by_text("scores worse than the running model").count() == is_worse
+    user.button("Start").click()
+    user.confirm("Start")
     until(lambda: model_in_use() != first)
     user.button("Switch back").click()
     user.confirm("Switch back")

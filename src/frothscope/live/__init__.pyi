@@ -1,3 +1,5 @@
+from ._camera_setup import UnfitModel as UnfitModel
+from ._check import check_plant as check_plant
 from ._config import AlarmRule as AlarmRule
 from ._config import CameraSettings as CameraSettings
 from ._config import Plant as Plant
@@ -5,7 +7,6 @@ from ._config import Web as Web
 from ._config import WebUser as WebUser
 from ._demo import demo_plant as demo_plant
 from ._monitor import Monitor as Monitor
-from ._monitor import check_plant as check_plant
 from ._values import Advice as Advice
 from ._values import Alarm as Alarm
 from ._values import CameraInfo as CameraInfo
@@ -14,7 +15,9 @@ from ._values import Estimate as Estimate
 from ._values import Health as Health
 from ._values import Label as Label
 from ._values import LabelImport as LabelImport
+from ._values import LabelPage as LabelPage
 from ._values import Latest as Latest
+from ._values import ModelFile as ModelFile
 from ._values import Photo as Photo
 from ._values import Retraining as Retraining
 from ._values import Series as Series

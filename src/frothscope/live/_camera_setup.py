@@ -1,8 +1,7 @@
 """How a camera is measured and estimated: its view, recipe and models, checked together."""
 
 import hashlib
-import logging
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property, lru_cache
@@ -31,9 +30,12 @@ from frothscope.models import Sensor
 from frothscope.prediction import Model, check_fit, load_model, revision_doubt
 from frothscope.simulate import CELL_SETTINGS
 
-_log = logging.getLogger(__name__)
-
+STOPPED = "the model is stopped"
 _READING_COLUMNS = ("camera", "source", "recipe", "frame", "time_s", "timestamp", "flags", "setup")
+
+
+class UnfitModel(InputError):
+    """A model cannot estimate from what the camera would measure."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class Running:
     sensor: Sensor
     #: Why all its estimates are uncertain: an upgrade has changed some of its inputs.
     doubt: str = ""
+    is_stopped: bool = False
 
     def bad(self, reason: str) -> Estimate:
         return Estimate(status="bad", reason=reason, model=self.name)
@@ -108,7 +111,8 @@ class CameraSetup:
                 classes=running.sensor.classes,
                 series=running.series,
                 model=running.name,
-                can_switch_back=target in self.choices.models,
+                can_switch_back=bool(self.previous(target)),
+                is_stopped=running.is_stopped,
             )
             for target, running in self.models.items()
         }
@@ -149,25 +153,60 @@ class CameraSetup:
             estimates={target: running.bad(reason) for target, running in self.models.items()},
         )
 
+    def without_stopped(self, latest: Latest) -> Latest:
+        """Withdraw at once what a model estimated before it was stopped."""
+        stopped = {t: one.bad(STOPPED) for t, one in self.models.items() if one.is_stopped}
+        return latest.model_copy(update={"estimates": latest.estimates | stopped})
+
     def model_of(self, target: str) -> Running:
         if target not in self.models:
             raise InputError(f"{self.camera.name} has no model of {target!r:.60}.")
         return self.models[target]
 
+    def changed(
+        self, plant: Plant, choices: Choices, may_stop: Collection[str] = ()
+    ) -> "CameraSetup":
+        """Return the set-up with other choices. The recipe stays while the monitor runs."""
+        return arrange(plant, self.camera, choices, recipe=self.setup.recipe, may_stop=may_stop)
+
+    def previous(self, target: str) -> Path | None:
+        """Return the file of the model that ran before the last switch."""
+        if target not in self.choices.models:
+            return None
+        return self.choices.models[target][1] or self._plant_files.get(target)
+
+    @cached_property
+    def _plant_files(self) -> dict[str, Path]:
+        return {t: one.path.absolute() for t, one in running_models(self.camera, Choices()).items()}
+
     def switched(self, target: str, path: PathLike) -> Choices:
-        before = self.choices.models.get(target, (None, None))[0]
-        return self.choices.with_models(target, Path(path).absolute(), before)
+        path, choices = Path(path).absolute(), self.choices.with_stopped(target, False)
+        if target in self.models and self.models[target].path.absolute() == path:
+            return choices
+        own = None if path == self._plant_files.get(target) else path
+        return choices.with_models(target, own, choices.models.get(target, (None, None))[0])
 
     def switched_back(self, target: str) -> Choices:
-        if target not in self.choices.models:
-            raise InputError(f"The model of {target!r:.60} has not been switched.")
-        return self.choices.with_models(target, *reversed(self.choices.models[target]))
+        if not (previous := self.previous(target)):
+            raise InputError(f"No model of {target!r:.60} ran before this one.")
+        return self.switched(target, previous)
+
+    def stopped(self, target: str) -> Choices:
+        return self.choices.with_stopped(self.model_of(target).sensor.target)
 
 
 def arrange(
-    plant: Plant, camera: CameraSettings, choices: Choices, *, recipe: Recipe | None = None
+    plant: Plant,
+    camera: CameraSettings,
+    choices: Choices,
+    *,
+    recipe: Recipe | None = None,
+    may_stop: Collection[str] = (),
 ) -> CameraSetup:
-    """Return the camera's set-up, or raise why it cannot work. `recipe` is the running one."""
+    """Return the camera's set-up, or raise why it cannot work. `recipe` is the running one.
+
+    A model that does not fit is refused, or stopped if `may_stop` holds its target.
+    """
     try:
         models = running_models(camera, choices)
         measured = [(r.path, r.model.measuring) for r in models.values() if r.model.measuring]
@@ -186,7 +225,15 @@ def arrange(
         spec = MeterSpec(setup, holder, plant.weights)
         meter = spec.meter()
         seen = Provenance.today(setup, meter.network)
-        models = {target: _fitted(running, seen, camera) for target, running in models.items()}
+        for target, running in models.items():
+            try:
+                if target not in choices.stopped:
+                    running = _fitted(running, seen, camera)
+            except UnfitModel:
+                if target not in may_stop:
+                    raise
+                choices = choices.with_stopped(target)
+            models[target] = replace(running, is_stopped=target in choices.stopped)
         estimated = tuple(name for running in models.values() for name in running.series)
         layout = Layout(camera.name, meter.label, seen.to_cell(), tuple(meter.columns), estimated)
         for rule in camera.alarm:
@@ -196,30 +243,24 @@ def arrange(
             _check_advice(camera.advice, camera, layout, models)
     except InputError as error:
         raise error.at(f"Camera {camera.name}") from None
-    for running in models.values():
-        if running.doubt:
-            name = running.path.name
-            _log.warning(
-                "%s: %s gives uncertain estimates, since %s.", camera.name, name, running.doubt
-            )
     return CameraSetup(camera, choices, spec, layout, models)
 
 
 def running_models(camera: CameraSettings, choices: Choices) -> dict[str, Running]:
     models: dict[str, Running] = {}
     for path in camera.models:
-        for target, running in _read(path).items():
+        for target, running in read_models(path).items():
             if models.setdefault(target, running) is not running:
                 raise InputError(f"two of its models estimate {target}.")
     for target, (chosen, _) in choices.models.items():
         if chosen:
-            if target not in (found := _read(chosen)):
+            if target not in (found := read_models(chosen)):
                 raise InputError(f"the model {chosen.name} does not estimate {target!r:.60}.")
             models[target] = found[target]
     return models
 
 
-def _read(path: Path) -> dict[str, Running]:
+def read_models(path: Path) -> dict[str, Running]:
     try:
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
@@ -258,7 +299,8 @@ def _fitted(running: Running, seen: Provenance, camera: CameraSettings) -> Runni
         if sensor.target in measured:
             raise InputError(f"The model estimates {sensor.target}, which is already measured.")
     except InputError as error:
-        raise error.at(running.path.name) from None
+        told = f"{running.path.name}: {error.message}"
+        raise UnfitModel(told, parameter=error.parameters) from None
     return replace(running, doubt=revision_doubt(sensor, trained, seen))
 
 

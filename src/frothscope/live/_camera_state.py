@@ -5,7 +5,7 @@ import math
 import threading
 import time
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -29,7 +29,16 @@ from frothscope.live._values import (
     to_ms,
 )
 from frothscope.live.cameras import RawClip
-from frothscope.live.history import Batch, Evidence, Layout, Recorder, Store, keep_size, known_size
+from frothscope.live.history import (
+    Batch,
+    Evidence,
+    Layout,
+    Recorder,
+    Store,
+    keep_size,
+    known_size,
+    last_size,
+)
 from frothscope.live.inputs import Tag
 from frothscope.live.processes import MeasureJob, MeasureResult, Phase
 
@@ -122,7 +131,7 @@ class CameraState:
             if last is None or self._fault_s >= self._taken_s:
                 reason = self._fault
             elif age_s <= fresh_s:
-                return last
+                return self.camera_setup.without_stopped(last)
             elif time.monotonic() - self._dropped_s < fresh_s:
                 reason = "no recent reading: the computer is too busy"
             else:
@@ -137,6 +146,12 @@ class CameraState:
     def photo(self) -> Photo | None:
         self._asked_s = time.monotonic()
         return self._photo
+
+    def check_view(self, view: View) -> None:
+        """Raise if a view does not fit the picture; without one, the last that is known of."""
+        size_px = self._photo.size_px if self._photo else view.size_px
+        if size_px := size_px or last_size(self._store, self.name) or self.info().view.size_px:
+            view.box(size_px)
 
     def counters(self) -> Counters:
         names = ("clips", "readings", "dropped", "failed", "reconnections")
@@ -158,6 +173,9 @@ class CameraState:
 
     def follow_assays(self) -> None:
         self._estimator.follow_assays()
+
+    def correction(self, target: str, label_ids: Collection[int]) -> str:
+        return self._estimator.correction(target, label_ids)
 
     def count_clip(self, *, dropped: bool) -> None:
         with self._lock:

@@ -4,15 +4,15 @@ import math
 import threading
 import time
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
 
 from frothscope.analysis import Reading
 from frothscope.core import picture_fault
-from frothscope.live._camera_setup import CameraSetup, Running
-from frothscope.live._values import Estimate, Label, TagValue, to_ms
+from frothscope.live._camera_setup import STOPPED, CameraSetup, Running
+from frothscope.live._values import Estimate, Label, TagValue, to_ms, unit_of
 from frothscope.live.history import (
     Layout,
     Store,
@@ -47,7 +47,8 @@ class Estimator:
         layout = camera_setup.layout
         self._named = (*layout.columns, *camera_setup.tags)
         place = {name: i for i, name in enumerate([*self._named, *layout.descriptors])}
-        sensors = {target: running.sensor for target, running in camera_setup.models.items()}
+        self._active = {t: one for t, one in camera_setup.models.items() if not one.is_stopped}
+        sensors = {target: running.sensor for target, running in self._active.items()}
         self._inputs = {t: [place[name] for name in s.inputs.names] for t, s in sensors.items()}
         window = max((sensor.inputs.window for sensor in sensors.values()), default=1)
         self._recent: deque[_Row] = deque(maxlen=window)
@@ -69,7 +70,9 @@ class Estimator:
             (time_ms, values, picture_fault(reading.flags), " ".join(reading.flags))
         )
         return {
-            target: _with_causes(self._estimate(running), running, tags)
+            target: running.bad(STOPPED)
+            if running.is_stopped
+            else _with_causes(self._estimate(running), running, tags)
             for target, running in self.camera_setup.models.items()
         }
 
@@ -80,7 +83,7 @@ class Estimator:
             revision = (*labels_revision(self._store, camera.name), time.time() // _REFRESH_S)
             if revision == self._followed:
                 return
-            for target, running in self.camera_setup.models.items():
+            for target, running in self._active.items():
                 history = running.sensor.inputs.history
                 if history and running.sensor.inputs.uses_assays:
                     assays = self._entered(target, _PAST_PERIODS * history.period_s)
@@ -90,6 +93,41 @@ class Estimator:
                         running, self._entered(target, _BIAS_MEMORY_S)
                     )
             self._followed = revision
+
+    def correction(self, target: str, label_ids: Collection[int]) -> str:
+        """Say what some stored assays of a target do to its estimates, or why they do nothing."""
+        camera, running = self.camera_setup.camera, self._active.get(target)
+        nothing = f"No estimate of {target} is corrected, since"
+        if not running:
+            is_stopped = target in self.camera_setup.models
+            cause = "its model is stopped" if is_stopped else f"{camera.name} has no model of it"
+            return f"{nothing} {cause}."
+        history = running.sensor.inputs.history if running.sensor.inputs.uses_assays else None
+        memory_s = _PAST_PERIODS * history.period_s if history else _BIAS_MEMORY_S
+        labels = self._entered(target, memory_s)
+        own_s = {to_ms(label.start) / 1000 for label in labels if label.id in label_ids}
+        if not own_s:
+            return f"{nothing} only samples of the last {memory_s / 86_400:.3g} days count."
+        if history:
+            return f"The model takes assays of {target} as an input, once its assay delay is over."
+        if not camera.bias_gain:
+            return f"{nothing} the plant file sets bias_gain = 0."
+        errors = self._errors(running, labels)
+        if own_s.isdisjoint(errors):
+            if own_s.isdisjoint(_reported(labels).times_s):
+                return f"{nothing} the value only repeats the one before."
+            if own_s.isdisjoint(_reported(labels).times_s[-_BIAS_ASSAYS:]):
+                return f"{nothing} only the latest {_BIAS_ASSAYS} samples count."
+            return f"{nothing} the running model gave none for the froth of that time."
+        others = [label for label in labels if label.id not in label_ids]
+        new, old = (
+            f"{self._bias(running, some):+.3g} {unit_of(target)}".strip()
+            for some in (labels, others)
+        )
+        told = f"Estimates of {target} are now corrected by {new}, in place of {old}."
+        if any(abs(errors.get(time_s, 0)) > _bias_bound(running) for time_s in own_s):
+            told += " A result this far from the model's estimate counts only in part."
+        return told
 
     def _estimate(self, running: Running) -> Estimate:
         sensor, target = running.sensor, running.sensor.target
@@ -152,14 +190,21 @@ class Estimator:
 
     def _bias(self, running: Running, labels: list[Label]) -> float:
         """Return the damped mean of the errors that this model made at the assays' times."""
-        bound = _BIAS_BOUND_RMSE * (running.sensor.record.validation.get("rmse") or 0)
-        bias, gain = 0.0, self.camera_setup.camera.bias_gain
+        bias, gain, bound = 0.0, self.camera_setup.camera.bias_gain, _bias_bound(running)
+        for error in self._errors(running, labels).values():
+            bias += gain * (float(np.clip(error, -bound, bound)) - bias)
+        return bias
+
+    def _errors(self, running: Running, labels: list[Label]) -> dict[float, float]:
+        """Return by how much the latest assays exceed the model's estimates, by sample time."""
         by_time = {to_ms(label.start) / 1000: label for label in labels}
         assays = _reported(labels)
-        for time_s, value in list(zip(assays.times_s, assays.values, strict=True))[-_BIAS_ASSAYS:]:
-            if own := self._uncorrected(running, by_time[time_s]):
-                bias += gain * (float(np.clip(value - np.mean(own), -bound, bound)) - bias)
-        return bias
+        latest = list(zip(assays.times_s, assays.values, strict=True))[-_BIAS_ASSAYS:]
+        return {
+            time_s: value - np.mean(own)
+            for time_s, value in latest
+            if (own := self._uncorrected(running, by_time[time_s]))
+        }
 
     def _uncorrected(self, running: Running, assay: Label) -> list[float]:
         """Return the model's own estimates for an assay's froth, as far as known on its entry."""
@@ -173,6 +218,10 @@ class Estimator:
             for one in told
             if one.get("model") == running.name and "estimate" in one
         ]
+
+
+def _bias_bound(running: Running) -> float:
+    return _BIAS_BOUND_RMSE * (running.sensor.record.validation.get("rmse") or 0)
 
 
 def _with_causes(estimate: Estimate, running: Running, tags: Mapping[str, TagValue]) -> Estimate:

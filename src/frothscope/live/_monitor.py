@@ -3,19 +3,21 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, nullcontext, suppress
+from collections.abc import Callable, Collection, Sequence
+from contextlib import ExitStack, suppress
 from datetime import datetime
+from pathlib import Path
 from typing import Self, Unpack
 
 import pandas as pd
 
-from frothscope.core import InputError, PathLike, View, require
+from frothscope.core import InputError, PathLike, View
 from frothscope.live._alarms import Alarms
-from frothscope.live._camera_setup import CameraSetup, arrange
+from frothscope.live._camera_setup import CameraSetup
 from frothscope.live._camera_state import CameraState
+from frothscope.live._check import camera_setups
 from frothscope.live._config import Plant
-from frothscope.live._retrain import Retrainer
+from frothscope.live._retrain import ModelFiles, Retrainer
 from frothscope.live._simulated_bank import SimulatedBank
 from frothscope.live._values import (
     Alarm,
@@ -23,7 +25,9 @@ from frothscope.live._values import (
     Health,
     Label,
     LabelImport,
+    LabelPage,
     Latest,
+    ModelFile,
     Photo,
     Retraining,
     Trend,
@@ -35,17 +39,13 @@ from frothscope.live.history import (
     ImportOptions,
     LabelEntry,
     Retention,
-    Store,
-    StoreDamaged,
     StoreError,
     StoreKeeper,
     TargetNames,
     add_labels,
     find_imports,
     find_labels,
-    former_cameras,
     import_sheet,
-    may_be_history,
     remember_rule,
     remove_import,
     remove_label,
@@ -54,41 +54,10 @@ from frothscope.live.history import (
 from frothscope.live.inputs import configured_links, configured_tags, store_results
 from frothscope.live.outputs import Output, configured_outputs
 from frothscope.live.processes import Supervisor
+from frothscope.live.review import LabelSearch, search_labels
 from frothscope.models import Record
 
 _log = logging.getLogger(__name__)
-
-
-def check_plant(plant: Plant) -> list[CameraInfo]:
-    """Return how each camera would be measured, or raise what would stop the monitor.
-
-    It starts nothing, and contacts no camera.
-    """
-    try:
-        with Store(plant.store) if plant.store.exists() else nullcontext() as store:
-            camera_setups = _camera_setups(plant, store)
-    except StoreDamaged as error:
-        if not may_be_history(plant.store):
-            raise
-        _log.warning("%s", error.message)
-        camera_setups = _camera_setups(plant, None)
-    cameras = [camera_setup.info for camera_setup in camera_setups]
-    configured_links(plant, configured_tags(plant))
-    configured_outputs(plant, cameras)
-    plant.web.check()
-    return cameras
-
-
-def _camera_setups(plant: Plant, store: Store | None) -> list[CameraSetup]:
-    if any(camera.kind == "genicam" for camera in plant.camera):
-        require("harvesters", extra="genicam", purpose="A GenICam camera")
-    for name in former_cameras(plant, store) if store else ():
-        _log.warning(
-            "The history holds %s, which the plant file does not name. It can still be exported; "
-            "if it was renamed, `frothscope rename-camera` carries its history over.",
-            name,
-        )
-    return [arrange(plant, camera, Choices.load(store, camera)) for camera in plant.camera]
 
 
 class Monitor:
@@ -104,6 +73,7 @@ class Monitor:
         self._changing = threading.Lock()
         self._threads: list[threading.Thread] = []
         self._outputs: list[Output] = []
+        self._model_files = ModelFiles(plant)
 
     def __enter__(self) -> Self:
         plant = self.plant
@@ -121,7 +91,7 @@ class Monitor:
                     self._evidence,
                     [tag for tag in self._tags if tag.camera == camera_setup.camera.name],
                 )
-                for camera_setup in _camera_setups(plant, self._store)
+                for camera_setup in camera_setups(plant, self._store)
             }
             with suppress(StoreError):  # what the plant file has overruled must not come back
                 for state in self._states.values():
@@ -271,6 +241,14 @@ class Monitor:
         """Return the latest assays and labelled periods, newest first."""
         return find_labels(self._store, self.plant.named(camera).name, most=most)[::-1]
 
+    def search_labels(self, camera: str, **search: Unpack[LabelSearch]) -> LabelPage:
+        """Return one page of all assays and labelled periods, and which of them are outliers."""
+        return search_labels(self._store, self.plant.named(camera).name, **search)
+
+    def correction(self, camera: str, target: str, label_ids: Collection[int]) -> str:
+        """Say what some stored assays of a target do to its estimates, or why they do nothing."""
+        return self._state(camera).correction(target, label_ids)
+
     def remove_label(self, label_id: int) -> None:
         """Remove a mistaken assay or labelled period."""
         remove_label(self._store, label_id)
@@ -292,16 +270,20 @@ class Monitor:
 
     # Views and models
 
-    def set_view(self, camera: str, view: View) -> None:
+    def set_view(self, camera: str, view: View, *, stop_models: bool = False) -> None:
         """Measure in `view` from the next clip on, also after a restart.
 
-        It is refused if it does not fit the picture, or if a model or an alarm needs a quantity
-        that it would not give. The camera stays held to its size of picture, unless the view names
-        another, or all that is in pixels has been set anew.
+        It is refused if it does not fit the picture, or if an alarm needs a quantity that it would
+        not give. A model that does not fit it raises `UnfitModel`, or is stopped if `stop_models`.
+        The camera stays held to its size of picture, unless the view names another, or all that is
+        in pixels has been set anew.
         """
-        if photo := self._state(camera).photo():
-            view.box(photo.size_px)
-        self._rearrange(camera, lambda camera_setup: camera_setup.choices.with_view(view))
+        self._state(camera).check_view(view)
+        self._rearrange(camera, lambda old: old.choices.with_view(view), stop_models)
+
+    def models(self, camera: str) -> tuple[list[ModelFile], list[str]]:
+        """Return every model that the camera has, and why any file of them cannot be read."""
+        return self._model_files.of(self._state(camera).camera_setup)
 
     def record(self, camera: str, target: str) -> Record:
         """Return what validation found for the running model of a target."""
@@ -315,7 +297,7 @@ class Monitor:
         return self._retrainer.start(self._state(camera).camera_setup, target)
 
     def retraining(self, camera: str) -> Retraining | None:
-        """Return the camera's last retraining since the monitor started."""
+        """Return the camera's last retraining since the start, or one that a restart cut off."""
         return self._retrainer.last(self.plant.named(camera).name)
 
     def switch_model(self, camera: str, target: str, path: PathLike | None = None) -> None:
@@ -325,18 +307,23 @@ class Monitor:
         """
         file = self._retrainer.result(camera, target) if path is None else path
         self._rearrange(camera, lambda camera_setup: camera_setup.switched(target, file))
-        if path is None:
-            self._retrainer.note_switch(camera)
+        self._retrainer.note_switch(camera, Path(file).name)
+
+    def stop_model(self, camera: str, target: str) -> None:
+        """Make the estimates of `target` bad until the next switch, also after a restart."""
+        self._rearrange(camera, lambda camera_setup: camera_setup.stopped(target))
 
     def switch_back(self, camera: str, target: str) -> None:
         """Go back to the model before the last switch. Doing so again undoes it."""
         self._rearrange(camera, lambda camera_setup: camera_setup.switched_back(target))
 
-    def _rearrange(self, camera: str, change: Callable[[CameraSetup], Choices]) -> None:
+    def _rearrange(
+        self, camera: str, change: Callable[[CameraSetup], Choices], stop_unfit: bool = False
+    ) -> None:
         state = self._state(camera)
         with self._changing:
             old = state.camera_setup
-            new = arrange(self.plant, old.camera, change(old), recipe=old.setup.recipe)
+            new = old.changed(self.plant, change(old), may_stop=old.models if stop_unfit else ())
             new.choices.save(self._store, old.camera)
             state.rearrange(new)
         with suppress(StoreError):

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -119,6 +120,8 @@ class Target(_Value):
     model: str
     #: Whether `switch_back` has anything to go back to.
     can_switch_back: bool
+    #: A stopped model keeps its place in the outputs, and its estimates are bad.
+    is_stopped: bool = False
 
 
 class TagInfo(_Value):
@@ -228,6 +231,19 @@ class Label(_Value):
     import_id: int | None = None
 
 
+class LabelPage(_Value):
+    """Some of the assays and labelled periods that a search found, newest first."""
+
+    labels: list[Label]
+    #: How many it found, and how many of those are newer than this page's.
+    total: int
+    skipped: int
+    #: For each outlier on the page, by its id, the median of the assays around it.
+    usual: dict[int, float]
+    #: Every target of the camera's labels, found or not, with its count of outliers.
+    outliers: dict[str, int]
+
+
 class LabelImport(_Value):
     """One import of a sheet."""
 
@@ -276,6 +292,26 @@ class Alarm(_Value):
 
 
 @dataclass(frozen=True)
+class ModelFile:
+    """A model of one target that a camera runs, or could be given."""
+
+    target: str
+    path: Path
+    #: As its estimates name it: the file's name and the start of its SHA-256.
+    name: str
+    record: "Record"
+    state: Literal["running", "stopped", "spare"]
+    is_in_plant_file: bool
+    #: Whether it ran before the last switch.
+    is_previous: bool
+    #: When its file was written.
+    saved: datetime | None
+    #: Why it cannot be started, and why its estimates are or would be uncertain.
+    misfit: str = ""
+    doubt: str = ""
+
+
+@dataclass(frozen=True)
 class Retraining:
     """The last retraining of one camera."""
 
@@ -308,5 +344,7 @@ def to_ms(moment: datetime) -> int:
     return round(moment.timestamp() * 1000)
 
 
-def from_ms(time_ms: int) -> datetime:
-    return datetime.fromtimestamp(time_ms / 1000, UTC)
+def from_ms(time_ms: int, zone: tzinfo = UTC) -> datetime:
+    """The offset is fixed: within a zone, the two halves of a repeated hour compare equal."""
+    offset = datetime.fromtimestamp(time_ms / 1000, zone).utcoffset()
+    return datetime.fromtimestamp(time_ms / 1000, timezone(offset or timedelta()))

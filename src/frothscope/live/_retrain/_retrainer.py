@@ -5,6 +5,7 @@ import math
 import os
 import re
 import threading
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from importlib.util import find_spec
@@ -46,6 +47,7 @@ class _Order:
     clips: dict[int, Path]
     target: str
     running: Path | None
+    running_name: str
     output: Path
 
 
@@ -60,6 +62,12 @@ class Retrainer:
         self._last: dict[str, Retraining] = {}
 
     def __enter__(self) -> Self:
+        for camera in self._plant.camera:
+            with suppress(OSError):
+                mark = self._mark(camera.name)
+                started = datetime.fromtimestamp(mark.stat().st_mtime, UTC)
+                target, reason = mark.read_text("utf-8", "replace"), "A restart interrupted it."
+                self._last[camera.name] = Retraining(target, "failed", started, reason)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -81,6 +89,7 @@ class Retrainer:
             Evidence(self._plant).clips(camera),
             target,
             running.path if running else None,
+            running.name if running else "",
             self._plant.folder("models") / name,
         )
         with self._lock:
@@ -90,6 +99,9 @@ class Retrainer:
                 target, "running", now, running=running.sensor.record if running else None
             )
             self._last[camera] = started
+            with suppress(OSError):  # saving the model will meet the same fault, and tell it
+                order.output.parent.mkdir(exist_ok=True)
+                self._mark(camera).write_text(target, "utf-8")
             self._thread = threading.Thread(target=self._await, args=(order,), daemon=True)
             self._thread.start()
         return started
@@ -103,10 +115,14 @@ class Retrainer:
             raise InputError(f"There is no retrained model of {target!r:.60} to switch to.")
         return self._plant.folder("models") / last.model
 
-    def note_switch(self, camera: str) -> None:
+    def note_switch(self, camera: str, file_name: str) -> None:
         with self._lock:
-            if self._last[camera].state == "done":
-                self._last[camera] = replace(self._last[camera], state="switched")
+            if (last := self.last(camera)) and last.model == file_name:
+                self._last[camera] = replace(last, state="switched")
+
+    def _mark(self, camera: str) -> Path:
+        """Return the file that names the target for as long as a training is unfinished."""
+        return self._plant.folder("models") / f"{camera}.training"
 
     def _await(self, order: _Order) -> None:
         try:
@@ -114,7 +130,7 @@ class Retrainer:
                 answer = child.receive(math.inf, self._stopping)
         except (ChildLost, OSError) as how:
             answer = f"The training process {how}."
-        with self._lock:
+        with self._lock, suppress(OSError):
             last = self._last[order.layout.camera]
             self._last[order.layout.camera] = (
                 replace(last, state="failed", reason=answer)
@@ -127,6 +143,8 @@ class Retrainer:
                     running_on_history=answer[1],
                 )
             )
+            if not (self._stopping.is_set() and isinstance(answer, str)):
+                self._mark(order.layout.camera).unlink()
 
 
 def _retrain(pipe: Connection, order: _Order) -> None:
@@ -164,11 +182,18 @@ def _records(order: _Order) -> tuple[Record, Record | None]:
             "No assay or label has an evidence clip, or readings that were measured as they are "
             "now, so a new model could not be scored. Enter some new ones first."
         )
+    rival = None
+    if running:
+        alone = running.model_copy(update={"sensors": (_sensor(running, target),), "rule": rule})
+        rival = _scored_alike(alone, model, readings, sheet, spans)
+    if rival:  # in the file, so that the comparison lasts as long as the model
+        rivals = sensor.record.rivals | {order.running_name: rival.validation}
+        record = sensor.record.model_copy(update={"rivals": rivals})
+        model = model.model_copy(
+            update={"sensors": (sensor.model_copy(update={"record": record}),)}
+        )
     model.save(order.output)
-    if running is None:
-        return model.record, None
-    alone = running.model_copy(update={"sensors": (_sensor(running, target),), "rule": rule})
-    return model.record, _scored_alike(alone, model, readings, sheet, spans)
+    return model.record, rival
 
 
 def _sensor(model: Model, target: str) -> Sensor:

@@ -22,7 +22,9 @@ from frothscope.live.history._labels import (
     LabelEntry,
     add_labels,
     find_labels,
+    label_of,
     labels_revision,
+    labels_table,
     remove_label,
 )
 from frothscope.live.history._readings import (
@@ -38,7 +40,7 @@ from frothscope.live.history._readings import (
     timestamp_text,
 )
 from frothscope.live.history._retention import Retention
-from frothscope.live.history._size import keep_size, known_size
+from frothscope.live.history._size import keep_size, known_size, last_size
 from frothscope.live.history._store import Store, StoreDamaged, StoreError
 from frothscope.live.history._tags import numbers_table, stored_advice, stored_span_ms
 from frothscope.live.history._trend import trend
@@ -83,9 +85,12 @@ __all__ = [
     "insert",
     "keep_size",
     "known_size",
+    "label_of",
     "label_sheet",
     "labels_revision",
+    "labels_table",
     "last_alarm_id",
+    "last_size",
     "layouts",
     "may_be_history",
     "numbers_table",

@@ -62,7 +62,8 @@ def _settle_doubles(db: sqlite3.Connection, old: str, new: str) -> None:
         raise InputError(f"{old} and {new} have readings of the same moment: they are two cameras.")
     db.execute(
         "DELETE FROM choices WHERE camera = :new AND json_extract(content, '$.choices.view') "
-        "IS NULL AND json_extract(content, '$.choices.models') = '{}'",
+        "IS NULL AND json_extract(content, '$.choices.models') = '{}' "
+        "AND json_extract(content, '$.choices.stopped[0]') IS NULL",
         names,
     )
     db.execute(

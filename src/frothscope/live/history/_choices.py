@@ -21,12 +21,18 @@ class Choices(BaseModel):
     view: View | None = None
     #: Per target, the running model and the one before it. None is the plant file's, or none.
     models: dict[str, tuple[Path | None, Path | None]] = {}
+    #: The targets whose model gives no estimates.
+    stopped: tuple[str, ...] = ()
 
     def with_view(self, view: View) -> Self:
         return self.model_copy(update={"view": view})
 
     def with_models(self, target: str, running: Path | None, before: Path | None) -> Self:
         return self.model_copy(update={"models": self.models | {target: (running, before)}})
+
+    def with_stopped(self, target: str, is_stopped: bool = True) -> Self:
+        others = tuple(name for name in self.stopped if name != target)
+        return self.model_copy(update={"stopped": others + (target,) * is_stopped})
 
     @classmethod
     def load(cls, store: Store | None, camera: CameraSettings) -> "Choices":
@@ -36,10 +42,10 @@ class Choices(BaseModel):
             return cls()
         saved = _Saved.model_validate_json(rows[0][0])
         view = saved.choices.view if saved.over_view == camera.view else None
-        models = saved.choices.models if saved.over_models == _names(camera) else {}
+        kept = saved.choices if saved.over_models == _names(camera) else cls()
         folder = store.path.parent if store else Path()
-        choices = cls(view=view, models=_moved(models, folder))
-        if view or models:
+        choices = cls(view=view, models=_moved(kept.models, folder), stopped=kept.stopped)
+        if choices != cls():
             _log.info("%s keeps the view or models that were set in the app.", camera.name)
         return choices
 

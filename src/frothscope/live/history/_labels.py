@@ -6,9 +6,11 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from itertools import takewhile
 from typing import Any
+
+import pandas as pd
 
 from frothscope.core import InputError
 from frothscope.labels import JoinRule
@@ -99,7 +101,7 @@ def write_labels(
                 else:
                     others.append(stored)
             if own := next((stored for stored in others if stored.id in own_ids), None):
-                raise InputError(f"The period overlaps the one labelled {_told(own)}.")
+                raise InputError(f"The period overlaps the one labelled {_told(own, first)}.")
         if others and lacking and (replace is None or (first.end and not replace)):
             conflicts.append(_conflict(lacking[0], others))
             continue
@@ -109,7 +111,7 @@ def write_labels(
         for one in lacking:
             times_ms = to_ms(one.start), one.end and to_ms(one.end), now_ms
             row = (one.camera, one.target, one.value, *times_ms, by[:_LONGEST_TEXT], import_id)
-            written.new.append(_label((db.execute(_INSERT, row).lastrowid, *row)))
+            written.new.append(label_of((db.execute(_INSERT, row).lastrowid, *row)))
             own_ids.add(written.new[-1].id)
     if conflicts:
         more = f" {len(conflicts) - 1} more differ from what is stored." if conflicts[1:] else ""
@@ -121,7 +123,7 @@ def restore_labels(db: sqlite3.Connection, import_id: int) -> None:
     """Bring back what an import replaced, but for periods whose place has been taken since."""
     query = "SELECT * FROM replaced_labels WHERE replaced_by = ?"
     for row in db.execute(query, [import_id]).fetchall():
-        if not ((label := _label(row)).end and _meeting(db, label)):
+        if not ((label := label_of(row)).end and _meeting(db, label)):
             db.execute(_INSERT, row[1:])
     db.execute("DELETE FROM replaced_labels WHERE replaced_by = ?", [import_id])
 
@@ -154,9 +156,10 @@ def _checked(entry: LabelEntry) -> LabelEntry:
     if fold(target) in _SHEET_COLUMNS:
         raise InputError(f"A target cannot be called {target}.")
     if max(start_ms, end_ms or 0) > time.time() * 1000 + _AHEAD_MS:
-        raise InputError(f"{entry.end or entry.start} is in the future. Check the time and zone.")
+        latest = max(entry.start, entry.end or entry.start)
+        raise InputError(f"{_when(latest)} is in the future. Check the time and zone.")
     if start_ms < _YEAR_2000_MS:
-        raise InputError(f"{entry.start} is too long ago. Check the year.")
+        raise InputError(f"{_when(entry.start)} is too long ago. Check the year.")
     value: float | str
     if end_ms is None:
         if isinstance(entry.value, str) or not math.isfinite(entry.value):
@@ -168,8 +171,9 @@ def _checked(entry: LabelEntry) -> LabelEntry:
         value = _text(str(entry.value), "label")
         if end_ms <= start_ms:
             raise InputError("The period must end after it starts.")
+    start = from_ms(start_ms, entry.start.tzinfo or UTC)  # messages speak in the user's zone
     end = None if end_ms is None else from_ms(end_ms)
-    return LabelEntry(entry.camera, target, value, from_ms(start_ms), end, entry.place)
+    return LabelEntry(entry.camera, target, value, start, end, entry.place)
 
 
 def _meeting(db: sqlite3.Connection, entry: LabelEntry | Label) -> list[Label]:
@@ -177,15 +181,17 @@ def _meeting(db: sqlite3.Connection, entry: LabelEntry | Label) -> list[Label]:
     own = "SELECT * FROM labels WHERE camera = ?1 AND target = ?2"
     key = (entry.camera, entry.target)
     first = db.execute(f"{own} LIMIT 1", key).fetchone()
-    if first and (_label(first).end is None) != (entry.end is None):
+    if first and (label_of(first).end is None) != (entry.end is None):
         raise InputError(f"{entry.target} already holds {'numbers' if entry.end else 'classes'}.")
     if entry.end is None:
         rows = db.execute(f"{own} AND start_ms = ?3", (*key, to_ms(entry.start)))
-        return list(map(_label, rows))
+        return list(map(label_of, rows))
     # Periods never overlap, so that their ends are in the order of their starts.
     rows = db.execute(f"{own} AND start_ms < ?3 ORDER BY start_ms DESC", (*key, to_ms(entry.end)))
     with closing(rows):
-        return list(takewhile(lambda one: (one.end or one.start) > entry.start, map(_label, rows)))
+        return list(
+            takewhile(lambda one: (one.end or one.start) > entry.start, map(label_of, rows))
+        )
 
 
 def _is_same(entry: LabelEntry, stored: Label) -> bool:
@@ -195,7 +201,8 @@ def _is_same(entry: LabelEntry, stored: Label) -> bool:
 def _conflict(entry: LabelEntry, others: list[Label]) -> str:
     place = f"{entry.place}: " if entry.place else ""
     if entry.end:
-        told = " and ".join(map(_told, others[:3])) + " and more" * (len(others) > 3)
+        told = " and ".join(_told(other, entry) for other in others[:3])
+        told += " and more" * (len(others) > 3)
         return f"{place}The period overlaps {told}. Replace that whole, or change the times."
     values = " and ".join(f"{other.value:g}" for other in others)
     return (
@@ -204,8 +211,12 @@ def _conflict(entry: LabelEntry, others: list[Label]) -> str:
     )
 
 
-def _told(period: Label) -> str:
-    return f"{period.value!r} from {period.start.isoformat(timespec='minutes')}"
+def _told(period: Label, entry: LabelEntry) -> str:
+    return f"{period.value!r} from {_when(period.start.astimezone(entry.start.tzinfo))}"
+
+
+def _when(moment: datetime) -> str:
+    return f"{moment:%Y-%m-%d %H:%M} (UTC{moment.isoformat()[-6:]})"
 
 
 def _set_aside(db: sqlite3.Connection, label_id: int, import_id: int | None) -> None:
@@ -238,7 +249,24 @@ def find_labels(
         "ORDER BY start_ms DESC, id DESC LIMIT ?5",
         (camera, target, start_ms, end_ms, max(most, 0)),
     )
-    return [_label(row) for row in reversed(rows)]
+    return [label_of(row) for row in reversed(rows)]
+
+
+def labels_table(store: Store, camera: str) -> pd.DataFrame:
+    """Return all of a camera's labels, oldest first. `label_of` takes one of its rows."""
+    rows = store.rows("SELECT * FROM labels WHERE camera = ? ORDER BY start_ms, id", [camera])
+    columns = [
+        "id",
+        "camera",
+        "target",
+        "value",
+        "start_ms",
+        "end_ms",
+        "entered_ms",
+        "by",
+        "import",
+    ]
+    return pd.DataFrame(rows, columns=columns, dtype=object)
 
 
 def label_spans_ms(store: Store, camera: str, since_ms: int) -> list[tuple[int, int | None]]:
@@ -262,7 +290,7 @@ def remove_label(store: Store, label_id: int) -> None:
             raise InputError(f"There is no assay or label {label_id}.")
 
 
-def _label(row: Sequence[Any]) -> Label:
+def label_of(row: Sequence[Any]) -> Label:
     number, camera, target, value, start_ms, end_ms, entered_ms, by, import_id = row
     return Label(
         id=number,

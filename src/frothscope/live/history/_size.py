@@ -4,9 +4,11 @@ A camera that is set to another resolution, or replaced, would go on giving plau
 speeds, all wrong by one factor. So the first size seen through a view is kept in the store.
 """
 
+import time
 from contextlib import suppress
 
 from frothscope.core import View
+from frothscope.live.history._readings import layouts, reading_before
 from frothscope.live.history._store import BRIEF_S, Store, StoreError
 
 
@@ -21,6 +23,15 @@ def known_size(store: Store, camera: str, view: View) -> tuple[int, int] | None:
     ]
     kept = [old == new for old, new in pairs if old or new]
     return rows[0][1:] if any(kept) or not kept else None
+
+
+def last_size(store: Store, camera: str) -> tuple[int, int] | None:
+    """Return the size of the last picture that was measured, in whatever view."""
+    with store.reading() as db:
+        row = reading_before(db, camera, time.time() * 1000)
+        size_px = row and layouts(db)[row[1]].provenance.setup.size_px
+        query = "SELECT width, height FROM sizes WHERE camera = ?"
+        return size_px or db.execute(query, [camera]).fetchone()
 
 
 def keep_size(store: Store, camera: str, view: View, size_px: tuple[int, int]) -> None:

@@ -12,6 +12,7 @@ from frothscope.live import (
     Health,
     Label,
     LabelImport,
+    LabelPage,
     Latest,
     Monitor,
     Trend,
@@ -45,6 +46,8 @@ class CellState(BaseModel):
 
 class Screen(BaseModel):
     now: datetime
+    #: The plant file's.
+    time_zone: str | None
     cells: list[CellState]
     alarms: list[Alarm]
 
@@ -61,7 +64,8 @@ def screen(monitor: Running, photos: Annotated[list[str] | None, Query()] = None
         )
         for name, info in monitor.cameras().items()
     ]
-    return Screen(now=datetime.now(UTC), cells=cells, alarms=monitor.alarms())
+    zone = monitor.plant.time_zone
+    return Screen(now=datetime.now(UTC), time_zone=zone, cells=cells, alarms=monitor.alarms())
 
 
 def _photo_facts(monitor: Monitor, camera: str) -> PhotoFacts | None:
@@ -108,6 +112,22 @@ def trend(
 def labels(monitor: Running, camera: CameraSettings, most: _Most = 100) -> list[Label]:
     """The latest assays and labelled periods."""
     return monitor.labels(camera, most=most)
+
+
+@routes.get("/cameras/{name}/labels/search")
+def search_labels(
+    monitor: Running,
+    camera: CameraSettings,
+    text: Annotated[str, Query(max_length=200)] = "",
+    zone: str = "UTC",
+    only_outliers: bool = False,
+    skip: Annotated[int, Query(ge=0)] = 0,
+    most: _Most = 50,
+) -> LabelPage:
+    """One page of all assays and labelled periods, newest first, with the outliers among them."""
+    return monitor.search_labels(
+        camera, text=text, time_zone=zone, only_outliers=only_outliers, skip=skip, most=most
+    )
 
 
 def _shift(

@@ -10,7 +10,14 @@ import numpy as np
 import pandas as pd
 
 from frothscope.core import InputError, PathLike
-from frothscope.labels import JoinRule, dated_columns, is_bookkeeping, one_spelling, row_times
+from frothscope.labels import (
+    JoinRule,
+    dated_columns,
+    is_bookkeeping,
+    one_spelling,
+    row_times,
+    zone_of,
+)
 from frothscope.live._config import Plant
 from frothscope.live._values import from_ms
 from frothscope.live.history._labels import LabelEntry
@@ -44,6 +51,8 @@ class ImportOptions(SheetOptions, total=False):
     point: str | None
     #: The columns to store. By default, all that hold assays or labels.
     target: Sequence[str] | None
+    #: Of times that state none. By default, the plant's.
+    time_zone: str | None
 
 
 @dataclass(frozen=True)
@@ -67,13 +76,12 @@ def read_labels(
         options.pop("point", None),
     )
     chosen = options.pop("target", None) or ()
+    zone = options.pop("time_zone", None) or plant.time_zone
     table = read_table(source, wanted=[*filter(None, [time]), *chosen], **options)  # type: ignore[misc]
     cameras = _cameras(plant, table, camera)
     is_periods = table.has("start") and table.has("end") and not time
     dated = ["start", "end"] if is_periods else [time or _time_column(table)]
-    moments, parts = zip(
-        *(_moments(table, c, plant.time_zone, is_periods) for c in dated), strict=True
-    )
+    moments, parts = zip(*(_moments(table, c, zone, is_periods) for c in dated), strict=True)
     used = {fold(name) for columns in parts for name in columns}
     others = [c for c in table.columns if fold(c) not in {"camera", *used, *map(fold, dated)}]
 
@@ -149,7 +157,8 @@ def _moments(
             f"The column {column} of {table.name} has dates alone, and an assay speaks for the "
             "froth of one moment. Add a column with each sample's time of day."
         )
-    moments = [from_ms(round(s * 1000)) if np.isfinite(s) else None for s in times.seconds]
+    local = zone_of(zone or "UTC")
+    moments = [from_ms(round(s * 1000), local) if np.isfinite(s) else None for s in times.seconds]
     return moments, times.columns
 
 

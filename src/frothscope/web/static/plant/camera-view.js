@@ -1,18 +1,51 @@
 // Page: set a camera's view.
-import { put } from "../shared/api.js";
-import { h } from "../shared/dom.js";
-import { confirm, form, submit } from "../shared/forms.js";
-import { notice, panel } from "../shared/parts.js";
+import { request, url } from "../shared/api.js";
+import { fill, h } from "../shared/dom.js";
+import { button, confirm, form, submit, values } from "../shared/forms.js";
+import { notice, panel, row } from "../shared/parts.js";
 import { viewEditor } from "../shared/view-editor.js";
 import { forOperators, viewerNotice } from "./cell-page.js";
+import { draft } from "./drafts.js";
 import { photoUrl } from "./readouts.js";
-import { cellNamed, follow, isOperator, refresh, wantPhotos } from "./state.js";
+import { cellNamed, follow, isOperator, refresh, wantPhotos, whenChanged } from "./state.js";
+
+const OVERTAKEN = "The view was changed elsewhere while you drew. Saving replaces that change.";
+
+// The monitor adds the picture's size to a view by itself.
+const textOf = ({ size_px, ...view }) => JSON.stringify(view);
 
 export function showCameraView(name, signal) {
   wantPhotos(name, signal);
   const editor = viewEditor();
   const waiting = notice("There is no picture to draw on yet. The fields can still be filled in.");
-  editor.load(cellNamed(name).info.view);
+  const [kept, differs] = [draft(`view ${name}`), h("div.stack")];
+  const inUse = () => cellNamed(name).info.view;
+  const typed = () => JSON.stringify(values(editor.settings));
+  // The view that the drawing started from: as the server gave it, and as the fields hold it.
+  let base, untouched;
+
+  function startFrom(view) {
+    editor.load(view);
+    [base, untouched] = [textOf(view), typed()];
+    fill(differs);
+  }
+
+  const tell = (text) => fill(differs, notice(text, "uncertain"), row(button("Show the view in use", () => startFrom(inUse()))));
+  const keep = () => (typed() === untouched ? kept.forget() : editor.save((view) => kept.write({ base, view })).catch(kept.forget));
+  startFrom(inUse());
+  if (kept.read()) {
+    editor.load(kept.read().view);
+    base = kept.read().base;
+    tell("These changes are not saved yet.");
+  }
+  addEventListener("pagehide", keep, { signal });
+  signal.addEventListener("abort", keep);
+  const noteChange = whenChanged((text) => {
+    if (text === base) return;
+    if (typed() === untouched) startFrom(inUse());
+    else tell(OVERTAKEN);
+  });
+  follow(() => noteChange(textOf(inUse())), signal);
   editor.canvas.inert = !isOperator();
   // The first picture stays, since one that moves is hard to draw on.
   follow(() => {
@@ -24,16 +57,25 @@ export function showCameraView(name, signal) {
 
   async function send(view) {
     const question = `Measure ${name} in this view from now on? Its values, and the estimates that the control system gets, may step.`;
-    if (!(await confirm(question, "Use this view"))) return null;
-    await put(`cameras/${name}/view`, view);
+    if (!(await confirm(textOf(inUse()) === base ? question : `${OVERTAKEN} ${question}`, "Use this view"))) return null;
+    const put = (stop_models) => request("PUT", url(`cameras/${name}/view`, { stop_models }), view);
+    const saved = await put().catch(async (error) => {
+      if (!error.parameters?.includes("stop_models")) throw error;
+      const remedy = "Stop each model that does not fit this view? It gives no estimates until you retrain it on the Models page.";
+      return (await confirm(`${error.message} ${remedy}`, "Stop and use this view")) && put(true);
+    });
+    if (!saved) return null;
+    [base, untouched] = [textOf(saved.view), typed()];
+    fill(differs);
     await refresh();
-    return "Saved. It applies from the next reading.";
+    const stopped = Object.keys(saved.targets).filter((target) => saved.targets[target].is_stopped);
+    return ["Saved. It applies from the next reading.", ...stopped.map((target) => `The model of ${target} is stopped.`)].join(" ");
   }
 
   return [
     viewerNotice(),
     h("div.split.reverse", null,
       panel(null, waiting, editor.canvas),
-      panel(null, forOperators(form(() => editor.save(send), editor.settings, submit("Save view"))))),
+      panel(null, forOperators(differs, form(() => editor.save(send), editor.settings, submit("Save view"))))),
   ];
 }

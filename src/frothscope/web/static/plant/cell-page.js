@@ -1,7 +1,8 @@
 // The heading and tabs that one cell's pages share.
 import { fill, h } from "../shared/dom.js";
+import { button } from "../shared/forms.js";
 import { empty, link, notice, row } from "../shared/parts.js";
-import { pageLink } from "../shared/shell.js";
+import { failure, pageLink } from "../shared/shell.js";
 import { activeAlarms, alarmBadge, readingTime, statusBadge } from "./readouts.js";
 import { cellNamed, follow, isOperator } from "./state.js";
 
@@ -26,6 +27,21 @@ export const cellPage = (tab, show) => ({
 });
 
 export const viewerNotice = () => !isOperator() && notice("Only an operator can make changes. Log in as one or, if there are no logins, open the link that “frothscope serve” printed.");
+
+/** A button that is off for a viewer, and does nothing while `act` runs. A failure is shown in `fault`. */
+export function operatorButton(text, act, fault, { disabled, ...attributes } = {}) {
+  return button(text, async ({ currentTarget: pressed }) => {
+    if (pressed.ariaBusy) return;
+    pressed.ariaBusy = "true";
+    fill(fault);
+    try {
+      await act();
+    } catch (error) {
+      fill(fault, failure(error)).scrollIntoView({ block: "nearest" });
+    }
+    pressed.ariaBusy = null;
+  }, { ...attributes, disabled: disabled || !isOperator() });
+}
 
 /** Controls that a viewer sees, but cannot use. */
 export const forOperators = (...children) => h("fieldset.stack", { disabled: !isOperator() }, children);

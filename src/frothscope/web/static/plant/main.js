@@ -2,6 +2,7 @@
 import { get, post, repeat, request, url } from "../shared/api.js";
 import { fill, h } from "../shared/dom.js";
 import { button, field, form, input, submit } from "../shared/forms.js";
+import { notice } from "../shared/parts.js";
 import { clock } from "../shared/quantities.js";
 import { route, showOffline } from "../shared/shell.js";
 import { alarmLine, showAlarms } from "./alarms.js";
@@ -25,13 +26,36 @@ function showLogin() {
   document.querySelector("input").focus();
 }
 
+async function logOut(outcome) {
+  try {
+    await request("DELETE", url("session"));
+    sessionStorage.clear();
+    location.reload();
+  } catch (error) {
+    fill(outcome, notice(`You are still logged in. ${error.message} Log out again before you leave.`, "bad"));
+  }
+}
+
+// A click may change the page, and then a double click's second half would press whatever came in its place.
+function ignoreStrayClicks() {
+  const controlAt = ({ target }) => target.closest("button, a, summary, label");
+  let pressed = null;
+  document.addEventListener("click", (event) => {
+    if (event.detail < 2) pressed = controlAt(event);
+    else if (controlAt(event) !== pressed) {
+      event.preventDefault();
+      event.stopPropagation();
+    }
+  }, { capture: true });
+}
+
 async function start({ name, role }) {
   await connect(role);
   const time = h("span");
-  const logOut = () => request("DELETE", url("session")).then(() => location.reload());
+  const stillIn = h("div");
   follow(() => fill(time, `Updated ${clock(state.heardAt)}`));
-  fill(document.querySelector("#aside"), time, name && [h("span", null, `${name} (${role})`), button("Log out", logOut)]);
-  document.querySelector(".top").append(alarmLine());
+  fill(document.querySelector("#aside"), time, name && [h("span", null, `${name} (${role})`), button("Log out", () => logOut(stillIn))]);
+  document.querySelector(".top").append(stillIn, alarmLine());
   await route({
     cells: { title: "Cells", show: showOverview },
     cell: cellPage("cell", showLive),
@@ -44,6 +68,7 @@ async function start({ name, role }) {
   });
 }
 
+ignoreStrayClicks();
 const reached = new AbortController();
 repeat(async () => {
   const visitor = await get("session").catch(() => null);

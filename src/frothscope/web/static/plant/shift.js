@@ -1,17 +1,14 @@
 // Page: the shift report. Its times stand in the address, so it can be reloaded or passed on.
 import { get, url } from "../shared/api.js";
 import { fill, h } from "../shared/dom.js";
-import { field, form, input, submit } from "../shared/forms.js";
+import { field, form, submit } from "../shared/forms.js";
 import { downloadLink, heading, panel } from "../shared/parts.js";
-import { dateTime } from "../shared/quantities.js";
 import { reportSection } from "../shared/report.js";
 import { failure, pageLink, reload } from "../shared/shell.js";
 import { now } from "./state.js";
+import { ZONE, timeInput } from "./times.js";
 
 const USUAL_MS = 12 * 3600 * 1000;
-const ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
-
-const timeInput = (name, moment) => input(name, { type: "datetime-local", required: true, value: dateTime(moment).slice(0, 16) });
 
 export function showShift({ argument, signal }) {
   const asked = argument.split(",").map((text) => new Date(text).getTime());

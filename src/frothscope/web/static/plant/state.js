@@ -9,7 +9,7 @@ let photos = null;
 let clockOffsetMs = 0;
 
 /** `cells` and `alarms` as the server last gave them, `isOffline`, and the visitor's `role`. */
-export const state = { cells: [], alarms: [], isOffline: false, role: null, heardAt: null };
+export const state = { cells: [], alarms: [], isOffline: false, role: null, heardAt: null, plantZone: null };
 
 /** The server's time, since a tablet's own clock may be wrong. */
 export const now = () => Date.now() + clockOffsetMs;
@@ -53,7 +53,7 @@ export const refresh = newestOnly(async () => {
     // The monitor has restarted with another plant file.
     if (state.heardAt && names(screen) !== names(state)) return location.reload();
     clockOffsetMs = new Date(screen.now) - Date.now();
-    Object.assign(state, { cells: screen.cells, alarms: screen.alarms, isOffline: false, heardAt: now() });
+    Object.assign(state, { cells: screen.cells, alarms: screen.alarms, plantZone: screen.time_zone, isOffline: false, heardAt: now() });
     showOffline(null);
   } catch (error) {
     if (error.status === 401) location.reload();

@@ -1,5 +1,5 @@
 // One cell's history, from an hour to a year.
-import { newestOnly, repeat, request, url } from "../shared/api.js";
+import { get, newestOnly, repeat } from "../shared/api.js";
 import { chart } from "../shared/charts.js";
 import { fill, h } from "../shared/dom.js";
 import { choices, select } from "../shared/forms.js";
@@ -55,10 +55,10 @@ export function trends({ name, quantities, targets, tags, advice }, signal) {
     const endS = now() / 1000;
     const range = [endS - spanS, endS];
     const [start, end] = range.map((time) => new Date(1000 * time).toISOString());
-    const series = new URLSearchParams([...new Set(all.flatMap(({ names }) => names()))].map((each) => ["series", each]));
+    const series = [...new Set(all.flatMap(({ names }) => names()))];
     const choice = `${spanS} ${series}`;
     try {
-      const trend = await request("GET", `${url(`cameras/${name}/trend`, { start, end, points: POINTS })}&${series}`);
+      const trend = await get(`cameras/${name}/trend`, { start, end, points: POINTS, series });
       if (isOutdated() || signal.aborted) return;
       for (const { plot, shape } of all) {
         const { data, series: lines, yScale = {}, ...options } = shape(trend);

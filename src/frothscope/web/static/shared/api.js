@@ -9,8 +9,9 @@ export class ApiError extends Error {
   }
 }
 
+/** A key is left out for null, and repeated for an array. */
 export function url(path, query = {}) {
-  const given = Object.entries(query).filter(([, value]) => value != null);
+  const given = Object.entries(query).flatMap(([key, values]) => [values ?? []].flat().map((value) => [key, value]));
   return `/api/${path}${given.length ? `?${new URLSearchParams(given)}` : ""}`;
 }
 

@@ -1,0 +1,16 @@
+// Times as they are entered: in the browser's zone.
+import { input } from "../shared/forms.js";
+import { dateTime } from "../shared/quantities.js";
+
+export const ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+export const minute = (moment) => dateTime(moment).slice(0, 16);
+
+export const timeInput = (name, moment) => input(name, { type: "datetime-local", required: true, value: moment && minute(moment) });
+
+/** A time field's value with its offset from UTC, in which the server's refusals then speak. */
+export function zoned(local) {
+  const minutes = -new Date(local).getTimezoneOffset();
+  const offset = new Date(60000 * Math.abs(minutes)).toISOString().slice(11, 16);
+  return `${local}${minutes < 0 ? "-" : "+"}${offset}`;
+}
