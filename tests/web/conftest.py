@@ -124,6 +124,19 @@ class Visit:
     def confirm(self, name):
         self.page.get_by_role("dialog").get_by_role("button", name=name, exact=True).click()
 
+    def drag(self, start, end):
+        """Drag between two points, given in the frame's own pixels."""
+        to_screen = """(svg, [x, y]) => {
+            const point = new DOMPoint(x, y).matrixTransform(svg.getScreenCTM());
+            return [point.x, point.y];
+        }"""
+        marks = self.page.locator(".stage svg")
+        marks.scroll_into_view_if_needed()
+        self.page.mouse.move(*marks.evaluate(to_screen, start))
+        self.page.mouse.down()
+        self.page.mouse.move(*marks.evaluate(to_screen, end))
+        self.page.mouse.up()
+
     def sees(self, text):
         from playwright.sync_api import expect
 

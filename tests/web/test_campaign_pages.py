@@ -36,7 +36,9 @@ def test_the_advice_and_its_question_outlast_the_server(tests_folder, host, visi
     dose = frothscope.advise(tests_folder / "assays.csv", **question).best["Frother, µL"]
     user.sees(f"Use Frother, µL = {dose:g}.")
     user.field("Limit").fill("8,4")
-    until(lambda: first.get("/api/kept/doses").json()["limits"][0]["value"] == "8,4")
+    until(
+        lambda: first.get("/api/folder").json()["choices"]["doses"]["limits"][0]["value"] == "8,4"
+    )
 
     again = visit(host(workbench_app(tests_folder)))
     again.follow("Doses")

@@ -97,6 +97,8 @@ def test_its_readings_are_the_library_s_on_disk_on_screen_and_in_excel(
     assert [shown["values"][c] for c in columns] == pytest.approx(
         expected[columns].iloc[0].tolist()
     )
+    looks = [{"recording": "test4.mp4", "view": view, "frame": frame} for frame in (1, 2, 0)]
+    assert [bench.post("/api/reading", json=look).json() for look in looks][-1] == shown
     assert sum(shown["sizes"]["area_pct"]) == pytest.approx(100)
     assert shown["arrows"] == [pytest.approx([95, 72, 20, 40], abs=2)]
 

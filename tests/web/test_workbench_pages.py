@@ -9,20 +9,6 @@ from frothscope.models import METHODS
 from frothscope.simulate import CONDITIONS
 
 
-def drag_on_picture(page, start, end):
-    """Drag between two points, given in the frame's own pixels."""
-    to_screen = """(svg, [x, y]) => {
-        const point = new DOMPoint(x, y).matrixTransform(svg.getScreenCTM());
-        return [point.x, point.y];
-    }"""
-    marks = page.locator(".stage svg")
-    marks.scroll_into_view_if_needed()
-    page.mouse.move(*marks.evaluate(to_screen, start))
-    page.mouse.down()
-    page.mouse.move(*marks.evaluate(to_screen, end))
-    page.mouse.up()
-
-
 def test_from_videos_and_a_sheet_to_a_prediction(bench, bench_folder, visit, tmp_path):
     new_video = (bench_folder / "test6.mp4").rename(tmp_path / "today.mp4")
     user = visit(bench, viewport={"width": 1400, "height": 900})
@@ -39,11 +25,11 @@ def test_from_videos_and_a_sheet_to_a_prediction(bench, bench_folder, visit, tmp
     user.field("Left (px)").fill("500")
     page.keyboard.press("Enter")
     user.sees("The view reaches outside the picture, which is 192 \u00d7 144 px.")
-    drag_on_picture(page, [8, 6], [184, 138])
+    user.drag([8, 6], [184, 138])
     user.button("Lip arrow").click()
-    drag_on_picture(page, [90, 40], [90, 100])
+    user.drag([90, 40], [90, 100])
     user.button("Ruler").click()
-    drag_on_picture(page, [40, 70], [140, 70])
+    user.drag([40, 70], [140, 70])
     user.field("Ruler length (mm)").fill("50")
     page.keyboard.press("Enter")
     user.sees("Saved view.toml.")
@@ -82,7 +68,7 @@ def test_from_videos_and_a_sheet_to_a_prediction(bench, bench_folder, visit, tmp
     assert user.faults == []
 
 
-def test_conditions_are_saved_as_text_and_replaced_only_when_agreed(
+def test_conditions_are_saved_as_text_and_can_be_corrected(
     bench, bench_folder, make_readings, visit
 ):
     markup = "<img src=x onerror=alert(1)>"
@@ -104,7 +90,6 @@ def test_conditions_are_saved_as_text_and_replaced_only_when_agreed(
     assert user.offered("test1.mp4") == [markup, *CONDITIONS]
     user.field("test1.mp4").fill("coarse")
     user.button("Save labels").tap()
-    user.confirm("Replace")
     user.sees("2 of 2 videos have a label")
     assert pd.read_csv(bench_folder / "conditions.csv")["condition"].tolist() == [markup, "coarse"]
-    assert all(re.search(r"\b409\b", fault) for fault in user.faults)
+    assert user.faults == []

@@ -8,6 +8,7 @@ from frothscope.reports._report import Report, make_report, report
 from frothscope.reports._response_page import response_page
 from frothscope.reports._shift_page import ShiftCell, ShiftNumber, ShiftSetting, shift_page
 from frothscope.reports._summary import basis, score_table, summary, verdict
+from frothscope.reports._words import origin
 
 __all__ = [
     "PageSection",
@@ -21,6 +22,7 @@ __all__ = [
     "headline_values",
     "make_report",
     "model_sections",
+    "origin",
     "outline_figures",
     "page",
     "report",

@@ -45,10 +45,10 @@ def _shared_start(names: Sequence[str]) -> str:
 
 
 def digits(value: float, count: int = 3) -> str:
-    """Return a number to `count` significant digits, without an exponent; a dash for none."""
+    """Return a number to `count` significant digits, a count as it is, a dash for none."""
     if not math.isfinite(value):
         return "-"
-    decimals = count - 1 - math.floor(math.log10(abs(value))) if value else 0
+    decimals = count - 1 - math.floor(math.log10(abs(value))) if value % 1 else 0
     return f"{value:z.{min(max(decimals, 0), 9)}f}"
 
 

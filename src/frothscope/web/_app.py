@@ -27,6 +27,21 @@ _MEDIA_TYPES = {
     ".svg": "image/svg+xml",
     ".html": "text/html",
 }
+#: The validator's commonest faults, in a user's words.
+_FAULTS = {
+    "missing": "is missing",
+    "extra_forbidden": "is not known here",
+    "greater_than": "must be above {gt}",
+    "greater_than_equal": "must be at least {ge}",
+    "less_than": "must be below {lt}",
+    "less_than_equal": "must be at most {le}",
+    "literal_error": "must be {expected}",
+    "string_too_long": "may have {max_length} characters at most",
+    "string_type": "must be text",
+    **dict.fromkeys(("too_short", "string_too_short"), "must not be empty"),
+    **dict.fromkeys(("float_type", "float_parsing", "finite_number"), "must be a number"),
+    **dict.fromkeys(("int_type", "int_parsing", "int_from_float"), "must be a whole number"),
+}
 STATIC = Path(__file__).parent / "static"
 
 
@@ -82,8 +97,12 @@ def new_app(
     @app.exception_handler(RequestValidationError)
     def malformed(_: Request, error: RequestValidationError) -> Json:
         fault = error.errors()[0]  # without its input, which may be a password
-        place = ".".join(map(str, fault["loc"][1:])) or "request"
-        return Json({"detail": f"{place}: {fault['msg'].removeprefix('Value error, ')}"}, 422)
+        names = [part for part in fault["loc"][1:] if isinstance(part, str)]
+        subject = f"The value of {'.'.join(names)!r}" if names else "The request"
+        reason = fault["msg"].removeprefix("Value error, ").rstrip(".")
+        words = _FAULTS.get(fault["type"], "cannot be used: {reason}")
+        detail = f"{subject} {words.format_map(fault.get('ctx', {}) | {'reason': reason})}."
+        return Json({"detail": detail, "parameters": names[-1:]}, 422)
 
     @app.exception_handler(ClientDisconnect)
     def abandoned(_: Request, error: ClientDisconnect) -> Response:

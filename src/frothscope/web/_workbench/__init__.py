@@ -41,8 +41,9 @@ def workbench_app(folder: PathLike) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        _measuring.resume(bench)
         yield
-        bench.jobs.cancel()
+        bench.jobs.interrupt()
 
     app = new_app(
         "workbench.html",

@@ -11,12 +11,12 @@ from fastapi import APIRouter, Response
 
 from frothscope import advice, campaigns, reports
 from frothscope.core import InputError, Section
-from frothscope.tables import read_table, write_table
+from frothscope.tables import write_table
 from frothscope.web._app import download
 from frothscope.web._workbench._bench import Bench, Saving
 from frothscope.web._workbench._jobs import Job
-from frothscope.web._workbench._kept import Kept
 from frothscope.web._workbench._labelling import SheetChoice
+from frothscope.web._workbench._origins import Origin
 
 routes = APIRouter()
 
@@ -41,8 +41,8 @@ class Joining(Section):
         return {"labels": bench.folder.file(self.labels.name), **rule, **self.labels.read_options()}
 
     @property
-    def files(self) -> list[str]:
-        return [self.readings, *([self.labels.name] if self.labels else [])]
+    def files(self) -> dict[str, str]:
+        return {"readings": self.readings} | ({"sheet": self.labels.name} if self.labels else {})
 
 
 class Summarize(Joining, Saving):
@@ -64,24 +64,16 @@ class Advise(Section):
     next_tests: int = 3
 
 
-@routes.get("/kept/{page}")
-def kept(bench: Bench, page: _Page) -> dict[str, Any]:
-    return Kept(bench.folder, page).form()
-
-
-@routes.put("/kept/{page}")
-def keep(bench: Bench, page: _Page, form: dict[str, Any]) -> None:
-    Kept(bench.folder, page).save_form(form)
-
-
 @routes.get("/kept/{page}/result")
 def kept_result(bench: Bench, page: _Page) -> dict[str, Any] | None:
-    return Kept(bench.folder, page).result()
+    if report := bench.kept.report(page):
+        return report | {"origin": bench.origins.told(Origin(**report["origin"]))}
+    return None
 
 
 @routes.get("/kept/{page}/file")
 def kept_file(bench: Bench, page: _Page, result: str, name: str) -> Response:
-    content = Kept(bench.folder, page).file(result, name)
+    content = bench.kept.report_file(page, result, name)
     return download(name, lambda path: path.write_bytes(content))
 
 
@@ -98,11 +90,12 @@ def roles(bench: Bench, choice: SheetChoice) -> dict[str, Any]:
 
 
 @routes.post("/summary")
-def summary(bench: Bench, asked: Summarize) -> None:
-    inputs = [bench.folder.file(name) for name in asked.files]
+def summary(bench: Bench, asked: Summarize) -> str:
+    inputs = [bench.folder.file(name) for name in asked.files.values()]
     suffixes = ".csv", ".xlsx", ".parquet"
     output = bench.folder.output(asked.output, *suffixes, replace=asked.replace, inputs=inputs)
     write_table(campaigns.summarize(inputs[0], **asked.keywords(bench)), output)
+    return bench.folder.name(output)
 
 
 @routes.post("/campaign")
@@ -111,17 +104,13 @@ def campaign(bench: Bench, asked: Compare) -> Job:
     readings = folder.file(asked.readings)
 
     def make() -> tuple[reports.Report, None]:
-        table = read_table(readings)
-        measured = set(table.text("source")) if table.has("source") else set()
-        # By the name that the readings give them, which a path alone would not tell.
-        found = map(folder.recording, folder.listing()["recordings"])
-        videos = [recording for recording in found if recording.name in measured]
+        videos = folder.filmed(readings)
         made = reports.make_report(
             readings, target=asked.target, vary=asked.vary, filmed=videos, **keywords
         )
         return made, None
 
-    return _start(bench, "campaign", "the campaign report", asked.files, make, asked.figures)
+    return _start(bench, "campaign", "the campaign report", asked, asked.files, make, asked.figures)
 
 
 @routes.post("/doses")
@@ -133,26 +122,28 @@ def doses(bench: Bench, asked: Advise) -> Job:
         found = advice.advise(sheet, **question, **asked.labels.read_options())
         return reports.make_report(found), found.table
 
-    return _start(bench, "doses", "the advice", [asked.labels.name], make, True)
+    return _start(bench, "doses", "the advice", asked, {"sheet": asked.labels.name}, make, True)
 
 
 def _start(
     bench: Bench,
     page: _Page,
     what: str,
-    inputs: list[str],
+    asked: Section,
+    inputs: dict[str, str],
     make: Callable[[], tuple[reports.Report, pd.DataFrame | None]],
     with_figures: bool,
 ) -> Job:
     """Make a report as a job, and keep it with its downloads."""
-    kept = Kept(bench.folder, page)
 
     def work(job: Job) -> None:
-        versions = kept.versions(inputs)
+        origin = bench.origins.begin(page, inputs)
         report, table = make()
+        origin = origin.warned(job.notes)
+        origin.setup = report.origin
         with TemporaryDirectory() as scratch:
             files, figures = [Path(scratch, f"{page}.html")], Path(scratch, f"{page}-figures")
-            report.write(files[0], figures if with_figures else None)
+            origin.heading(report).write(files[0], figures if with_figures else None)
             if table is not None:
                 files.append(Path(scratch, f"{page}.xlsx"))
                 write_table(table, files[-1])
@@ -160,10 +151,8 @@ def _start(
                 files.append(Path(shutil.make_archive(str(figures), "zip", figures)))
             sections = [section.as_json() for section in report.sections]
             said = {note for section in report.sections for note in section.notes}
-            warnings = [note for note in job.notes if note not in said]
-            job.notes.clear()  # they stay with the result
+            origin.warnings = [note for note in origin.warnings if note not in said]
             job.hear("Saving")
-            shown = {"origin": report.origin, "sections": sections, "warnings": warnings}
-            kept.save_result(shown, versions, files)
+            bench.kept.save_report(page, {"origin": origin, "sections": sections}, files)
 
-    return bench.jobs.start(page, what, work)
+    return bench.jobs.start(page, what, asked, work)

@@ -10,12 +10,12 @@ from fastapi import APIRouter, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from frothscope.core import InputError, SourceError, View, write_text
+from frothscope.descriptors import download_size_mb
 from frothscope.prediction import load_model
 from frothscope.sources import find_recordings
 from frothscope.tables import is_table, read_table, write_table
 from frothscope.web._app import download, receive_file
 from frothscope.web._workbench._bench import Bench, Saving
-from frothscope.web._workbench._jobs import Job
 
 MAX_UPLOAD_BYTES = 4_000_000_000
 
@@ -28,7 +28,24 @@ class SaveView(Saving):
 
 @routes.get("/folder")
 def folder(bench: Bench) -> dict[str, Any]:
-    return bench.folder.listing() | {"max_upload_bytes": MAX_UPLOAD_BYTES}
+    """The files, with the user's choices and the jobs: all that a page starts from."""
+    # The jobs first, so that the rest holds whatever a finished one has saved.
+    now, listing = jobs(bench), bench.folder.listing()
+    origins = {name: bench.origins.of(name) for name in listing["sheets"]}
+    estimates = [name for name, origin in origins.items() if origin and origin.kind == "predict"]
+    return listing | {
+        "sheets": sorted(origins, key=estimates.__contains__),
+        "estimates": estimates,
+        "jobs": now,
+        "choices": bench.kept.choices(),
+        "max_upload_bytes": MAX_UPLOAD_BYTES,
+        "weights_download_mb": download_size_mb(),
+    }
+
+
+@routes.patch("/choices")
+def choose(bench: Bench, changes: dict[str, Any]) -> None:
+    bench.kept.choose(changes)
 
 
 @routes.put("/uploads/{name}")
@@ -71,9 +88,10 @@ def view(bench: Bench, name: str) -> dict[str, Any]:
 
 
 @routes.put("/view")
-def save_view(bench: Bench, asked: SaveView) -> None:
+def save_view(bench: Bench, asked: SaveView) -> str:
     text = tomli_w.dumps(View(**asked.view).model_dump(exclude_defaults=True))
-    write_text(bench.folder.output(asked.output, ".toml", replace=asked.replace), text)
+    write_text(path := bench.folder.output(asked.output, ".toml", replace=asked.replace), text)
+    return bench.folder.name(path)
 
 
 @routes.get("/excel")
@@ -90,8 +108,9 @@ def excel(bench: Bench, name: str) -> Response:
 
 
 @routes.get("/jobs")
-def jobs(bench: Bench) -> dict[str, Job]:
-    return dict(bench.jobs.latest)
+def jobs(bench: Bench) -> dict[str, Any]:
+    latest = dict(bench.jobs.latest)
+    return {kind: job.model_dump(mode="json", exclude={"request"}) for kind, job in latest.items()}
 
 
 @routes.post("/jobs/cancel")

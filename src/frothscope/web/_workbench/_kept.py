@@ -1,84 +1,77 @@
-"""What a page keeps with the folder: its form as the user left it, and its last result."""
+"""What the workbench keeps with the folder, in its hidden part. A damaged file counts as none."""
 
 import json
 import secrets
+import threading
 import zipfile
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from datetime import datetime
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import to_json
+
 from frothscope.core import InputError, atomic_path, write_text
-from frothscope.web._workbench._folder import Folder
 
 _FORMAT = 1
 _RESULT = "result.json"
+_DAMAGE = OSError, ValueError, LookupError, TypeError, zipfile.BadZipFile
 
 
-@dataclass(frozen=True)
 class Kept:
-    """One page's files in the folder's hidden part. A damaged one counts as none."""
+    def __init__(self, root: Path) -> None:
+        self.path = root / ".frothscope"
+        self._lock = threading.Lock()
 
-    folder: Folder
-    page: str
+    def read(self, name: str) -> dict[str, Any]:
+        with suppress(*_DAMAGE):
+            return _unpacked((self.path / f"{name}.json").read_bytes())
+        return {}
 
-    def form(self) -> dict[str, Any]:
-        try:
-            kept = json.loads(self._path("json").read_bytes())
-            return kept["form"] if kept["format"] == _FORMAT else {}
-        except (OSError, ValueError, LookupError, TypeError):
-            return {}
+    def write(self, name: str, content: Mapping[str, Any]) -> None:
+        write_text(self.path / f"{name}.json", _packed(content))
 
-    def save_form(self, form: dict[str, Any]) -> None:
-        write_text(self._path("json"), json.dumps({"format": _FORMAT, "form": form}))
+    def choices(self) -> dict[str, Any]:
+        """Return all that the user has chosen, typed or drawn on the pages."""
+        with self._lock:  # Windows cannot replace a file that is being read
+            return self.read("choices")
 
-    def versions(self, names: Iterable[str]) -> dict[str, list[int] | None]:
-        """Return what tells, later, whether these files of the folder are still the same."""
-        versions: dict[str, list[int] | None] = {}
-        for name in names:
-            try:
-                status = self.folder.file(name).stat()
-                versions[name] = [status.st_mtime_ns, status.st_size]
-            except (InputError, OSError):
-                versions[name] = None
-        return versions
+    def choose(self, changes: Mapping[str, Any]) -> None:
+        """Change some choices, and leave those of other tabs. None forgets one."""
+        with self._lock:
+            merged = self.read("choices") | dict(changes)
+            self.write("choices", {key: one for key, one in merged.items() if one is not None})
 
-    def save_result(
-        self, shown: dict[str, Any], inputs: Mapping[str, object], files: Iterable[Path]
-    ) -> None:
-        """Replace the result and its downloads at once, so that they always belong together."""
+    def save_report(self, page: str, shown: dict[str, Any], files: Iterable[Path]) -> None:
+        """Replace a page's report and its downloads at once, so that they belong together."""
         files = list(files)
-        result = shown | {
-            "format": _FORMAT,
-            "id": secrets.token_hex(8),
-            "made": datetime.now().astimezone().isoformat(timespec="seconds"),
-            "inputs": inputs,
-            "files": [path.name for path in files],
-        }
-        with atomic_path(self._path("zip")) as scratch, zipfile.ZipFile(scratch, "w") as archive:
-            archive.writestr(_RESULT, json.dumps(result))
+        result = shown | {"id": secrets.token_hex(8), "files": [path.name for path in files]}
+        with atomic_path(self._archive(page)) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+            archive.writestr(_RESULT, _packed(result))
             for path in files:
                 archive.write(path, path.name)
 
-    def result(self) -> dict[str, Any] | None:
-        """Return the last result, with the inputs that have `changed` since."""
-        try:
-            with zipfile.ZipFile(self._path("zip")) as archive:
-                result = json.loads(archive.read(_RESULT))
-            now = self.versions(result["inputs"])
-            changed = [name for name, then in result["inputs"].items() if now[name] != then]
-            return result | {"changed": changed} if result["format"] == _FORMAT else None
-        except (OSError, ValueError, LookupError, TypeError, zipfile.BadZipFile):
-            return None
+    def report(self, page: str) -> dict[str, Any]:
+        with suppress(*_DAMAGE), zipfile.ZipFile(self._archive(page)) as archive:
+            return _unpacked(archive.read(_RESULT))
+        return {}
 
-    def file(self, result_id: str, name: str) -> bytes:
-        """Return a download of the result that the page shows."""
-        result = self.result()
-        if not result or result["id"] != result_id or name not in result["files"]:
+    def report_file(self, page: str, report_id: str, name: str) -> bytes:
+        """Return a download of the report that the page shows."""
+        report = self.report(page)
+        if report.get("id") != report_id or name not in report["files"]:
             raise InputError("A newer result has replaced this one. Reload the page.")
-        with zipfile.ZipFile(self._path("zip")) as archive:
+        with zipfile.ZipFile(self._archive(page)) as archive:
             return archive.read(name)
 
-    def _path(self, suffix: str) -> Path:
-        return self.folder.root / ".frothscope" / f"{self.page}.{suffix}"
+    def _archive(self, page: str) -> Path:
+        return self.path / f"{page}.zip"
+
+
+def _packed(content: Mapping[str, Any]) -> str:
+    return to_json({"format": _FORMAT, "content": content}, inf_nan_mode="null").decode()
+
+
+def _unpacked(data: bytes) -> dict[str, Any]:
+    kept = json.loads(data)
+    return dict(kept["content"]) if kept["format"] == _FORMAT else {}

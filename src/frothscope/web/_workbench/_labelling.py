@@ -11,10 +11,9 @@ from frothscope import labels
 from frothscope.core import InputError, Section
 from frothscope.tables import Table, read_table, write_table
 from frothscope.web._workbench._bench import Bench, Saving
+from frothscope.web._workbench._folder import CONDITION_COLUMNS
 
 routes = APIRouter()
-
-_CONDITION_COLUMNS = ["video", "condition"]
 
 
 class SheetChoice(Section):
@@ -51,7 +50,9 @@ class Pairing(Section):
 
 
 class Conditions(Saving):
-    #: By the recording's name in the folder.
+    #: The sheet that is being edited.
+    start: str | None = None
+    #: The changes, by the recording's name in the folder. An empty one removes the label.
     conditions: dict[str, Annotated[str, Field(max_length=100)]]
 
 
@@ -74,6 +75,7 @@ def match(bench: Bench, asked: Pairing) -> dict[str, Any]:
     values = (labels.sample_texts if is_class else labels.sample_numbers)(samples, asked.target)
     pairs = pd.DataFrame({"source": table.text("source"), "sample": samples.of_row})
     counts = pairs.groupby(["source", "sample"], sort=False).size()
+    labelled = set(pairs["source"][pairs["sample"] >= 0]) if samples.how == "name" else set()
     return {
         "how": samples.how,
         "is_class": is_class,
@@ -90,23 +92,40 @@ def match(bench: Bench, asked: Pairing) -> dict[str, Any]:
             }
             for (source, sample), count in counts.items()
         ],
-        "notes": labels.without_partner(table, samples),
+        "notes": [
+            *labels.without_partner(table, samples),
+            *_namesake_notes(bench, labelled, set(pairs["source"])),
+        ],
     }
+
+
+def _namesake_notes(bench: Bench, labelled: set[str], measured: set[str]) -> list[str]:
+    """A row that names a file alone fits any recording of that name, if the other is not there."""
+    return [
+        f"{source} has a namesake, {other}, which is not among the readings. Check whose row it is."
+        for source in sorted(labelled)
+        for other in bench.folder.namesakes(source)
+        if "/" in source and other not in measured
+    ]
 
 
 @routes.get("/conditions")
 def conditions(bench: Bench, name: str) -> dict[str, str]:
     """A sheet that `save_conditions` wrote, for further editing."""
     table = read_table(bench.folder.file(name))
-    if table.columns != _CONDITION_COLUMNS:
+    if table.columns != CONDITION_COLUMNS:
         raise InputError(f"{name} has other columns than video and condition. Use another name.")
     return dict(zip(table.text("video"), table.text("condition"), strict=True))
 
 
 @routes.put("/conditions")
-def save_conditions(bench: Bench, asked: Conditions) -> None:
-    rows = [(video, text.strip()) for video, text in asked.conditions.items() if text.strip()]
+def save_conditions(bench: Bench, asked: Conditions) -> str:
+    """Apply changes to a sheet as it is now, so that those from elsewhere stay."""
+    merged = (conditions(bench, asked.start) if asked.start else {}) | asked.conditions
+    rows = [(video, text.strip()) for video, text in merged.items() if text.strip()]
     if not rows:
         raise InputError("No video has a condition yet.")
-    path = bench.folder.output(asked.output, ".csv", ".xlsx", replace=asked.replace)
-    write_table(pd.DataFrame(rows, columns=_CONDITION_COLUMNS), path)
+    name = bench.folder.name(bench.folder.output(asked.output, ".csv", ".xlsx", replace=True))
+    path = bench.folder.output(name, replace=asked.replace or name == asked.start)
+    write_table(pd.DataFrame(rows, columns=CONDITION_COLUMNS), path)
+    return name

@@ -1,27 +1,25 @@
 """Routes that show a recording's frames."""
 
 import base64
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
-from itertools import product
 from typing import Annotated, Any
 
 import cv2
+import numpy as np
 from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse
 from pydantic import Field
 
+from frothscope import measure
 from frothscope.analysis import Meter, encoded, snapshot
-from frothscope.core import Clip, Frame, Recipe, Section, Setup, SourceError, View
-from frothscope.sources import cut_clips
+from frothscope.core import Clip, Frame, Section, Setup, SourceError, View
 from frothscope.web._app import STATIC
 from frothscope.web._workbench._bench import Bench
 
 routes = APIRouter()
 
 _PICTURE_PX, _THUMBNAIL_PX = 1920, 320
-_MOTION_ALONE = Recipe(bubbles="none", stability=False, colour="none", texture=False)
 _LEAST_TILE_PX, _MOST_TILES_ACROSS = 160, 3
 
 
@@ -29,6 +27,7 @@ class FrameRequest(Section):
     recording: str
     frame: Annotated[int, Field(ge=0)] = 0
     view: dict[str, Any] = {}
+    longest_px: Annotated[int, Field(ge=16, le=_PICTURE_PX)] = _PICTURE_PX
 
 
 @routes.get("/thumbnail")
@@ -45,13 +44,14 @@ def frame(bench: Bench, look: FrameRequest) -> dict[str, Any]:
     """The bare picture, quickly."""
     recording = bench.folder.recording(look.recording)
     with _named(look.recording):
-        shown = bench.player.frames(recording, look.frame, 0)[0]
+        shown, facts = bench.player.frames(recording, look.frame, 0)[0], recording.probe()
         return {
-            "picture": _uri(_jpeg(shown, _PICTURE_PX)),
+            "picture": _uri(_jpeg(shown, look.longest_px)),
             "size_px": shown.size_px,
             "frame": shown.index,
             "time_s": None if shown.time_us is None else shown.time_us / 1e6,
-            "frame_count": recording.probe().frame_count,
+            "frame_count": facts.frame_count,
+            "duration_s": facts.duration_s,
         }
 
 
@@ -61,45 +61,28 @@ def reading(bench: Bench, look: FrameRequest) -> dict[str, Any]:
     setup = Setup(view=View(**look.view))
     with _named(look.recording):
         recording = bench.folder.recording(look.recording)
-        frames = bench.player.frames(recording, look.frame, setup.recipe.clip_s)
-        clip = _clip(frames, setup)
-        values, flags = _measured(clip, setup)
-        outlined = snapshot(look.recording, clip, setup)
+        clip = bench.player.clip(recording, look.frame, setup)
+        meter = Meter(setup.recipe, setup.view)
+        measured, outlined = meter.measure(clip), snapshot(look.recording, clip, setup)
+        values = dict(zip(meter.columns, measured.values.tolist(), strict=True))
+        has_motion = np.isfinite(values.get("direction_deg", np.nan))
         return {
             "picture": _uri(outlined.jpeg),
             "values": values,
-            "flags": flags,
+            "flags": sorted(measured.flags),
             "sizes": dict(zip(("area_pct", "edges"), outlined.histogram(), strict=True)),
-            "arrows": list(_arrows(frames, setup.view)),
+            "arrows": list(_arrows(clip, setup)) if has_motion else [],
         }
 
 
-def _clip(frames: Sequence[Frame], setup: Setup) -> Clip:
-    # Time starts again at the first frame, so that a period begins there.
-    start_us = frames[0].time_us or 0
-    timed = (
-        replace(f, time_us=None if f.time_us is None else f.time_us - start_us) for f in frames
-    )
-    return next(cut_clips(timed, setup)).clip
-
-
-def _measured(clip: Clip, setup: Setup) -> tuple[dict[str, float], list[str]]:
-    meter = Meter(setup.recipe, setup.view)
-    measured = meter.measure(clip)
-    return dict(zip(meter.columns, measured.values.tolist(), strict=True)), sorted(measured.flags)
-
-
-def _arrows(frames: Sequence[Frame], view: View) -> Iterator[list[float]]:
-    """Yield x, y and the velocity in pixels a second, for each part of the view in turn."""
-    left, top, width, height = view.box(frames[0].size_px)
+def _arrows(clip: Clip, setup: Setup) -> Iterator[list[float]]:
+    """Yield x, y and the velocity in pixels a second, for each part of the view with froth."""
+    left, top, width, height = setup.view.box(clip.still.frame.size_px)
     across, down = (min(max(s // _LEAST_TILE_PX, 1), _MOST_TILES_ACROSS) for s in (width, height))
-    width, height, inside = width // across, height // down, view.mask(frames[0].size_px)
-    for x, y in product(range(0, across * width, width), range(0, down * height, height)):
-        if inside is None or inside[y + height // 2, x + width // 2]:
-            part = Setup(recipe=_MOTION_ALONE, view=View(region=(left + x, top + y, width, height)))
-            values, _ = _measured(_clip(frames, part), part)
-            centre = [left + x + width / 2, top + y + height / 2]
-            yield [*centre, values["velocity_x_px_s"], values["velocity_y_px_s"]]
+    field = measure.FAMILIES["motion"].velocity_field(clip, setup.recipe, across, down)
+    for row, column in np.argwhere(np.isfinite(field).all(axis=2)).tolist():
+        centre = left + (column + 0.5) * width / across, top + (row + 0.5) * height / down
+        yield [*centre, *field[row, column].tolist()]
 
 
 def _jpeg(frame: Frame, longest_px: int) -> bytes:

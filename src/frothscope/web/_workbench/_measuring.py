@@ -1,21 +1,23 @@
 """Routes that make readings and compare them."""
 
+import shutil
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, HTTPException, Response
 from pydantic import Field
 
 from frothscope import reports
-from frothscope.analysis import SourceOptions, band_network, measure_recordings
-from frothscope.core import PRESETS, InputError, Setup, View
+from frothscope.analysis import SourceOptions, band_network, write_readings
+from frothscope.batch import PROCESSES
+from frothscope.core import PRESETS, InputError, Setup, View, atomic_path
 from frothscope.prediction import Rows
-from frothscope.tables import is_table, read_table, write_table
+from frothscope.tables import is_table, read_table
 from frothscope.web._app import download
-from frothscope.web._workbench._bench import Bench, Saving
+from frothscope.web._workbench._bench import Bench, Saving, Workbench
 from frothscope.web._workbench._jobs import Job
 
 routes = APIRouter()
@@ -27,7 +29,7 @@ class Measure(Saving):
     recordings: Annotated[list[str], Field(min_length=1)]
     view: str | None = None
     recipe: Literal["default", "ash-paper", "condition-paper"] = "default"
-    every_s: float = 1.0
+    every_s: Annotated[float, Field(gt=0)] = 1.0
     fps: float | None = None
     name_time: str | None = None
     bit_depth: Annotated[int, Field(ge=8, le=16)] | None = None
@@ -35,6 +37,22 @@ class Measure(Saving):
 
 @routes.post("/measure")
 def measure(bench: Bench, asked: Measure) -> Job:
+    return _start(bench, asked, None)
+
+
+def resume(bench: Workbench) -> None:
+    """Take up a measurement that the last server left unfinished."""
+    job = bench.jobs.latest.get("measure")
+    if job and job.state == "interrupted":
+        try:
+            _start(bench, Measure(**job.request), job)
+        except InputError as error:
+            job.error = error.message
+        except HTTPException as error:
+            job.error = error.detail
+
+
+def _start(bench: Workbench, asked: Measure, interrupted: Job | None) -> Job:
     folder = bench.folder
     setup = Setup(
         recipe=PRESETS[asked.recipe], view=folder.view(asked.view) or View(), every_s=asked.every_s
@@ -44,17 +62,27 @@ def measure(bench: Bench, asked: Measure) -> Job:
         for name in dict.fromkeys(asked.recordings)
     ]
 
-    def work(job: Job) -> None:
-        options = SourceOptions(fps=asked.fps)
-        readings = measure_recordings(recordings, setup, band_network(setup.recipe), options)
-        job.hear("Saving")
-        write_table(readings, output())
-
     def output() -> Path:
         return folder.output(asked.output, ".csv", ".xlsx", ".parquet", replace=asked.replace)
 
-    output()
-    return bench.jobs.start("measure", asked.output, work)
+    def work(job: Job) -> None:
+        origin = bench.origins.begin("measure", {"view": asked.view}, asked.recordings)
+        origin.setup = reports.origin([], [setup], {})
+        # In processes, so that a file that crashes the decoder does not end the server.
+        options = SourceOptions(fps=asked.fps, scheduler=PROCESSES)
+        scratch = bench.kept.path / "measuring" / f"readings{Path(job.output).suffix}"
+        try:
+            write_readings(recordings, setup, band_network(setup.recipe), options, scratch)
+            job.hear("Saving")
+            with atomic_path(output()) as target:
+                shutil.move(scratch, target)
+        finally:
+            if job.state != "interrupted":
+                shutil.rmtree(scratch.parent, ignore_errors=True)
+        bench.origins.record(job.output, origin.warned(job.notes))
+        bench.kept.choose({"readings": job.output, "measure/output": None})
+
+    return bench.jobs.start("measure", folder.name(output()), asked, work, resumes=interrupted)
 
 
 @routes.get("/readings")
@@ -68,6 +96,8 @@ def readings(bench: Bench, name: str) -> dict[str, Any]:
     is_timed = bool(np.isfinite(times).all())
     along = values.assign(x=times if is_timed else table.numbers("frame"))
     return {
+        "origin": bench.origins.told(bench.origins.of(name)),
+        "setup": reports.origin([], rows.setups, {}),
         "recipe": rows.recipe_label,
         "count": len(table),
         "grid": reports.side_by_side(table, values),
@@ -92,4 +122,7 @@ def report(bench: Bench, name: str) -> Response:
     path = bench.folder.file(name)
     if not (is_table(path) or path.suffix.lower() == ".froth"):
         raise InputError(f"{name} holds neither readings nor a model.")
-    return download(f"{path.stem}.html", lambda out: reports.report(path, out))
+    made = reports.make_report(path, filmed=bench.folder.filmed(path) if is_table(path) else [])
+    if origin := bench.origins.of(name):
+        made = origin.heading(made)
+    return download(f"{path.stem}.html", made.write)

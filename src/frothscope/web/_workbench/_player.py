@@ -4,9 +4,10 @@ import threading
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
-from frothscope.core import Frame, SourceError
-from frothscope.sources import Entry, Recording
+from frothscope.core import Clip, Frame, Picture, Setup, SourceError, View
+from frothscope.sources import Entry, Recording, cut_clips
 
 _KEPT_PIXELS = 100e6
 _LEAST_KEPT_FRAMES = 4
@@ -22,6 +23,24 @@ class Player:
         self._entries: list[Entry] | None = None
         self._frames: Iterator[Frame] = iter(())
         self._kept: deque[Frame] = deque()
+        self._pictures: dict[tuple[Frame, View], Picture] = {}
+
+    def clip(self, recording: Recording, index: int, setup: Setup) -> Clip:
+        """Return the clip that starts at a frame.
+
+        It shares pictures with the last one, and with them all that has been worked out of them.
+        """
+        frames = self.frames(recording, index, setup.recipe.clip_s)
+        # Time starts again at the first frame, so that a period begins there.
+        start_us = frames[0].time_us or 0
+        timed = (
+            replace(f, time_us=None if f.time_us is None else f.time_us - start_us) for f in frames
+        )
+        keys = [(frame, setup.view) for frame in frames]
+        keys = keys[: len(next(cut_clips(timed, setup)).clip.pictures)]
+        pictures = {key: self._pictures.get(key) or Picture(*key) for key in keys}
+        self._pictures = pictures
+        return Clip(tuple(pictures.values()))
 
     def frames(self, recording: Recording, index: int, span_s: float) -> list[Frame]:
         """Return the frames from `index`, or from the last one, for about `span_s`."""

@@ -1,8 +1,11 @@
 // Labelled fields, and forms that show their own faults.
+import { ApiError } from "./api.js";
 import { fill, h } from "./dom.js";
 import { notice, row } from "./parts.js";
 import { failure } from "./shell.js";
 
+const THOUSANDS = /^[-+]?[1-9]\d{0,2},\d{3}$/;
+const bounds = new WeakMap();
 let count = 0;
 
 export function field(label, control, hint) {
@@ -16,7 +19,47 @@ export const fields = (...children) => h("div.fields", null, children);
 
 export const input = (name, attributes) => h("input", { name, autocomplete: "off", ...attributes });
 
-export const numberInput = (name, attributes) => input(name, { type: "number", step: "any", ...attributes });
+/**
+ * A field for a number, within `min` or `above`, and `max`; `step: 1` asks for a whole one.
+ * It is text, since the browser's own field reads 12,5 as 125 in some languages.
+ */
+export function numberInput(name, { min, above, max, step, ...attributes } = {}) {
+  const control = input(name, { inputmode: (min ?? above) >= 0 ? "decimal" : null, ...attributes });
+  bounds.set(control, { min, above, max, step });
+  return control;
+}
+
+/** A number field's value, with a point or a comma: null if it is empty, and NaN if it is unclear. */
+export function numberIn({ value }) {
+  const text = value.trim().replace("−", "-");
+  if (!text) return null;
+  return /^[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?$/i.test(text) && !THOUSANDS.test(text) ? Number(text.replace(",", ".")) : NaN;
+}
+
+function numberFault(control) {
+  const [value, text, { min, above, max, step }] = [numberIn(control), control.value.trim(), bounds.get(control)];
+  if (value === null) return null;
+  if (THOUSANDS.test(text)) return `is unclear. Write ${text.replace(",", ".")} or ${text.replace(",", "")}`;
+  if (!Number.isFinite(value)) return "must be a number";
+  if (step === 1 && !Number.isInteger(value)) return "must be a whole number";
+  if (value <= (above ?? -Infinity)) return `must be above ${above}`;
+  if (value < (min ?? -Infinity)) return `must be at least ${min}`;
+  return value > (max ?? Infinity) ? `must be at most ${max}` : null;
+}
+
+function checkNumbers(element) {
+  for (const control of element.querySelectorAll("input")) {
+    const fault = bounds.has(control) && numberFault(control);
+    if (!fault) continue;
+    mark(control);
+    throw new ApiError(`“${control.labels[0]?.textContent ?? control.ariaLabel}” ${fault}.`);
+  }
+}
+
+function mark(control) {
+  control.ariaInvalid = "true";
+  control.closest("details")?.setAttribute("open", "");
+}
 
 /** Options are values, or [value, text] pairs. */
 export function setOptions(control, options, chosen = control.value) {
@@ -39,7 +82,10 @@ export const checkbox = (text, attributes) =>
 
 export const button = (text, onclick, attributes) => h("button", { type: "button", onclick, ...attributes }, text);
 
-export const submit = (text) => h("button.primary", null, text);
+/** Wrap a click's handler, so that the second click of a double click does nothing. */
+export const once = (onclick) => (event) => (event.detail > 1 ? event.preventDefault() : onclick?.(event));
+
+export const submit = (text, selector = "button.primary") => h(selector, { onclick: once() }, text);
 
 export const more = (summary, ...children) =>
   h("details", null, h("summary", null, summary), h("div.stack", null, children));
@@ -58,7 +104,7 @@ export function choices(label, options, chosen, onchoose) {
 export function values(element) {
   return Object.fromEntries([...element.querySelectorAll("input[name], select[name]")].map((control) => [
     control.name,
-    control.value === "" ? null : control.type === "number" ? control.valueAsNumber : control.value,
+    bounds.has(control) ? numberIn(control) : control.value || null,
   ]));
 }
 
@@ -67,10 +113,10 @@ export function markFields(element, parameters = []) {
   const names = [];
   for (const label of element.querySelectorAll("label[for]")) {
     const control = label.nextElementSibling;
-    const isNamed = parameters.includes(control.name);
-    control.ariaInvalid = isNamed ? "true" : null;
-    if (isNamed) {
-      control.closest("details")?.setAttribute("open", "");
+    control.ariaInvalid = null;
+    // A form has its sheet under `name`, and the library knows it as `labels`.
+    if (parameters.includes(control.name) || (control.name === "name" && parameters.includes("labels"))) {
+      mark(control);
       names.push(`“${label.textContent}”`);
     }
   }
@@ -95,6 +141,7 @@ export function form(act, ...children) {
     fill(outcome);
     markFields(element);
     try {
+      checkNumbers(element);
       const said = await act(values(element));
       fill(outcome, typeof said === "string" ? notice(said) : said);
     } catch (error) {
@@ -112,7 +159,7 @@ export const confirm = async (question, action) => Boolean(await choose(question
 /** Resolves to the one of `actions` that the user chose, or to "" for none. */
 export function choose(question, ...actions) {
   const buttons = actions.map((value, place) => h(place ? "button" : "button.primary", { value }, value));
-  const dialog = h("dialog", { "aria-label": question },
+  const dialog = h("dialog", { "aria-label": question, onclick: once() },
     h("form.stack", { method: "dialog" }, h("p", null, question), row(buttons, h("button", { autofocus: true }, "Cancel"))));
   document.body.append(dialog);
   dialog.showModal();

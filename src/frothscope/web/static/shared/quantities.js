@@ -26,7 +26,7 @@ export const MAIN_STEMS = [
 export function digits(value, count = 3) {
   if (typeof value !== "number") return value ?? "–";
   const size = Math.abs(value);
-  const text = size >= 10 ** (count - 1) || value === 0 ? value.toFixed(0) : value.toPrecision(count);
+  const text = size >= 10 ** (count - 1) || Number.isInteger(value) ? value.toFixed(0) : value.toPrecision(count);
   return text.replace("-", "−");
 }
 

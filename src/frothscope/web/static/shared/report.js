@@ -27,5 +27,3 @@ export const reportSection = ({ target, title, text, verdict, scores, grid, phot
     grid.length > 0 && table(grid[0], grid.slice(1), { isNumber: (column) => column > 0 && column < grid[0].length - 1 }),
     h("div.illustrations", null, [...photos, ...illustrations].map(illustration)),
     notes(lines));
-
-export const modelReport = (sections) => sections.map(reportSection);

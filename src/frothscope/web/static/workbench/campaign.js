@@ -1,16 +1,19 @@
 // Page: set the readings against a sheet of doses and assays, and save one row per test.
-import { ApiError, get, newestOnly, post } from "../shared/api.js";
+import { ApiError, newestOnly, post } from "../shared/api.js";
 import { fill, h } from "../shared/dom.js";
 import { checkbox, field, fieldFailure, fields, form, input, more, select, setOptions, submit, values } from "../shared/forms.js";
 import { empty, heading, link, notice, panel, row, stack } from "../shared/parts.js";
+import { sheetOptions, withLabels } from "../shared/sheet-options.js";
+import { keepFields, recall, remember } from "./choices.js";
+import { columnPicker, sheetColumns, stillThere } from "./columns.js";
 import { askingToReplace, freeName, listFolder } from "./folder.js";
 import { jobStatus, startJob } from "./jobs.js";
-import { columnPicker, formKeeper, keptResult, sheetColumns, stillThere } from "./kept.js";
-import { sheetOptions, withLabels } from "../shared/sheet-options.js";
+import { keptReport } from "./results.js";
 import { addButton } from "./uploads.js";
 
 export async function showCampaign({ signal }) {
-  const [folder, last] = await Promise.all([listFolder(), get("kept/campaign")]);
+  const folder = await listFolder();
+  const last = recall("campaign") ?? {};
   if (!folder.readings.length) {
     return [heading("Campaign"), empty("No readings yet", "Measure the videos of your tests first.", link("Measure", "#measure"))];
   }
@@ -19,13 +22,13 @@ export async function showCampaign({ signal }) {
   const [key, time] = ["key", "time"].map((name) => select(name, last[name] ? [last[name]] : []));
   const text = (name, placeholder) => input(name, { value: last[name], placeholder });
   const figures = checkbox("Also figure files for print", { checked: last.figures });
-  const [problem, unsaved] = [h("div"), h("div")];
+  const problem = h("div");
   let picked = { target: last.target, vary: last.vary };
   let isOffered = false;
 
   const joining = () => withLabels(values(settings));
   const read = () => ({ ...joining(), ...picked, figures: figures.control.checked });
-  const keep = formKeeper("campaign", read, unsaved);
+  const keep = () => remember("campaign", read());
   const offerColumns = newestOnly(async () => {
     const { labels } = joining();
     try {
@@ -50,7 +53,7 @@ export async function showCampaign({ signal }) {
   }
 
   const settings = h("div.stack", { onchange, oninput: ({ target: control }) => control.type === "text" && keep() },
-    field("Readings", select("readings", folder.readings, last.readings)),
+    field("Readings", select("readings", folder.readings, last.readings ?? recall("readings"))),
     field("Sheet", select("name", [...folder.sheets, ["", "None"]], last.labels === null ? "" : (last.labels?.name ?? folder.sheets[0]))),
     problem, target.element, vary.element,
     more("How to read the sheet", sheetOptions(last.labels ?? {})),
@@ -64,27 +67,27 @@ export async function showCampaign({ signal }) {
   async function start() {
     const chosen = { target: target.chosen(), vary: vary.chosen() };
     if (joining().labels && isOffered && !chosen.target.length) throw new ApiError("Tick at least one result.");
-    await keep();
+    keep();
     await startJob("campaign", { ...read(), ...chosen });
   }
 
   async function saveSummary({ output }) {
-    const isSaved = await askingToReplace((replace) => post("summary", { ...joining(), output, replace }));
-    return isSaved && stack(notice(`Saved ${output}.`), row(link("Go on to doses", "#doses")));
+    const name = await askingToReplace((replace) => post("summary", { ...joining(), output, replace }));
+    return name && stack(notice(`Saved ${name}.`), row(link("Go on to doses", "#doses")));
   }
 
-  const result = keptResult("campaign", empty("No report yet", "It shows which quantities of the froth go with the assays and the doses."), signal);
+  const result = await keptReport("campaign", empty("No report yet", "It shows which quantities of the froth go with the assays and the doses."));
   await offerColumns();
   return [
     heading("Campaign", addButton("Add a sheet")),
     h("div.split", null,
       stack(
-        panel(null, form(start, settings, submit("Make report")), unsaved, jobStatus("campaign", signal, result.update)),
+        panel(null, form(start, settings, submit("Make report")), jobStatus("campaign", folder, signal)),
         panel("One row per test",
-          form(saveSummary,
+          keepFields("summary", form(saveSummary,
             field("Save as", input("output", { required: true, value: freeName("summary", ".xlsx", folder) }),
               "Each quantity's median, spread and count, beside the sheet's columns"),
-            h("button", null, "Save summary")))),
-      result.element),
+            submit("Save summary", "button"))))),
+      result),
   ];
 }

@@ -4,6 +4,7 @@ import { fill, h, svg } from "../shared/dom.js";
 import { checkbox, select } from "../shared/forms.js";
 import { panel, row, stack, table } from "../shared/parts.js";
 import { digits } from "../shared/quantities.js";
+import { originLines, originWarnings } from "./results.js";
 
 // Okabe and Ito's colours, which colour-blind readers can tell apart.
 const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"];
@@ -17,7 +18,7 @@ function spreadBar(spread, low, high) {
     svg("line", { x1, x2, y1: 8, y2: 8 }), svg("circle", { cx, cy: 8, r: 4.5 }));
 }
 
-export function comparison({ recipe, count, grid, quantities, along, recordings }, top, signal) {
+export function comparison({ origin, setup, recipe, count, grid, quantities, along, recordings }, top, signal) {
   const quantity = select(null, quantities);
   const spreads = h("div");
   const courses = chart("The ticked recordings over time", 300).until(signal);
@@ -54,9 +55,10 @@ export function comparison({ recipe, count, grid, quantities, along, recordings 
   quantity.onchange = draw;
   if (quantities.length) draw();
   return stack(
-    panel(null, top,
+    panel(null, top, originWarnings(origin),
       table(grid[0], grid.slice(1), { isNumber: (column) => column > 0 && column < grid[0].length - 1 }),
-      h("small", null, `Medians of ${count} readings, by the recipe ${recipe}.`)),
+      h("small", null, `Medians of ${count} readings, by the recipe ${recipe}.`),
+      originLines(origin, setup)),
     quantities.length > 0 &&
       panel(null, row(h("h2.grow", null, "Compare"), quantity), h("div.compared", null, spreads, courses.element)));
 }

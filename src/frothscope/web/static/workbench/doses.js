@@ -1,12 +1,14 @@
 // Page: the doses to use, and the tests to run next.
-import { ApiError, get, newestOnly } from "../shared/api.js";
+import { ApiError, newestOnly } from "../shared/api.js";
 import { fill, h } from "../shared/dom.js";
-import { button, field, fieldFailure, form, input, more, numberInput, select, setOptions, submit, values } from "../shared/forms.js";
+import { button, field, fieldFailure, form, input, more, numberInput, once, select, setOptions, submit, values } from "../shared/forms.js";
 import { empty, heading, panel, row } from "../shared/parts.js";
+import { sheetOptions, withLabels } from "../shared/sheet-options.js";
+import { recall, remember } from "./choices.js";
+import { columnPicker, sheetColumns, stillThere } from "./columns.js";
 import { listFolder } from "./folder.js";
 import { jobStatus, startJob } from "./jobs.js";
-import { columnPicker, formKeeper, keptResult, sheetColumns, stillThere } from "./kept.js";
-import { sheetOptions, withLabels } from "../shared/sheet-options.js";
+import { keptReport } from "./results.js";
 import { addButton } from "./uploads.js";
 
 const AIMS = [["maximise", "As high as possible"], ["minimise", "As low as possible"]];
@@ -21,22 +23,21 @@ function limitList(kept, onchange) {
   let names = [];
 
   function add({ column = "", sign, value } = {}) {
-    // The value is text, since a number field would read 8,5 as 85 in some languages.
     const controls = { column: select(null, [column]), sign: select(null, SIGNS, sign), value: input(null, { value, inputmode: "decimal" }) };
     offer(controls.column, names);
     [controls.column.ariaLabel, controls.sign.ariaLabel, controls.value.ariaLabel] = ["Limited column", "Kind of limit", "Limit"];
-    const line = h("div.limit", null, Object.values(controls), button("Remove", () => {
+    const line = h("div.limit", null, Object.values(controls), button("Remove", once(() => {
       rows.delete(controls);
       line.remove();
       onchange();
-    }));
+    })));
     rows.add(controls);
     list.append(line);
   }
 
   kept.forEach(add);
   return {
-    element: h("fieldset.stack", null, h("legend", null, "Limits"), list, row(button("Add a limit", () => add()))),
+    element: h("fieldset.stack", null, h("legend", null, "Limits"), list, row(button("Add a limit", once(() => add())))),
     offer(columns) {
       names = columns;
       for (const { column } of rows) offer(column, names);
@@ -46,18 +47,19 @@ function limitList(kept, onchange) {
 }
 
 export async function showDoses({ signal }) {
-  const [folder, last] = await Promise.all([listFolder(), get("kept/doses")]);
+  const folder = await listFolder();
+  const last = recall("doses") ?? {};
   if (!folder.sheets.length) {
     const text = "Add a sheet with one row per test: its doses, and its results such as ash and yield.";
     return [heading("Doses"), empty("No sheet yet", text, addButton("Add a sheet"))];
   }
   const vary = columnPicker("Settings", "One to six, such as frother and collector");
   const objective = select("objective", [last.objective ?? ""]);
-  const [problem, unsaved] = [h("div"), h("div")];
+  const problem = h("div");
   let picked = last.vary;
 
   const read = () => ({ ...withLabels(values(settings)), vary: picked, limits: limits.read() });
-  const keep = formKeeper("doses", read, unsaved);
+  const keep = () => remember("doses", read());
   const limits = limitList(last.limits ?? [{}], keep);
   const offerColumns = newestOnly(async () => {
     try {
@@ -92,16 +94,16 @@ export async function showDoses({ signal }) {
     const given = limits.read().filter((limit) => limit.column || limit.value);
     if (given.some((limit) => !(limit.column && limit.value))) throw new ApiError("Each limit needs a column and a number.");
     const limit = given.map((one) => one.column + one.sign + one.value);
-    await keep();
+    keep();
     await startJob("doses", { labels, vary: vary.chosen(), [aim]: column, limit, next_tests: next_tests ?? 3 });
   }
 
-  const result = keptResult("doses", empty("No advice yet", "Say what should be best, and which limits must hold."), signal);
+  const result = await keptReport("doses", empty("No advice yet", "Say what should be best, and which limits must hold."));
   await offerColumns();
   return [
     heading("Doses", addButton("Add a sheet")),
     h("div.split", null,
-      panel(null, form(start, settings, submit("Advise")), unsaved, jobStatus("doses", signal, result.update)),
-      result.element),
+      panel(null, form(start, settings, submit("Advise")), jobStatus("doses", folder, signal)),
+      result),
   ];
 }

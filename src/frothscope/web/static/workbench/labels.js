@@ -4,8 +4,10 @@ import { fill, h } from "../shared/dom.js";
 import { field, fieldFailure, fields, input, markFields, more, select, setOptions, suggestions, values } from "../shared/forms.js";
 import { badge, empty, heading, link, notice, panel, row, table } from "../shared/parts.js";
 import { title } from "../shared/quantities.js";
-import { listFolder, recall, remember, rememberedSelect } from "./folder.js";
 import { sheetOptions, withLabels } from "../shared/sheet-options.js";
+import { reload } from "../shared/shell.js";
+import { recall, remember } from "./choices.js";
+import { listFolder, rememberedSelect } from "./folder.js";
 import { addButton } from "./uploads.js";
 
 const KINDS = [["", "Automatic"], ["number", "Number"], ["class", "Class"]];
@@ -38,15 +40,15 @@ export async function showLabels({ signal }) {
     const text = "A sheet is matched to readings, so measure the videos first.";
     return [heading("Labels", actions()), empty("No readings yet", text, link("Measure", "#measure"))];
   }
-  const last = recall("pairing") ?? {};
+  const last = folder.sheets.includes(recall("pairing")?.labels.name) ? recall("pairing") : {};
+  const kind = select("kind", KINDS, last.kind);
+  const read = () => withLabels(values(settings));
   const [target, key, time] = ["target", "key", "time"].map((name) => select(name, last[name] ? [last[name]] : []));
   const zones = suggestions("zones", Intl.supportedValuesOf("timeZone"));
   const text = (name, placeholder, list) => input(name, { value: last[name], placeholder, list });
   const result = h("div");
 
   const update = newestOnly(async (isOutdated) => {
-    const read = () => withLabels(values(settings));
-    remember("pairing", { ...read(), isMatched: false });
     result.classList.add("outdated");
     try {
       const { columns } = await post("sheet", read().labels);
@@ -56,7 +58,6 @@ export async function showLabels({ signal }) {
       const pairing = read();
       const match = pairing.target && (await post("match", pairing));
       if (isOutdated() || signal.aborted) return;
-      remember("pairing", { ...pairing, isMatched: Boolean(match) });
       markFields(settings);
       fill(result, match ? matches(pairing.target, match)
         : empty("Choose a target", "It is the column that the model learns to estimate, such as ash or the condition."));
@@ -66,11 +67,27 @@ export async function showLabels({ signal }) {
     result.classList.remove("outdated");
   });
 
-  const settings = h("div.stack", { onchange: update },
+  function keep() {
+    const { readings, ...pairing } = read(); // the readings are one choice, on all pages
+    remember("pairing", pairing);
+  }
+
+  /** What was said of one sheet or target does not hold for the next. */
+  function onchange({ target: control }) {
+    if (control.name === "name") {
+      remember("pairing", { labels: { name: control.value } });
+      return reload();
+    }
+    if (control === target) kind.value = "";
+    keep();
+    return update();
+  }
+
+  const settings = h("div.stack", { onchange, oninput: ({ target: control }) => control.type === "text" && keep() },
     field("Readings", rememberedSelect("readings", folder.readings)),
     field("Sheet", select("name", folder.sheets, last.labels?.name)),
-    field("Target", target),
-    more("How to read the sheet", sheetOptions(last.labels), field("Kind of target", select("kind", KINDS, last.kind))),
+    fields(field("Target", target), field("Kind of target", kind)),
+    more("How to read the sheet", sheetOptions(last.labels)),
     more("How to match it",
       field("Column of video names", key),
       field("Column of sample times", time, "With times, validation runs forward"),

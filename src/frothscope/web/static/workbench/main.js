@@ -1,9 +1,11 @@
 // The workbench: its pages, and a watch on the server.
 import { get, repeat } from "../shared/api.js";
-import { showOffline, route } from "../shared/shell.js";
+import { reload, route, showOffline } from "../shared/shell.js";
 import { showCampaign } from "./campaign.js";
+import { sendChoices } from "./choices.js";
 import { showConditions } from "./conditions.js";
 import { showDoses } from "./doses.js";
+import { listFolder } from "./folder.js";
 import { showJobs } from "./jobs.js";
 import { showLabels } from "./labels.js";
 import { showMeasure } from "./measure.js";
@@ -25,12 +27,16 @@ route({
   doses: { title: "Doses", show: showDoses },
 });
 acceptDrops();
+// Another tab or program may have changed the folder. The page is kept, so building it afresh loses nothing.
+addEventListener("focus", () => listFolder().then(({ hasNews }) => hasNews && reload(), () => {}));
 
 repeat(async () => {
   try {
     showJobs(await get("jobs", {}, AbortSignal.timeout(20000)));
-    showOffline(null);
+    const fault = await sendChoices();
+    showOffline(fault && `What you enter cannot be kept. ${fault.message}`);
   } catch (error) {
+    showJobs(null);
     showOffline(error.status === 403 ? error.message : "No connection to frothscope. If it has stopped, run “frothscope serve” again.");
     throw error;
   }

@@ -1,14 +1,19 @@
 // Page: estimate with a model.
-import { url } from "../shared/api.js";
+import { ApiError, get, newestOnly, url } from "../shared/api.js";
 import { fill, h } from "../shared/dom.js";
-import { field, form, input, more, select, setOptions, submit } from "../shared/forms.js";
+import { field, form, input, more, select, setOptions, submit, values } from "../shared/forms.js";
 import { badge, downloadLink, empty, heading, link, panel, row, table } from "../shared/parts.js";
 import { describe, interval, percent, title, withUnit } from "../shared/quantities.js";
-import { freeName, listFolder, recall, recordingPicker, rememberedSelect, videoOptions } from "./folder.js";
-import { jobStatus, startJob } from "./jobs.js";
-import { sheetColumns } from "./kept.js";
 import { sheetOptions, withLabels } from "../shared/sheet-options.js";
+import { failure } from "../shared/shell.js";
+import { keepFields, recall } from "./choices.js";
+import { sheetColumns } from "./columns.js";
+import { freeName, listFolder, recordingPicker, rememberedSelect, videoOptions, viewSelect } from "./folder.js";
+import { jobStatus, startJob } from "./jobs.js";
+import { originLines, originWarnings } from "./results.js";
 import { addButton } from "./uploads.js";
+
+const quoted = (names) => names.map((name) => `“${name}”`).join(", ");
 
 function estimates(target, prefix, rows) {
   const isNumber = `${prefix}lower` in rows[0];
@@ -38,46 +43,79 @@ export async function showPredict({ signal }) {
   if (!folder.models.length) {
     return [heading("Predict"), empty("No model yet", "Train one, or drop a .froth file on this page.", link("Train", "#train"))];
   }
-  const picker = recordingPicker(folder.recordings, (name) => name === recall("recording"));
-  const output = input("output", { required: true, value: freeName("estimates", ".csv", folder) });
-  const results = h("div", null, empty("No estimates yet", "Tick the videos to estimate, or drop a new one on this page."));
-
+  const picker = recordingPicker("predict/videos", folder.recordings, (name) => name === recall("recording"));
+  const model = rememberedSelect("model", folder.models);
   const sheet = select("name", [["", "None"], ...folder.sheets]);
-  const mass = select("mass", [["", "Automatic"]]);
-  sheet.onchange = async () => { // a sheet's fault is told when it is used
-    const columns = sheet.value && (await sheetColumns({ name: sheet.value }).catch(() => null));
-    setOptions(mass, [["", "Automatic"], ...(columns?.numbers ?? [])]);
-  };
+  const sheetField = field("Sheet", sheet, " ");
+  const mass = select("mass", []);
+  const file = rememberedSelect("estimates", folder.estimates);
+  const [modelFault, body, actions] = [h("div"), h("div.stack"), h("span.row")];
+  const caption = h("h2.grow");
+  let needed = [];
 
-  async function start(settings) {
-    const recordings = picker.chosen();
-    fill(results); // or the last estimates would pass for these videos', should this job fail
-    await startJob("predict", { ...withLabels(settings), recordings });
+  async function offerMasses() { // a sheet's fault is told when it is used
+    const columns = sheet.value && (await sheetColumns(withLabels(values(settings)).labels).catch(() => null));
+    setOptions(mass, [["", "Automatic"], ...(columns?.numbers ?? [])]);
   }
 
-  const status = jobStatus("predict", signal, ({ output: name, result: { model, targets, rows } }) => {
-    folder.sheets = [...new Set([...folder.sheets, name])];
-    output.value = freeName("estimates", ".csv", folder);
-    fill(results, panel(null,
-      row(h("h2.grow", null, `Estimates by ${model}`), downloadLink("Download Excel", url("excel", { name }))),
-      targets.map((target) => estimates(target, targets.length > 1 ? `${target}_` : "", rows))));
+  const askForSheet = newestOnly(async () => {
+    try {
+      const needs = await get("model/needs", { name: model.value });
+      needed = needs.columns;
+      if (recall("predict/name") === null) sheet.value = needed.length && folder.sheets.includes(needs.sheet) ? needs.sheet : "";
+      fill(modelFault);
+    } catch (error) {
+      needed = [];
+      fill(modelFault, failure(error));
+    }
+    fill(sheetField.querySelector("small"),
+      needed.length ? `This model needs each video's ${quoted(needed)}` : "Only to estimate the sheet's samples, or to give the assays so far");
+    await offerMasses();
   });
+
+  const showEstimates = newestOnly(async () => {
+    const name = file.value;
+    fill(caption, "Estimates");
+    fill(actions);
+    fill(body);
+    try {
+      const { origin, targets, rows } = await get("estimates", { name });
+      const by = origin.inputs.model;
+      fill(caption, `Estimates by ${origin.changed.includes(by) ? `an earlier ${by}` : by}`);
+      fill(actions, downloadLink("Download Excel", url("excel", { name })));
+      fill(body, originWarnings(origin),
+        targets.map((target) => estimates(target, targets.length > 1 ? `${target}_` : "", rows)), originLines(origin));
+    } catch (error) {
+      fill(body, failure(error));
+    }
+  });
+
+  async function start(asked) {
+    if (needed.length && !asked.name) throw new ApiError(`This model needs a sheet with ${quoted(needed)}.`, 400, ["labels"]);
+    await startJob("predict", { ...withLabels(asked), recordings: picker.chosen() });
+  }
+
+  const settings = keepFields("predict", form(start,
+    field("Model", model), modelFault,
+    picker.element,
+    field("View", viewSelect(folder, "As in training", "predict/view", ""), "Choose another if the camera has moved"),
+    sheetField,
+    more("More options", videoOptions(),
+      field("One estimate for", select("per_label", [["false", "Each video"], ["true", "Each row of the sheet"]]), "Such as a timed concentrate"),
+      field("Column of masses", mass, "For the cumulative grade"),
+      sheetOptions()),
+    field("Save as", input("output", { required: true, value: freeName("estimates", ".csv", folder) })),
+    submit("Predict")));
+  model.addEventListener("change", askForSheet);
+  sheet.addEventListener("change", offerMasses);
+  file.ariaLabel = "Estimates";
+  file.addEventListener("change", showEstimates);
+  await Promise.all([askForSheet(), file.value && showEstimates()]);
   return [
     heading("Predict", addButton("Add videos")),
     h("div.split", null,
-      panel(null,
-        form(start,
-          field("Model", rememberedSelect("model", folder.models)),
-          picker.element,
-          field("View", select("view", [["", "As in training"], ...folder.views]), "Choose another if the camera has moved"),
-          more("More options", videoOptions(),
-            field("Sheet", sheet, "If the model takes further inputs, or to estimate its samples"),
-            field("One estimate for", select("per_label", [["false", "Each video"], ["true", "Each row of the sheet"]]), "Such as a timed concentrate"),
-            field("Column of masses", mass, "For the cumulative grade"),
-            sheetOptions()),
-          field("Save as", output),
-          submit("Predict")),
-        status),
-      results),
+      panel(null, settings, jobStatus("predict", folder, signal, file)),
+      file.value ? panel(null, row(caption, file, actions), body)
+        : empty("No estimates yet", "Tick the videos to estimate, or drop a new one on this page.")),
   ];
 }

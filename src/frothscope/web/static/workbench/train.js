@@ -1,12 +1,15 @@
 // Page: train a model, and read its report.
 import { get, newestOnly, url } from "../shared/api.js";
 import { fill, h } from "../shared/dom.js";
-import { field, form, input, more, select, setOptions, submit } from "../shared/forms.js";
+import { field, form, input, more, select, submit } from "../shared/forms.js";
 import { downloadLink, empty, heading, link, panel, row } from "../shared/parts.js";
-import { modelReport } from "../shared/report.js";
+import { reportSection } from "../shared/report.js";
 import { failure } from "../shared/shell.js";
-import { freeName, listFolder, recall, remember, rememberedSelect } from "./folder.js";
+import { keepFields, recall, remember } from "./choices.js";
+import { columnPicker, sheetColumns } from "./columns.js";
+import { freeName, listFolder, rememberedSelect } from "./folder.js";
 import { jobStatus, startJob } from "./jobs.js";
+import { originLines, originWarnings } from "./results.js";
 
 const METHODS = [
   ["auto", "Automatic: the best of several"],
@@ -18,23 +21,47 @@ const METHODS = [
 ];
 const BUDGETS = [["default", "Default"], ["quick", "Quick"], ["paper", "As in the paper"]];
 
-function trainingForm(folder) {
-  const { isMatched, ...pairing } = recall("pairing") ?? {};
-  if (!isMatched) return [h("p", null, "Choose a sheet and a target first."), row(link("Choose labels", "#labels"))];
-  const stem = pairing.target.replace(/[^\p{L}\p{N}_]+/gu, "-").replace(/^-|-$/g, "") || "model";
-  const start = ({ inputs, ...settings }) =>
-    startJob("train", { ...pairing, ...settings, inputs: inputs?.split(",").map((name) => name.trim()).filter(Boolean) });
-  return form(start,
-    h("p", null, "Learn ", h("b", null, pairing.target), ` of ${pairing.labels.name} from ${pairing.readings}. `,
-      h("a", { href: "#labels" }, "Change")),
+async function trainingForm(folder) {
+  const pairing = recall("pairing");
+  if (!(pairing?.target && folder.sheets.includes(pairing.labels.name) && folder.readings.length)) {
+    return [h("p", null, "Choose a sheet and a target first."), row(link("Choose labels", "#labels"))];
+  }
+  const { labels, target, kind } = pairing;
+  const change = h("a", { href: "#labels" }, "Change");
+  let sheet;
+  try {
+    sheet = await sheetColumns(labels);
+  } catch (error) {
+    return [failure(error), row(link("Choose labels", "#labels"))];
+  }
+  // What is chosen among one sheet's columns, for one target, is kept for those alone.
+  const ofTarget = `train/${labels.name}/${target}`;
+  const others = (names) => names.filter((name) => name !== target);
+  const [inputs, atOnce] = [
+    ["inputs", "Further inputs", "Columns of the sheet, such as doses. Predict then needs them too"],
+    ["known_at_once", "Known at once", "Further inputs that do not wait for the assay, such as flows"],
+  ].map(([name, legend, hint]) => {
+    const picker = columnPicker(legend, hint);
+    picker.offer(others(sheet.numbers), recall(`${ofTarget}/${name}`) ?? []);
+    picker.element.hidden = !others(sheet.numbers).length;
+    picker.element.onchange = () => remember(`${ofTarget}/${name}`, picker.chosen());
+    return picker;
+  });
+  const stem = target.replace(/[^\p{L}\p{N}_]+/gu, "-").replace(/^-|-$/g, "") || "model";
+  const start = (settings) => startJob("train", { ...pairing, ...settings, inputs: inputs.chosen(), known_at_once: atOnce.chosen() });
+  return keepFields("train", form(start,
+    h("p", null, "Learn ", h("b", null, target), ` of ${labels.name}${kind ? `, as a ${kind}` : ""}. `, change),
+    field("Readings", rememberedSelect("readings", folder.readings)),
     field("Method", select("method", METHODS), "To follow a paper, also measure by its recipe"),
+    inputs.element,
     more("More options",
       field("Search length", select("budget", BUDGETS), "Of NRBO and PSO"),
-      field("Further inputs", input("inputs"), "Columns of the sheet, with commas between"),
-      field("Keep together by", input("group"), "A column, such as the day, whose rows are never split"),
-      field("Assay delay", input("assay_delay", { placeholder: "Such as 2h" }), "From sample to result")),
+      field("Keep together by", rememberedSelect("group", [["", "Video"], ...others(sheet.all)], { key: `${ofTarget}/group` }),
+        "A column, such as the day, whose rows are never split"),
+      field("Assay delay", input("assay_delay", { placeholder: "Such as 2h" }), "From sample to result"),
+      atOnce.element),
     field("Save as", input("output", { required: true, value: freeName(stem, ".froth", folder) })),
-    submit("Train"));
+    submit("Train")));
 }
 
 export async function showTrain({ signal }) {
@@ -50,22 +77,17 @@ export async function showTrain({ signal }) {
     fill(actions);
     fill(body, h("p.muted", null, "Drawing the report…"));
     try {
-      fill(body, modelReport(await get("model", { name })));
+      const { origin, sections } = await get("model", { name });
+      fill(body, originWarnings(origin), sections.map(reportSection), originLines(origin));
       return fill(actions, downloadLink("Download report", url("report", { name })), link("Go on to predict", "#predict"));
     } catch (error) {
       return fill(body, failure(error));
     }
   });
 
-  const status = jobStatus("train", signal, (job, isNew) => {
-    if (!isNew) return;
-    folder.models = [...new Set([...folder.models, job.output])];
-    remember("model", job.output);
-    setOptions(file, folder.models, job.output);
-    showReport();
-  });
+  const settings = await trainingForm(folder);
   file.ariaLabel = "Model";
   file.addEventListener("change", showReport);
   showReport();
-  return [heading("Train"), h("div.split", null, panel(null, trainingForm(folder), status), results)];
+  return [heading("Train"), h("div.split", null, panel(null, settings, jobStatus("train", folder, signal, file)), results)];
 }

@@ -4,7 +4,8 @@ import { fill, h } from "../shared/dom.js";
 import { button } from "../shared/forms.js";
 import { row } from "../shared/parts.js";
 import { failure, reload } from "../shared/shell.js";
-import { askingToReplace, listFolder, remember } from "./folder.js";
+import { recall, remember } from "./choices.js";
+import { askingToReplace, listFolder } from "./folder.js";
 
 const box = h("section.panel", { id: "uploads", hidden: true });
 
@@ -24,7 +25,10 @@ async function upload(file, folder) {
   });
   const now = await listFolder();
   if (now.recordings.includes(file.name)) remember("recording", file.name);
-  if (now.sheets.includes(file.name)) remember("pairing", { labels: { name: file.name } });
+  // A new sheet is offered as the labels, on their page or if none are chosen yet.
+  if (now.sheets.includes(file.name) && (!recall("pairing")?.target || (location.hash === "#labels" && !folder.sheets.includes(file.name)))) {
+    remember("pairing", { labels: { name: file.name } });
+  }
 }
 
 async function uploadAll(files) {

@@ -7,7 +7,8 @@ import { MAIN_STEMS, columnsOf, flagWords } from "../shared/quantities.js";
 import { failure } from "../shared/shell.js";
 import { sizeChart } from "../shared/sizes.js";
 import { arrow, stage } from "../shared/stage.js";
-import { listFolder, recall, remember, rememberedSelect, thumbnail } from "./folder.js";
+import { recall, remember } from "./choices.js";
+import { listFolder, thumbnail, usualView, viewSelect } from "./folder.js";
 import { scrubber } from "./scrubber.js";
 import { addButton, limitText } from "./uploads.js";
 
@@ -26,16 +27,18 @@ export async function showVideos({ signal }) {
   const [title, fault, measured, arrowKey] = [h("h2.grow"), h("div"), h("div.stack"), h("small.arrow-key")];
   const sizes = sizeChart(signal);
   const side = panel("Reading from this frame", measured, sizes.element);
-  const view = rememberedSelect("view", [["", "Whole picture"], ...folder.views]);
+  const view = viewSelect(folder, "Whole picture", "videos/view", usualView(folder));
   const [outlines, arrows] = ["Outlines", "Motion arrows"].map((text) => checkbox(text, { checked: true, onchange: draw }));
 
   function draw() {
     picture.show(reading && outlines.control.checked ? reading.picture : bare?.picture, bare?.size_px);
-    const moving = (arrows.control.checked && reading?.arrows.filter(([, , dx]) => dx !== null)) || [];
+    const moving = (arrows.control.checked && reading?.arrows) || [];
     // One fixed time would send fast froth's arrows off the picture, and hide slow froth's.
     const fits = (timeS) => moving.every(([, , dx, dy]) => Math.hypot(dx, dy) * timeS <= LONGEST_ARROW_UNITS * picture.unit);
     const timeS = ARROW_TIMES_S.find(fits) ?? ARROW_TIMES_S.at(-1);
-    fill(arrowKey, moving.length > 0 && `Each arrow is as long as the froth there travels in ${timeS} s.`);
+    fill(arrowKey, arrows.control.checked && reading && (moving.length
+      ? `Each arrow is as long as the froth there travels in ${timeS} s.`
+      : `No arrows: the motion could not be measured here${reading.flags.length ? ` (${flagWords(reading.flags)})` : ""}.`));
     picture.draw(moving.map(([x, y, ...velocity]) => {
       const [dx, dy] = velocity.map((speed) => (speed * timeS) / 2);
       return arrow([x - dx, y - dy], [x + dx, y + dy], picture.unit);
@@ -43,7 +46,7 @@ export async function showVideos({ signal }) {
   }
 
   const load = newestOnly(async (isOutdated) => {
-    const look = { recording, frame: slider.frame };
+    const look = { recording, ...slider.look };
     side.classList.add("outdated");
     fill(title, recording);
     bare = reading = null;
@@ -51,7 +54,7 @@ export async function showVideos({ signal }) {
       bare = await post("frame", look);
       slider.show(bare);
       draw();
-      if (isOutdated()) return;
+      if (isOutdated() || slider.isPlaying) return;
       reading = await post("reading", { ...look, view: view.value ? await get("view", { name: view.value }) : {} });
       if (isOutdated() || signal.aborted) return;
       const { values, flags } = reading;
@@ -69,13 +72,12 @@ export async function showVideos({ signal }) {
     draw();
   });
 
-  const slider = scrubber(load);
+  const slider = scrubber(load, signal);
   const reel = folder.recordings.map((name) =>
     button([thumbnail(name), name], ({ currentTarget }) => {
       for (const other of reel) other.ariaPressed = other === currentTarget;
       remember("recording", (recording = name));
-      slider.rewind();
-      load();
+      slider.restart();
     }, { "aria-pressed": String(name === recording) }));
   view.ariaLabel = "View";
   view.addEventListener("change", load);
