@@ -109,7 +109,7 @@ def test_conditions_are_kept_under_any_name_and_from_two_tabs(folder, bench, vis
 def test_estimates_say_where_they_came_from(folder, bench, visit, host):
     (folder / "april").mkdir()
     shutil.copy(folder / "test1.mp4", folder / "april" / "test5.mp4")
-    (folder / "broken.mp4").write_bytes(b"no video")
+    (folder / "torn.mp4").write_bytes(b"no video")
     user = visit(bench)
     user.follow("Labels")
     user.field("Target").select_option("ash_pct")
@@ -124,15 +124,15 @@ def test_estimates_say_where_they_came_from(folder, bench, visit, host):
     user.follow("Predict")
     user.sees(f"This model needs each video's “{DOSE}”")
     assert user.field("Sheet").input_value() == "assays.csv"
-    for video in ("april/test5.mp4", "broken.mp4", "test2.mp4"):
+    for video in ("april/test5.mp4", "torn.mp4", "test2.mp4"):
         user.field(video).check()
     user.button("Predict").click()
     user.sees("Estimates by ash.froth")
     rows = pd.read_csv(folder / "estimates.csv", index_col="source")
-    assert rows.index.tolist() == ["broken.mp4", "test2.mp4", "april/test5.mp4"]
-    assert rows["estimate"].notna().tolist()[:2] == [False, True]
+    assert rows.index.tolist() == ["test2.mp4", "torn.mp4", "april/test5.mp4"]
+    assert rows["estimate"].notna().tolist()[:2] == [True, False]
     assert f"no value for {DOSE}" in rows["reason"]["april/test5.mp4"]
-    assert rows["status"]["broken.mp4"] == "bad" and rows["reason"]["broken.mp4"]
+    assert rows["status"]["torn.mp4"] == "bad" and rows["reason"]["torn.mp4"]
     assert rows["origin"].str.contains("Model: ash.froth").all()
 
     readings, sheet = folder / "readings.csv", folder / "assays.csv"
@@ -143,16 +143,16 @@ def test_estimates_say_where_they_came_from(folder, bench, visit, host):
     again.follow("Predict")
     again.sees("Estimates by an earlier ash.froth")
     again.sees("ash.froth has changed since, so")
-    assert again.field("broken.mp4").is_checked()
+    assert again.field("torn.mp4").is_checked()
     assert user.faults == again.faults == []
 
 
 def test_a_measurement_outlasts_a_restart_and_keeps_its_warnings(folder, host, visit, until):
     name = f"{'a_very_long_name' * 7}.mp4"
     (folder / "test0.mp4").rename(folder / name)
-    (folder / "broken.mp4").write_bytes(b"no video")
+    (folder / "torn.mp4").write_bytes(b"no video")
     asked = {
-        "recordings": [name, "test1.mp4", "broken.mp4"],
+        "recordings": [name, "test1.mp4", "torn.mp4"],
         "name_time": "%Y%m%d",
         "output": "new",
     }
@@ -161,13 +161,13 @@ def test_a_measurement_outlasts_a_restart_and_keeps_its_warnings(folder, host, v
     assert first.state.workbench.jobs.latest["measure"].state == "interrupted"
 
     client = host(workbench_app(folder))
-    assert ended(client, "measure", until)["state"] == "done"
+    assert ended(client, "measure", until)["error"] is None
     user = visit(client, viewport={"width": 1280, "height": 800})
     user.follow("Measure")
     user.sees("was interrupted when frothscope stopped, and was resumed")
     user.sees("Saved new.csv.")
     user.sees("test1.mp4 holds no time of the form %Y%m%d.")
-    user.sees("broken.mp4: ")
+    user.sees("torn.mp4: ")
     assert user.field("Readings").input_value() == "new.csv"
     table = user.page.locator(".scroll").first
     assert table.evaluate("(box) => box.scrollWidth <= box.clientWidth")
@@ -177,7 +177,7 @@ def test_a_measurement_outlasts_a_restart_and_keeps_its_warnings(folder, host, v
     assert not user.page.get_by_text("Saved new.csv.").count()
 
     report = client.get("/api/report?name=new.csv").text
-    assert "Outlines" in report and "broken.mp4: " in report and "holds no time" in report
+    assert "Outlines" in report and "torn.mp4: " in report and "holds no time" in report
     assert user.faults == []
 
 

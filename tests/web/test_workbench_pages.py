@@ -40,7 +40,7 @@ def test_from_videos_and_a_sheet_to_a_prediction(bench, bench_folder, visit, tmp
     user.follow("Measure")
     assert user.offered("Recipe") == list(PRESETS)
     user.button("Measure").click()
-    user.sees("Median d32 (mm)")
+    user.sees("Median Sauter diameter (mm)")
     with page.expect_download() as download:
         user.follow("Download Excel")
     assert pd.read_excel(download.value.path(), engine="openpyxl")["source"].nunique() == 7

@@ -20,6 +20,7 @@ from frothscope.imaging.segmentation import network_digest
 from frothscope.measure import _bubbles, _colour, _motion, _quality, _shares, _stability, _texture
 from frothscope.measure._bubbles import bubble_labels, diameters_px, size_flag, sizes_of
 from frothscope.measure._mask import contents, froth_mask, is_hidden, voiding
+from frothscope.measure._motion import velocity_field
 from frothscope.measure._quality import picture_flags
 
 #: Raised whenever the same clip gets other flags. No model depends on it.
@@ -48,5 +49,6 @@ __all__ = [
     "picture_flags",
     "size_flag",
     "sizes_of",
+    "velocity_field",
     "voiding",
 ]

@@ -79,7 +79,7 @@ def _arrows(clip: Clip, setup: Setup) -> Iterator[list[float]]:
     """Yield x, y and the velocity in pixels a second, for each part of the view with froth."""
     left, top, width, height = setup.view.box(clip.still.frame.size_px)
     across, down = (min(max(s // _LEAST_TILE_PX, 1), _MOST_TILES_ACROSS) for s in (width, height))
-    field = measure.FAMILIES["motion"].velocity_field(clip, setup.recipe, across, down)
+    field = measure.velocity_field(clip, setup.recipe, across, down)
     for row, column in np.argwhere(np.isfinite(field).all(axis=2)).tolist():
         centre = left + (column + 0.5) * width / across, top + (row + 0.5) * height / down
         yield [*centre, *field[row, column].tolist()]
