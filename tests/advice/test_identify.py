@@ -7,14 +7,14 @@ import pytest
 from scipy import signal
 
 import frothscope
-from frothscope.advice.dynamics import ResponseFile, Signal
+from frothscope.advice.dynamics import ResponseFile, Signal, _identify
 from frothscope.advice.dynamics._disturbance import Disturbance
 from frothscope.cli import main
 
 GAIN, DELAY_S, LAG_S, STEP_S = 0.04, 900, 1200, 300
 
 
-def plant(seed=0, *, rows=1200, feedback=0.0, steps=8.0, drift=0.03):
+def plant(seed=0, *, rows=1200, feedback=0.0, proportional=0.0, steps=8.0, drift=0.03):
     """Ash that answers to collector, which an integrator may move too. Frother does nothing."""
     rng = np.random.default_rng(seed)
     collector, frother = np.repeat(rng.normal(size=(2, rows // 40)) * [[steps], [3]], 40, axis=1)
@@ -23,7 +23,7 @@ def plant(seed=0, *, rows=1200, feedback=0.0, steps=8.0, drift=0.03):
     for row in range(rows):
         ash[row] += GAIN * state
         total += feedback * ash[row] / GAIN
-        collector[row] -= total
+        collector[row] -= total + proportional * ash[row] / GAIN
         state = kept * state + (1 - kept) * collector[max(row - DELAY_S // STEP_S, 0)]
     times = pd.date_range("2026-03-01", periods=rows, freq=f"{STEP_S}s")
     return pd.DataFrame(
@@ -65,6 +65,21 @@ def test_feedback_hides_the_gain_from_regression_but_not_from_identify():
     assert collector.delay_s + collector.time_constant_s == pytest.approx(DELAY_S + LAG_S, rel=0.2)
     assert frother.status == "uncertain"
     assert "Step test: switch frother between" in frother.reason
+
+
+def test_averaging_a_long_record_does_not_let_quick_feedback_turn_the_gain_round(monkeypatch):
+    monkeypatch.setattr(_identify, "_MOST_ROWS", 1000)
+    table = plant(rows=4000, feedback=0.05, proportional=0.5)
+    [effect] = effects(table)
+    assert effect.status == "good" and effect.gain == pytest.approx(GAIN, rel=0.25)
+
+
+def test_a_regular_step_test_is_not_taken_for_a_controller():
+    table = plant(rows=1200, steps=0)[::4].copy()
+    table["collector"] = np.resize([110.0] * 3 + [130.0] * 3, 300)
+    table["ash_pct"] += GAIN * (table["collector"].shift().bfill() - 120)
+    [effect] = effects(table)
+    assert effect.status == "good" and effect.gain == pytest.approx(GAIN, rel=0.1)
 
 
 def test_what_the_record_cannot_show_is_uncertain_with_the_cause():

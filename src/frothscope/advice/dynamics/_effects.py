@@ -36,8 +36,14 @@ class Effects:
     draws: dict[str, tuple[Floats, Floats, Floats]]
 
 
-def find_effects(target: Signal, settings: Mapping[str, Signal], *, same_row: bool) -> Effects:
-    """Fit all settings together. Each must be known at every time of `target`."""
+def find_effects(
+    target: Signal, settings: Mapping[str, Signal], *, same_row: bool, mean_s: float
+) -> Effects:
+    """Fit all settings together. Each must be known at every time of `target`.
+
+    `mean_s` is the time over which we have averaged the target, or 0. A move within that time may
+    be an answer to the very values that were averaged, so it never counts as their cause.
+    """
     target = _without_spikes(target)
     moved = {name: signal for name, signal in settings.items() if _moves(signal, target)}
     effects = {name: _never_moved(name, signal, target) for name, signal in settings.items()}
@@ -45,11 +51,14 @@ def find_effects(target: Signal, settings: Mapping[str, Signal], *, same_row: bo
         return Effects(list(effects.values()), target, np.zeros(len(target)), {})
     # Nobody switches a trial's reagent in answer to the same row's result.
     chosen = [
-        Setting(signal, -target.period_s * (same_row or set(np.unique(signal.values)) == {0, 1}))
+        Setting(
+            signal,
+            -target.period_s if same_row or set(np.unique(signal.values)) == {0, 1} else mean_s / 2,
+        )
         for signal in moved.values()
     ]
     fit = best_fit(target, chosen)
-    if any(quick := [_acts_within_its_row(fit, i) for i in range(len(chosen))]):
+    if not mean_s and any(quick := [_acts_within_its_row(fit, i) for i in range(len(chosen))]):
         chosen = [
             replace(setting, least_delay_s=-target.period_s) if is_quick else setting
             for setting, is_quick in zip(chosen, quick, strict=True)
@@ -132,7 +141,7 @@ def _doubt(fit: LagFit, names: list[str], i: int, gains: list[float], longest_la
     is_precise = all(abs(gain - end) <= _GOOD_WITHIN * abs(end) for end in (lower, upper))
     if _turns(fit, i):
         return "The effect changes sign within the range of the record, so no one gain fits."
-    if not fit.settings[i].least_delay_s and _only_follows(fit.settings[i].signal, fit.target):
+    if fit.settings[i].least_delay_s >= 0 and _only_follows(fit.settings[i].signal, fit.target):
         return "It only moved in answer to the target, which hides its own effect."
     if is_precise and lower * upper > 0:
         is_slow = longest_lag_s > fit.target.span_s / 8 or fit.timing_s(i)[0] > 7 * 86_400
@@ -156,11 +165,16 @@ def _only_follows(setting: Signal, target: Signal) -> bool:
     rows = np.flatnonzero(moves[memory:]) + memory
     if len(rows) < 5 * memory:
         return False
-    past = [target.values[rows - back] for back in range(memory + 1)]
-    past += [values[rows - back] for back in range(1, memory + 1)]
-    causes = np.column_stack([*past, np.ones(len(rows))])
-    left = moves[rows] - causes @ np.linalg.lstsq(causes, moves[rows])[0]
-    return bool(left @ left < 0.02 * moves @ moves)
+    own = [np.ones(len(rows)), *(values[rows - back] for back in range(1, memory + 1))]
+    seen = [target.values[rows - back] for back in range(memory + 1)]
+
+    def unexplained(columns: list[Floats]) -> float:
+        causes = np.column_stack(columns)
+        left = moves[rows] - causes @ np.linalg.lstsq(causes, moves[rows])[0]
+        return float(left @ left / (moves @ moves))
+
+    # A step test's moves follow from their own past as well, but owe nothing to the target.
+    return unexplained(own + seen) + 1e-6 < 0.05 * unexplained(own)
 
 
 def _turns(fit: LagFit, i: int) -> bool:

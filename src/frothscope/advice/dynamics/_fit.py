@@ -19,6 +19,8 @@ from frothscope.advice.dynamics._signal import Floats, Signal
 
 _GRID = (22, 9)
 _DRAWS, _SETTLING_DRAWS = 900, 400
+#: A record of over this many rows settles more, so a third of the draws will do.
+_LONG_ROWS = 10_000
 #: Parts of the record whose scatter checks the intervals.
 _BLOCKS = 24
 #: Time constants beyond this need more evidence.
@@ -30,7 +32,8 @@ class Setting:
     """A setting, with the delays and time constants that the record could show."""
 
     signal: Signal
-    #: Negative where a row of the target may already answer to its own row of the setting.
+    #: Negative where a row of the target may already answer to its own row of the setting;
+    #: positive where we have averaged the target.
     least_delay_s: float = 0.0
 
 
@@ -101,7 +104,7 @@ class LagFit:
         """Return the weight that a further column would get, and its standard error."""
         column = self.disturbance.errors(values - values.mean())
         column = column - self.inverse @ (self.columns @ column) @ self.columns
-        size = column @ column + 1e-300
+        size = column @ column + 1e-100
         weight = column @ self.errors / size
         scatter = _block_sums(column * (self.errors - weight * column))
         return weight, np.sqrt(max(self.variance / size, scatter @ scatter / size**2))
@@ -162,7 +165,9 @@ def draws(fit: LagFit, seed: int = 0) -> Draws:
     limits = [fit.bounds(part) for part in range(count + 1)]
     steps: list[np.ndarray] = [0.3 * np.eye(len(values)) for values in fit.parts]
     widening, visited, found = fit.widening(), [], []
-    for turn in range(_SETTLING_DRAWS + _DRAWS):
+    share = 3 if len(fit.target) > _LONG_ROWS else 1
+    settling = _SETTLING_DRAWS // share
+    for turn in range(settling + _DRAWS // share):
         for part in (*range(count), count, count):
             (least, most), now = limits[part], fit.parts[part]
             trial = now + steps[part] @ rng.normal(size=len(now)) * np.exp(rng.uniform(-2.5, 1))
@@ -172,7 +177,7 @@ def draws(fit: LagFit, seed: int = 0) -> Draws:
                 other = fit.changed(part, trial)
                 fit = other if other.cost - fit.cost < rng.exponential() else fit
         visited.append(fit.parts)
-        if turn >= _SETTLING_DRAWS:
+        if turn >= settling:
             spread = np.sqrt(fit.variance * np.diag(fit.inverse))[:-1]
             gains = fit.weights[:-1] + spread * rng.normal(size=count)
             found.append([gains, *np.transpose([fit.timing_s(i) for i in range(count)])])

@@ -19,7 +19,7 @@ from frothscope.tables import fold
 MOST_SETTINGS = 8
 _FEWEST_ROWS = 20
 #: Longer records are averaged down to these many rows.
-_MOST_ROWS, _MOST_SETTING_ROWS = 12_000, 60_000
+_MOST_ROWS, _MOST_SETTING_ROWS = 50_000, 200_000
 _RECOVERY, _AIR_RATE = "air_recovery_pct", "air_rate_m3_h"
 
 
@@ -79,7 +79,7 @@ def identify_tables(
     _check_names(target, vary, froth)
     whole = tables.signal(target, of_picture=fold(target) in froth)
     results = whole if fold(target) in froth else without_holds(whole)
-    given = {name: tables.signal(name).averaged(_MOST_SETTING_ROWS) for name in vary}
+    given = {name: tables.signal(name).thinned(_MOST_SETTING_ROWS) for name in vary}
     known, settings = where_known(results, given)
     notes = _left_out(target, len(whole) - len(results), "only repeat the one before")
     notes += _left_out(target, len(results) - len(known), "fall where a setting is unknown")
@@ -91,10 +91,11 @@ def identify_tables(
     if known.values.min() == known.values.max():
         raise InputError(f"{target} never changes, so nothing can show an effect on it.")
     averaged = known.averaged(_MOST_ROWS)
-    if len(averaged) < len(known):
-        notes.append(f"{target} is averaged over {duration(averaged.period_s)}.")
+    mean_s = averaged.period_s if len(averaged) < len(known) else 0.0
+    if mean_s:
+        notes.append(f"{target} is averaged over {duration(mean_s)}.")
     with threadpool_limits(1):
-        fitted = find_effects(averaged, settings, same_row=same_row)
+        fitted = find_effects(averaged, settings, same_row=same_row, mean_s=mean_s)
     notes += _left_out(target, len(averaged) - len(fitted.target), "are lone spikes")
     response = ResponseFile(target=target, effect=tuple(fitted.effects))
     return Identified(response, _air(tables, vary), notes, fitted, settings, tables.is_zoned)

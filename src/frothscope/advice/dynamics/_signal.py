@@ -30,7 +30,7 @@ class Signal:
         return len(self.times_s)
 
     def __getitem__(self, rows: NDArray | slice) -> Self:
-        return type(self)(self.times_s[rows], self.values[rows])
+        return type(self)(self.times_s[rows].copy(), self.values[rows].copy())
 
     @cached_property
     def period_s(self) -> float:
@@ -43,6 +43,10 @@ class Signal:
     def changes(self) -> Self:
         """Return the first value and each that differs from the one before."""
         return self[np.diff(self.values, prepend=np.nan) != 0]
+
+    def thinned(self, most: int) -> Self:
+        """Return at most so many values. Unlike a mean, none knows of what came later."""
+        return self[:: -(-len(self) // most)]
 
     def averaged(self, most: int) -> Self:
         """Return means over equal times, if there are over `most` values."""
