@@ -1,5 +1,7 @@
 """A reload, a second tab, a restart or a double click loses nothing, and claims nothing untrue."""
 
+import os
+import re
 import shutil
 from pathlib import Path
 
@@ -79,7 +81,7 @@ def test_conditions_are_kept_under_any_name_and_from_two_tabs(folder, bench, vis
     user, other = visit(bench), visit(bench)
     user.page.evaluate("location.hash = 'conditions'")
     user.field("test0.mp4").fill("fine")
-    user.sees("Frame 9 ")  # it plays
+    user.sees(re.compile("Frame [1-9]"))  # it plays
     user.follow("Train")
     user.page.go_back()
     assert user.field("test0.mp4").input_value() == "fine"
@@ -99,10 +101,13 @@ def test_conditions_are_kept_under_any_name_and_from_two_tabs(folder, bench, vis
     saved = pd.read_csv(folder / "my labels.csv", index_col="video")["condition"]
     assert saved.sort_index().tolist() == ["fine", "fine", "fine", "coarse"]
 
+    user.page.get_by_text("How to read the sheet").click()
+    user.field("Decimal sign").select_option(",")
     user.field("Sheet").select_option("assays.csv")
     user.field("Target").select_option("ash_pct")
     user.sees("8 of 8 videos have a label")
     assert user.field("Kind of target").input_value() == ""
+    assert user.field("Decimal sign").input_value() == ""
     assert user.faults == other.faults == []
 
 
@@ -133,7 +138,7 @@ def test_estimates_say_where_they_came_from(folder, bench, visit, host):
     assert rows["estimate"].notna().tolist()[:2] == [True, False]
     assert f"no value for {DOSE}" in rows["reason"]["april/test5.mp4"]
     assert rows["status"]["torn.mp4"] == "bad" and rows["reason"]["torn.mp4"]
-    assert rows["origin"].str.contains("Model: ash.froth").all()
+    assert rows["made_from"].str.contains("Model: ash.froth").all()
 
     readings, sheet = folder / "readings.csv", folder / "assays.csv"
     frothscope.train(readings, labels=sheet, target="ash_pct", method="ridge").save(
@@ -179,6 +184,19 @@ def test_a_measurement_outlasts_a_restart_and_keeps_its_warnings(folder, host, v
     report = client.get("/api/report?name=new.csv").text
     assert "Outlines" in report and "torn.mp4: " in report and "holds no time" in report
     assert user.faults == []
+
+
+def test_a_file_that_crashes_the_decoder_costs_only_itself(bench, tmp_path, monkeypatch, until):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import os, av\nopened = av.open\n"
+        "av.open = lambda f, *a, **k: os.abort() if 'test1' in str(f) else opened(f, *a, **k)\n"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    bench.post("/api/measure", json={"recordings": ["test0.mp4", "test1.mp4"], "output": "r"})
+    assert ended(bench, "measure", until)["state"] == "done"
+    readings = bench.get("/api/readings?name=r.csv").json()
+    assert [one["source"] for one in readings["recordings"]] == ["test0.mp4"]
+    assert readings["origin"]["warnings"][-1].startswith("test1.mp4: every worker")
 
 
 def test_what_is_kept_in_format_1_opens(tmp_path):

@@ -2,8 +2,11 @@
 
 import ctypes
 import logging
+import os
 import platform
 import socket
+import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Executor, Future
 from contextvars import copy_context
@@ -35,7 +38,10 @@ class Processes(Executor):
     def __init__(self, cores: int) -> None:
         from joblib.externals.loky import ProcessPoolExecutor  # it needs no `__main__` guard
 
-        self.cores, self._start = cores, partial(ProcessPoolExecutor, cores)
+        self.cores = cores
+        self._start = partial(
+            ProcessPoolExecutor, cores, initializer=_end_with, initargs=(os.getpid(),)
+        )
         self._executor = self._start()
 
     def submit(self, task: Callable[..., _T], /, *arguments: Any) -> Future[_T]:  # type: ignore[override]
@@ -60,6 +66,18 @@ class Processes(Executor):
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         self._executor.shutdown(kill_workers=True)
+
+
+def _end_with(parent: int) -> None:
+    """End this worker if its parent is killed, since it would wait for tasks for ever."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    if os.name == "posix":  # on Windows the parent's number says nothing of its life
+        threading.Thread(target=watch, daemon=True).start()
 
 
 def worker_name() -> str:

@@ -1,5 +1,6 @@
 """Routes that train models and use them."""
 
+import json
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -115,8 +116,9 @@ def predict(bench: Bench, asked: Predict) -> Job:
         if not asked.per_label:
             estimates = _one_row_each(estimates, chosen, list(model.records))
         job.hear("Saving")
-        write_table(estimates.assign(origin=" ".join(origin.lines())), output())
-        shown = {"targets": list(model.records), "rows": estimates.to_dict("records")}
+        write_table(estimates.assign(made_from=" ".join(origin.lines())), output())
+        rows = json.loads(estimates.to_json(orient="records", date_format="iso"))
+        shown = {"targets": list(model.records), "rows": rows}
         bench.origins.record(job.output, origin.warned(job.notes), shown)
         bench.kept.choose({"estimates": job.output, "predict/output": None})
 

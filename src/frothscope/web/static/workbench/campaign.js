@@ -3,9 +3,9 @@ import { ApiError, newestOnly, post } from "../shared/api.js";
 import { fill, h } from "../shared/dom.js";
 import { checkbox, field, fieldFailure, fields, form, input, more, select, setOptions, submit, values } from "../shared/forms.js";
 import { empty, heading, link, notice, panel, row, stack } from "../shared/parts.js";
-import { sheetOptions, withLabels } from "../shared/sheet-options.js";
+import { withLabels } from "../shared/sheet-options.js";
 import { keepFields, recall, remember } from "./choices.js";
-import { columnPicker, sheetColumns, stillThere } from "./columns.js";
+import { columnPicker, keptSheetOptions, sheetColumns, stillThere } from "./columns.js";
 import { askingToReplace, freeName, listFolder } from "./folder.js";
 import { jobStatus, startJob } from "./jobs.js";
 import { keptReport } from "./results.js";
@@ -17,6 +17,7 @@ export async function showCampaign({ signal }) {
   if (!folder.readings.length) {
     return [heading("Campaign"), empty("No readings yet", "Measure the videos of your tests first.", link("Measure", "#measure"))];
   }
+  const file = select("name", [...folder.sheets, ["", "None"]], last.labels === null ? "" : (last.labels ?? recall("pairing")?.labels)?.name);
   const target = columnPicker("Results", "Assays such as ash and yield, or a class");
   const vary = columnPicker("Doses");
   const [key, time] = ["key", "time"].map((name) => select(name, last[name] ? [last[name]] : []));
@@ -54,9 +55,9 @@ export async function showCampaign({ signal }) {
 
   const settings = h("div.stack", { onchange, oninput: ({ target: control }) => control.type === "text" && keep() },
     field("Readings", select("readings", folder.readings, last.readings ?? recall("readings"))),
-    field("Sheet", select("name", [...folder.sheets, ["", "None"]], last.labels === null ? "" : (last.labels?.name ?? folder.sheets[0]))),
+    field("Sheet", file),
     problem, target.element, vary.element,
-    more("How to read the sheet", sheetOptions(last.labels ?? {})),
+    more("How to read the sheet", keptSheetOptions(file)),
     more("How to match it",
       field("Column of video names", key),
       field("Column of sample times", time),

@@ -39,7 +39,7 @@ addEventListener("pagehide", () => Object.keys(unsent).length && fetch(url("choi
 
 /** Restore the named fields within `element`, and keep their changes. A select may get its options later. */
 export function keepFields(page, element) {
-  for (const control of element.querySelectorAll(":is(input, select)[name]:not([data-kept])")) {
+  for (const control of element.querySelectorAll(":is(input, select)[name]:not([data-kept], [data-kept] *)")) {
     const key = `${page}/${control.name}`;
     const value = recall(key);
     control.addEventListener("input", () => remember(key, control.value));

@@ -1,7 +1,20 @@
-// Choosing among a sheet's columns.
+// How to read a sheet, and choosing among its columns.
 import { post } from "../shared/api.js";
 import { fill, h } from "../shared/dom.js";
-import { checkbox } from "../shared/forms.js";
+import { checkbox, values } from "../shared/forms.js";
+import { sheetOptions } from "../shared/sheet-options.js";
+import { recall, remember } from "./choices.js";
+
+/** A sheet with how to read it, as the server takes them. */
+export const sheetChoice = (name) => ({ ...recall(`sheet/${name}`), name });
+
+/** Fields for how to read the sheet in the select `sheet`. The answers stay with that sheet, on all pages. */
+export function keptSheetOptions(sheet) {
+  const element = h("div", { "data-kept": true, oninput: () => remember(`sheet/${sheet.value}`, values(element)) });
+  const show = () => fill(element, sheetOptions(sheetChoice(sheet.value)));
+  sheet.addEventListener("change", show);
+  return show();
+}
 
 /** Tick boxes for a sheet's columns. `offer(names, ticked)` fills them; `chosen()` reads them. */
 export function columnPicker(legend, hint) {

@@ -3,9 +3,9 @@ import { ApiError, newestOnly } from "../shared/api.js";
 import { fill, h } from "../shared/dom.js";
 import { button, field, fieldFailure, form, input, more, numberInput, once, select, setOptions, submit, values } from "../shared/forms.js";
 import { empty, heading, panel, row } from "../shared/parts.js";
-import { sheetOptions, withLabels } from "../shared/sheet-options.js";
+import { withLabels } from "../shared/sheet-options.js";
 import { recall, remember } from "./choices.js";
-import { columnPicker, sheetColumns, stillThere } from "./columns.js";
+import { columnPicker, keptSheetOptions, sheetColumns, stillThere } from "./columns.js";
 import { listFolder } from "./folder.js";
 import { jobStatus, startJob } from "./jobs.js";
 import { keptReport } from "./results.js";
@@ -53,6 +53,7 @@ export async function showDoses({ signal }) {
     const text = "Add a sheet with one row per test: its doses, and its results such as ash and yield.";
     return [heading("Doses"), empty("No sheet yet", text, addButton("Add a sheet"))];
   }
+  const sheet = select("name", folder.sheets, (last.labels ?? recall("pairing")?.labels)?.name);
   const vary = columnPicker("Settings", "One to six, such as frother and collector");
   const objective = select("objective", [last.objective ?? ""]);
   const problem = h("div");
@@ -80,14 +81,14 @@ export async function showDoses({ signal }) {
   }
 
   const settings = h("div.stack", { onchange, oninput: ({ target }) => target.type === "text" && keep() },
-    field("Sheet", select("name", folder.sheets, last.labels?.name), "A summary from the Campaign page adds the froth's quantities"),
+    field("Sheet", sheet, "A summary from the Campaign page adds the froth's quantities"),
     problem, vary.element,
     field("Improve", objective),
     field("Aim", select("aim", AIMS, last.aim)),
     limits.element,
     more("More options",
       field("Tests to run next", numberInput("next_tests", { value: last.next_tests ?? 3, min: 0, max: 12, step: 1 })),
-      sheetOptions(last.labels)));
+      keptSheetOptions(sheet)));
 
   async function start() {
     const { labels, aim, objective: column, next_tests } = read();

@@ -49,7 +49,7 @@ export function jobStatus(kind, folder, signal, file) {
     else bar.value = job.share;
     cancel.disabled = job.state === "cancelling";
     fill(text, cancel.disabled ? "Stopping at the end of this step" : [job.step, job.share !== null && `: ${percent(job.share)}`],
-      h("small", null, ` · at work for ${elapsed(job)}`));
+      h("br"), h("small", null, `At work for ${elapsed(job)}`));
     if (shown === job.id + job.state + file?.value) return;
     shown = job.id + job.state + file?.value;
     if (job.state === "done" && !(before?.id === job.id && before.state === "done")) return reload();

@@ -4,9 +4,10 @@ import { fill, h } from "../shared/dom.js";
 import { field, fieldFailure, fields, input, markFields, more, select, setOptions, suggestions, values } from "../shared/forms.js";
 import { badge, empty, heading, link, notice, panel, row, table } from "../shared/parts.js";
 import { title } from "../shared/quantities.js";
-import { sheetOptions, withLabels } from "../shared/sheet-options.js";
+import { withLabels } from "../shared/sheet-options.js";
 import { reload } from "../shared/shell.js";
 import { recall, remember } from "./choices.js";
+import { keptSheetOptions } from "./columns.js";
 import { listFolder, rememberedSelect } from "./folder.js";
 import { addButton } from "./uploads.js";
 
@@ -41,6 +42,7 @@ export async function showLabels({ signal }) {
     return [heading("Labels", actions()), empty("No readings yet", text, link("Measure", "#measure"))];
   }
   const last = folder.sheets.includes(recall("pairing")?.labels.name) ? recall("pairing") : {};
+  const sheet = select("name", folder.sheets, last.labels?.name);
   const kind = select("kind", KINDS, last.kind);
   const read = () => withLabels(values(settings));
   const [target, key, time] = ["target", "key", "time"].map((name) => select(name, last[name] ? [last[name]] : []));
@@ -85,9 +87,9 @@ export async function showLabels({ signal }) {
 
   const settings = h("div.stack", { onchange, oninput: ({ target: control }) => control.type === "text" && keep() },
     field("Readings", rememberedSelect("readings", folder.readings)),
-    field("Sheet", select("name", folder.sheets, last.labels?.name)),
+    field("Sheet", sheet),
     fields(field("Target", target), field("Kind of target", kind)),
-    more("How to read the sheet", sheetOptions(last.labels)),
+    more("How to read the sheet", keptSheetOptions(sheet)),
     more("How to match it",
       field("Column of video names", key),
       field("Column of sample times", time, "With times, validation runs forward"),

@@ -1,13 +1,13 @@
 // Page: estimate with a model.
 import { ApiError, get, newestOnly, url } from "../shared/api.js";
 import { fill, h } from "../shared/dom.js";
-import { field, form, input, more, select, setOptions, submit, values } from "../shared/forms.js";
+import { field, form, input, more, select, setOptions, submit } from "../shared/forms.js";
 import { badge, downloadLink, empty, heading, link, panel, row, table } from "../shared/parts.js";
 import { describe, interval, percent, title, withUnit } from "../shared/quantities.js";
-import { sheetOptions, withLabels } from "../shared/sheet-options.js";
+import { withLabels } from "../shared/sheet-options.js";
 import { failure } from "../shared/shell.js";
 import { keepFields, recall } from "./choices.js";
-import { sheetColumns } from "./columns.js";
+import { keptSheetOptions, sheetChoice, sheetColumns } from "./columns.js";
 import { freeName, listFolder, recordingPicker, rememberedSelect, videoOptions, viewSelect } from "./folder.js";
 import { jobStatus, startJob } from "./jobs.js";
 import { originLines, originWarnings } from "./results.js";
@@ -54,8 +54,8 @@ export async function showPredict({ signal }) {
   let needed = [];
 
   async function offerMasses() { // a sheet's fault is told when it is used
-    const columns = sheet.value && (await sheetColumns(withLabels(values(settings)).labels).catch(() => null));
-    setOptions(mass, [["", "Automatic"], ...(columns?.numbers ?? [])]);
+    const columns = sheet.value && (await sheetColumns(sheetChoice(sheet.value)).catch(() => null));
+    setOptions(mass, [["", "Automatic"], ...(columns?.numbers ?? [])], recall("predict/mass"));
   }
 
   const askForSheet = newestOnly(async () => {
@@ -70,7 +70,7 @@ export async function showPredict({ signal }) {
     }
     fill(sheetField.querySelector("small"),
       needed.length ? `This model needs each video's ${quoted(needed)}` : "Only to estimate the sheet's samples, or to give the assays so far");
-    await offerMasses();
+    sheet.dispatchEvent(new Event("change"));
   });
 
   const showEstimates = newestOnly(async () => {
@@ -103,7 +103,7 @@ export async function showPredict({ signal }) {
     more("More options", videoOptions(),
       field("One estimate for", select("per_label", [["false", "Each video"], ["true", "Each row of the sheet"]]), "Such as a timed concentrate"),
       field("Column of masses", mass, "For the cumulative grade"),
-      sheetOptions()),
+      keptSheetOptions(sheet)),
     field("Save as", input("output", { required: true, value: freeName("estimates", ".csv", folder) })),
     submit("Predict")));
   model.addEventListener("change", askForSheet);

@@ -1,6 +1,7 @@
 // Results, each with where it came from.
 import { get, url } from "../shared/api.js";
 import { h } from "../shared/dom.js";
+import { more } from "../shared/forms.js";
 import { downloadLink, notes, notice, panel, row, stack } from "../shared/parts.js";
 import { reportSection } from "../shared/report.js";
 
@@ -11,12 +12,14 @@ const MOST_NAMED = 5;
 export function originWarnings(origin) {
   if (!origin) return null;
   const { changed, warnings } = origin;
+  const told = warnings.toReversed().map((text) => notice(text, "uncertain")); // failures are told last
   const names = [...changed.slice(0, MOST_NAMED), ...(changed.length > MOST_NAMED ? ["others"] : [])];
   return [
     changed.length > 0 && notice(
       `${new Intl.ListFormat("en").format(names)} ${changed.length > 1 ? "have" : "has"} changed since, so this result is out of date. Make it again.`,
       "uncertain"),
-    warnings.map((text) => notice(text, "uncertain")),
+    told.slice(0, MOST_NAMED),
+    told.length > MOST_NAMED && more(`More warnings: ${told.length - MOST_NAMED}`, told.slice(MOST_NAMED)),
   ];
 }
 

@@ -6,7 +6,7 @@ import { downloadLink, empty, heading, link, panel, row } from "../shared/parts.
 import { reportSection } from "../shared/report.js";
 import { failure } from "../shared/shell.js";
 import { keepFields, recall, remember } from "./choices.js";
-import { columnPicker, sheetColumns } from "./columns.js";
+import { columnPicker, sheetChoice, sheetColumns } from "./columns.js";
 import { freeName, listFolder, rememberedSelect } from "./folder.js";
 import { jobStatus, startJob } from "./jobs.js";
 import { originLines, originWarnings } from "./results.js";
@@ -26,7 +26,7 @@ async function trainingForm(folder) {
   if (!(pairing?.target && folder.sheets.includes(pairing.labels.name) && folder.readings.length)) {
     return [h("p", null, "Choose a sheet and a target first."), row(link("Choose labels", "#labels"))];
   }
-  const { labels, target, kind } = pairing;
+  const [labels, { target, kind }] = [sheetChoice(pairing.labels.name), pairing];
   const change = h("a", { href: "#labels" }, "Change");
   let sheet;
   try {
@@ -48,7 +48,7 @@ async function trainingForm(folder) {
     return picker;
   });
   const stem = target.replace(/[^\p{L}\p{N}_]+/gu, "-").replace(/^-|-$/g, "") || "model";
-  const start = (settings) => startJob("train", { ...pairing, ...settings, inputs: inputs.chosen(), known_at_once: atOnce.chosen() });
+  const start = (settings) => startJob("train", { ...pairing, ...settings, labels, inputs: inputs.chosen(), known_at_once: atOnce.chosen() });
   return keepFields("train", form(start,
     h("p", null, "Learn ", h("b", null, target), ` of ${labels.name}${kind ? `, as a ${kind}` : ""}. `, change),
     field("Readings", rememberedSelect("readings", folder.readings)),
