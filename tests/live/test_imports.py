@@ -44,6 +44,20 @@ TWO = [("ash_pct", 8, 8), ("ash_pct", 10, 8.3)]
         ("time,stream,ash_pct|@08:00,concentrate,8.1|@08:00,feed,27.5|@08:00,tails,61", STREAMS),
         ("time,What,Ash_pct|@08:00,Conc,8.1|@08:00,Feed,27.5|@08:00,Tails,61", STREAMS),
         ("time,Sample point,ash_pct|@09:00,Feed,27.5", [("feed_ash_pct", 9, 27.5)]),
+        ("time,Stream,ash_pct|@09:00,Refuse,68", [("refuse_ash_pct", 9, 68)]),
+        (
+            "time,Material,ash_pct|@08:00,Clean coal,8|@09:00,Raw coal,28",
+            [("ash_pct", 8, 8), ("raw_coal_ash_pct", 9, 28)],
+        ),
+        (
+            "time,Sample,ash_pct|@08:00,Product,8|@09:00,Discard,61",
+            [("ash_pct", 8, 8), ("discard_ash_pct", 9, 61)],
+        ),
+        ("Ticket,Cell,time,ash_pct|4471,3,@08:00,8|4490,3,@10:00,8.3", TWO),
+        (
+            "time,Lab,ash_pct|@08:00,A,8|@09:00,B,9|@10:00,A,8|@11:00,B,9",
+            [("ash_pct", hour, 8 + hour % 2) for hour in range(8, 12)],
+        ),
         ("time,Product,ash_pct|@08:00,Rougher 1 conc,8|@10:00,Rougher 1 conc,8.3", TWO),
         ("time,ash_pct|@08:00,8|@08:00,9|@08:00,9", [("ash_pct", 8, v) for v in (8, 9, 9)]),
         ("time,rep,ash_pct|@08:00,A,8|@08:00,B,9", [("ash_pct", 8, 8), ("ash_pct", 8, 9)]),
@@ -66,6 +80,10 @@ def test_each_assay_is_kept_under_its_own_stream_and_time_once(plant, take, shee
     ("sheet", "parameter"),
     [
         ("time,Cell,ash_pct|@08:00,north,8|@08:00,south,30", "point"),
+        ("time,Cell,ash_pct|@08:00,1,8|@08:00,2,9", "point"),
+        ("time,Bank,ash_pct|@08:00,A,8|@08:05,B,9", "point"),
+        ("time,Sample,ash_pct|@08:00,F,28|@08:05,C,8|@10:00,F,27|@10:05,C,9", "point"),
+        ("time,Type,ash_pct|@08:00,Routine,8|@08:30,Standard,15|@09:00,Blank,0", "point"),
         ("Date,Shift,ash_pct|@,A,8|@,B,9", "shifts"),
         ("Date,ash_pct|@,8", None),
         ("sampled,taken,ash_pct|@08:00,@09:00,8", "time"),

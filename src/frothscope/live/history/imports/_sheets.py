@@ -21,21 +21,16 @@ from frothscope.labels import (
 from frothscope.live._config import Plant
 from frothscope.live._values import from_ms
 from frothscope.live.history._labels import LabelEntry
+from frothscope.live.history.imports._points import PLACE_HEADER, point_column, row_points
 from frothscope.live.history.imports._targets import TargetNames
 from frothscope.tables import SheetOptions, Table, fold, read_table
 
-_POINT_HEADER = re.compile(
-    r"(sampl(e|ing)[ _]?)?(stream|point|location|product|source|position)([ _]?(name|id))?|"
-    r"sample[ _]?type|strom|corriente|flujo|punto( de muestreo)?|取样点|产品"
-)
-_POINT_WORD = re.compile(r"\b(feed|heads?|conc?|concentrates?|tails?|tailings?|middlings?)\b")
-_OTHER_STREAM = re.compile(r"feed|head|tail|middling|reject|aliment|relave|cola|原|尾|入")
 #: Besides those that `is_bookkeeping` knows.
 _NUMBERING_HEADER = re.compile(
     r".*[ _.-](n°|num|number|ref|code)\.?|.*[#号]|(no|nr|n°|id)[ _.].*|"
-    r"(sample|lab|job|batch)(no|nr|id|number)?|shift|rep(eat|licate)?|duplicate|week|probe|muestra"
+    r"(sample|lab|job|batch|ticket|lims|bag|barcode|serial)(no|nr|id|number)?|"
+    rf"shift|rep(eat|licate)?|duplicate|week|probe|muestra|{PLACE_HEADER.pattern}"
 )
-_REPEAT_HEADER = re.compile(r"rep(eat|licate)?\b.*|dup.*|analyst|operator|by|notes?|comments?")
 #: Fewer whole numbers may count up by chance.
 _LEAST_COUNTED_ROWS = 4
 
@@ -85,8 +80,8 @@ def read_labels(
     used = {fold(name) for columns in parts for name in columns}
     others = [c for c in table.columns if fold(c) not in {"camera", *used, *map(fold, dated)}]
 
-    point = None if is_periods else _point_column(table, others, point, cameras, moments[0])
-    points = _points(plant, table, point, cameras) if point else [""] * len(table)
+    point = None if is_periods else point_column(table, others, point, cameras, moments[0])
+    points = row_points(plant, table, point, cameras) if point else [""] * len(table)
     kinds = ("number", "text") if is_periods else ("number",)
     found = [c for c in others if c != point and (names.is_known(c) or table.kind(c) in kinds)]
     left_out = [c for c in found if not (chosen or names.is_known(c)) and _is_numbering(table, c)]
@@ -166,57 +161,6 @@ def _states_times(table: Table, column: str) -> bool:
     """Whether samples were really taken at midnight. A workbook's dates do not show it."""
     is_text = table.stored(column).stored_times is None
     return is_text and any(":" in cell for cell in table.text(column))
-
-
-def _point_column(
-    table: Table,
-    columns: Sequence[str],
-    chosen: str | None,
-    cameras: Sequence[str],
-    times: Sequence[datetime | None],
-) -> str | None:
-    """Return the column that tells feed from concentrate. Where that is unclear, ask."""
-    if chosen:
-        return None if fold(chosen) == "none" and not table.has(chosen) else table.find(chosen)
-    texts = [
-        c for c in columns if table.kind(c) == "text" and not _REPEAT_HEADER.fullmatch(fold(c))
-    ]
-    cells = {c: [fold(cell) for cell in table.text(c)] for c in texts}
-    worded = [c for c in texts if all(_POINT_WORD.search(cell) for cell in cells[c] if cell)]
-    headed = [c for c in columns if _POINT_HEADER.fullmatch(fold(c)) and table.kind(c) != "empty"]
-    found = [c for c in worded if c in headed] or headed or worded
-    samples = list(zip(cameras, times, strict=True))
-    if len(found) == 1:
-        samples = list(zip(samples, table.text(found[0]), strict=True))  # type: ignore[arg-type]
-    parting = [
-        c for c in texts if len(set(zip(samples, cells[c], strict=True))) > len(set(samples))
-    ]
-    named = [
-        c for c in texts if len({w for cell in cells[c] for w in _POINT_WORD.findall(cell)}) > 1
-    ]
-    if unclear := found[1:] or [c for c in parting + named if not found]:
-        raise InputError(
-            f"In {table.name}, {unclear[0]!r} may tell sample points apart. Name the column of "
-            'sample points, or "none" if all rows are of this froth.',
-            parameter="point",
-        )
-    return found[0] if found else None
-
-
-def _points(
-    plant: Plant, table: Table, column: str, cameras: Sequence[str]
-) -> Sequence[str | None]:
-    """Return each row's sample point: "" for its camera's only one, and None if it lacks one."""
-    cells = pd.Series(one_spelling(table.text(column)))
-    points: list[str | None] = [cell or None for cell in cells]
-    for camera, own in cells.groupby(np.array(cameras)):
-        first, *others = sorted(set(own) - {""}) or [""]
-        if not (
-            others or plant.named(str(camera)).sample_point or _OTHER_STREAM.search(fold(first))
-        ):
-            for row in own.index:
-                points[row] = ""
-    return points
 
 
 def _is_numbering(table: Table, column: str) -> bool:

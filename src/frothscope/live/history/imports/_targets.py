@@ -9,7 +9,10 @@ from frothscope.live.history._store import Store
 from frothscope.tables import fold
 
 #: What sheets call the stream that the froth becomes, unless the plant file says otherwise.
-_FROTH_POINTS = {"concentrate", "conc", "con", "froth", "cleancoal", "concentrado", "精矿", "精煤"}
+_FROTH_POINTS = {
+    *("concentrate", "conc", "con", "froth", "cleancoal", "product"),
+    *("concentrado", "konzentrat", "精矿", "精煤"),
+}
 
 
 class TargetNames:
