@@ -1,6 +1,7 @@
 """The history against a wrong clock, a full disk, a lock, deletion and damage."""
 
 import json
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -253,6 +254,47 @@ def test_a_damaged_history_of_format_1_is_salvaged_into_todays(
     with keeper_of(plant) as keeper:
         assert (len(times_of(plant)), len(find_labels(keeper.store, "cell"))) == (4, labels)
     assert export(plant, plant.store.with_name("out.csv")) == 4
+
+
+@pytest.mark.parametrize(
+    ("place", "garbage"),
+    [
+        (44, b"\x9c\x07\xe1\x55"),  # SQLite's format number
+        (60, b"\x5c\x07\xe1\x55"),  # ours
+        (60, b"\xff" * 4),
+        (63, b"\x01"),
+        (56, b"\x6b" * 16),
+        (40, bytes(40)),
+        (68, b"\x6b" * 4),  # the mark of a history
+        (b"entered_by TEXT", b"qq"),  # a column's name
+        (b'"choices":', b"\xff\xfe"),  # within a row
+        (b'"choices":', bytes(4)),
+    ],
+)
+def test_garbage_that_sqlite_takes_for_sound_does_not_stop_the_start(history, place, garbage):
+    plant = history([NOW_S - 9, NOW_S])
+    with Store(plant.store) as store:
+        Choices().save(store, plant.camera[0])
+    content = plant.store.read_bytes()
+    starts = [place] if isinstance(place, int) else [m.start() for m in re.finditer(place, content)]
+    with plant.store.open("r+b") as file:
+        for start in starts:
+            file.seek(start)
+            file.write(garbage)
+    check_plant(plant)
+    with keeper_of(plant) as keeper:
+        assert "2 readings, and 1 assays" in keeper.events[0][1]
+        assert Choices.load(keeper.store, plant.camera[0]) == Choices()
+
+
+def test_a_reserve_outlasts_garbage_over_its_format_number(history, tmp_path):
+    plant = history([NOW_S])
+    content = (STORED / "reserve-1.bin").read_bytes()
+    (reserve := Path(f"{plant.store}-reserve")).write_bytes(content.replace(b"1\n", b"\xff\0", 1))
+    assert export(plant, tmp_path / "out.csv") == 2
+    reserve.write_bytes(content.replace(b"1\n", b"2\n", 1))
+    with pytest.raises(InputError, match="newer"):
+        export(plant, tmp_path / "out.csv")
 
 
 @linux

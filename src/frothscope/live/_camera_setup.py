@@ -136,12 +136,13 @@ class CameraSetup:
                 )
                 for tag in self.camera.tag
             },
-            advice=advice
-            and AdviceInfo(
-                target=advice.response and advice.response.target,
+            advice=AdviceInfo(
+                target=advice.response.target if advice.response else None,
                 between=advice.between,
                 settings=tuple(advice.limits),
-            ),
+            )
+            if advice
+            else None,
         )
 
     def bad(self, reason: str, timestamp: datetime | None) -> Latest:

@@ -21,6 +21,8 @@ def check_plant(plant: Plant) -> list[CameraInfo]:
     """
     try:
         with Store(plant.store) if plant.store.exists() else nullcontext() as store:
+            if store:
+                store.check()
             setups = camera_setups(plant, store)
     except StoreDamaged as error:
         if not may_be_history(plant.store):

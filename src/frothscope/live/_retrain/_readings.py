@@ -55,9 +55,10 @@ def label_spans(labels: Sequence[Label], rule: JoinRule) -> tuple[list[Span], li
         np.maximum(starts_s, np.r_[0, borders_s]), np.fmin(ends_s, np.r_[borders_s, np.nan])
     ]
     history = History.of(times_s, assay_delay_s=None, lag_s=rule.lag_s)
+    before_s = history.before_s(own_s) if history else own_s[:0]
     own, before = (
         [(round(start_s * 1000), round(end_s * 1000)) for start_s, end_s in spans_s]
-        for spans_s in (own_s, history.before_s(own_s) if history else [])
+        for spans_s in (own_s, before_s)
     )
     return own, before
 

@@ -8,6 +8,8 @@ order of their layout.
 import json
 import sqlite3
 from collections.abc import Callable
+from contextlib import closing
+from functools import cache
 
 from frothscope.analysis import Provenance
 
@@ -83,6 +85,10 @@ _FORMAT_2: tuple[Step, ...] = (
 _FORMATS = (_FORMAT_1, _FORMAT_2)
 HISTORY_FORMAT = len(_FORMATS)
 APPLICATION_ID = int.from_bytes(b"frth")
+#: They grow with each reading. The most valuable comes first.
+LARGE_TABLES = ("rollups", "readings", "tags", "descriptors")
+#: In whichever table, these hold JSON.
+JSON_COLUMNS = frozenset({"content", "estimates", "view"})
 
 
 def migrate(db: sqlite3.Connection, to: int = HISTORY_FORMAT) -> None:
@@ -96,3 +102,29 @@ def migrate(db: sqlite3.Connection, to: int = HISTORY_FORMAT) -> None:
                 step(db)
     db.execute(f"PRAGMA user_version = {to}")
     db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+
+
+@cache
+def format_tables(version: int = HISTORY_FORMAT) -> dict[str, dict[str, str]]:
+    """Return the tables of a format, each with its columns' names and types."""
+    with closing(sqlite3.connect(":memory:", isolation_level=None)) as empty:
+        migrate(empty, version)
+        return {table: _columns(empty, table) for table in table_names(empty)}
+
+
+def format_held(db: sqlite3.Connection) -> int:
+    """Return the latest format whose tables and columns are all there, or 0."""
+    for version in range(HISTORY_FORMAT, 0, -1):
+        tables = format_tables(version).items()
+        if all(columns.keys() <= _columns(db, table).keys() for table, columns in tables):
+            return version
+    return 0
+
+
+def table_names(db: sqlite3.Connection) -> list[str]:
+    query = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
+    return sorted(name for [name] in db.execute(query))
+
+
+def _columns(db: sqlite3.Connection, table: str) -> dict[str, str]:
+    return {name: kind for _, name, kind, *_ in db.execute(f"PRAGMA table_info({table})")}

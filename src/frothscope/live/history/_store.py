@@ -1,5 +1,6 @@
 """The SQLite file: one writing connection, and short-lived reading ones."""
 
+import json
 import os
 import sqlite3
 import threading
@@ -10,13 +11,26 @@ from typing import Any, Self
 from urllib.parse import quote
 
 from frothscope.core import FrothscopeError, InputError
-from frothscope.live.history._schema import APPLICATION_ID, HISTORY_FORMAT, migrate
+from frothscope.live.history._schema import (
+    APPLICATION_ID,
+    HISTORY_FORMAT,
+    JSON_COLUMNS,
+    LARGE_TABLES,
+    format_held,
+    format_tables,
+    migrate,
+    table_names,
+)
 
 _BUSY_S = 5.0
 #: How long a write may wait for another, where live values or alarms wait for it in turn.
 BRIEF_S = 0.1
 #: A check of every page is given up after this long. Damage beyond shows when it is read.
 _CHECK_S = 5.0
+#: Of each table, the texts of this many of the latest rows are checked.
+_CHECKED_ROWS = 10_000
+#: A higher number in the header is damage, and no format that is yet to come.
+_LAST_FORMAT = 255
 _HINTS = {
     sqlite3.SQLITE_BUSY: " Another program is writing to it.",
     sqlite3.SQLITE_FULL: " Free some space on its disk.",
@@ -92,8 +106,10 @@ class Store:
         return sum(file.stat().st_size for file in files if file.exists())
 
     def check(self) -> None:
-        """Raise `StoreDamaged` if a page is unsound."""
+        """Raise `StoreDamaged` if a page is unsound, or a row that a start would read."""
         with self.reading() as db:
+            if not all(_is_sound(db, table) for table in format_tables()):
+                raise _damaged(self.path)
             (timer := threading.Timer(_CHECK_S, db.interrupt)).start()
             try:
                 [verdict] = db.execute("PRAGMA quick_check(1)").fetchone()
@@ -105,7 +121,7 @@ class Store:
                 timer.cancel()
                 timer.join()
         if verdict != "ok":
-            raise StoreDamaged(f"The store {self.path.name} is damaged.")
+            raise _damaged(self.path)
 
     def copy_to(self, path: Path) -> None:
         """Copy the open file, even if it has been deleted. Call it within `reopening`."""
@@ -143,20 +159,34 @@ class Store:
         )
 
     def _migrate(self) -> None:
-        def pragma(name: str) -> int:
-            return self._db.execute(f"PRAGMA {name}").fetchone()[0]
-
-        if pragma("schema_version") and pragma("application_id") != APPLICATION_ID:
-            raise InputError(f"{self.path} is some other program's database. Name another store.")
-        if pragma("user_version") > HISTORY_FORMAT:
-            raise InputError(f"{self.path} comes from a newer frothscope. Upgrade to open it.")
+        found = self._format()
         for setting in ("journal_mode = WAL", "synchronous = FULL", "journal_size_limit = 8000000"):
             self._db.execute(f"PRAGMA {setting}").close()
-        if (found := pragma("user_version")) < HISTORY_FORMAT:
+        if found < HISTORY_FORMAT:
             # A monitor of the earlier release could not go on with the new tables.
             with claimed(self.path) if found else nullcontext(), self._db as db:
                 db.execute("BEGIN IMMEDIATE")
                 migrate(db)
+
+    def _format(self) -> int:
+        """Return the format on which the header and the tables agree; 0 for a new file."""
+        with self._db as db:
+            db.execute("BEGIN")  # another process may be making the tables
+            [stated] = db.execute("PRAGMA user_version").fetchone()
+            is_marked = db.execute("PRAGMA application_id").fetchone() == (APPLICATION_ID,)
+            try:
+                has_tables, held = bool(table_names(db)), format_held(db)
+            except sqlite3.OperationalError as error:
+                if _code(error) != sqlite3.SQLITE_ERROR:
+                    raise
+                raise _damaged(self.path) from error  # SQLite's own format number is garbage
+        if (has_tables or stated) and not (is_marked or held):
+            raise InputError(f"{self.path} is some other program's database. Name another store.")
+        if is_marked and HISTORY_FORMAT < stated <= _LAST_FORMAT:
+            raise InputError(f"{self.path} comes from a newer frothscope. Upgrade to open it.")
+        if stated != held or (has_tables and not (is_marked and held)):
+            raise _damaged(self.path)
+        return held
 
     @contextmanager
     def _explained(self, action: str) -> Iterator[None]:
@@ -188,6 +218,26 @@ def claimed(path: Path) -> Iterator[None]:
         yield
 
 
+def _is_sound(db: sqlite3.Connection, table: str) -> bool:
+    """Look for garbage within rows and indexes, which SQLite's quick check passes."""
+    for name in (name for name, kind in format_tables()[table].items() if kind in ("TEXT", "")):
+        query = f"SELECT {name} FROM {table} ORDER BY rowid DESC LIMIT {_CHECKED_ROWS}"
+        for [text] in db.execute(query).fetchall():
+            if name in JSON_COLUMNS:
+                json.loads(str(text))
+    if table in LARGE_TABLES:
+        return True
+    return db.execute(f"PRAGMA integrity_check({table})").fetchall() == [("ok",)]
+
+
+def _damaged(path: Path) -> StoreDamaged:
+    return StoreDamaged(f"The store {path.name} is damaged. A monitor salvages it when it starts.")
+
+
+def _code(error: Exception) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
 def file_uri(path: Path) -> str:
     """Unlike `Path.as_uri`, it keeps the server of a Windows share in the path, as SQLite needs."""
     return f"file://{'/' * (os.name == 'nt')}{quote(os.fsencode(path.absolute().as_posix()))}"
@@ -197,10 +247,13 @@ def file_uri(path: Path) -> str:
 def _explained(path: Path, action: str) -> Iterator[None]:
     try:
         yield
-    except UnicodeDecodeError as error:  # SQLite's complaint quotes the damaged list of tables
-        raise StoreDamaged(f"The store {path.name} is damaged.") from error
+    # SQLite's complaint may quote a damaged list of tables.
+    except (UnicodeDecodeError, json.JSONDecodeError) as error:
+        raise _damaged(path) from error
     except (sqlite3.Error, OSError) as error:
-        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        code = _code(error)
+        if isinstance(error, sqlite3.OperationalError) and not code:  # a text is not UTF-8
+            raise _damaged(path) from error
         told = f"The store {path.name} cannot be {action}: {error}."
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
             raise StoreDamaged(f"{told} A monitor salvages it when it starts.") from error

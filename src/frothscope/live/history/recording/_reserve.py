@@ -36,10 +36,9 @@ class Reserve:
         records: list[bytes] = []
         self._end = len(_HEADING)
         with suppress(FileNotFoundError), self.path.open("rb") as file:
-            if (heading := file.read(len(_HEADING))) != _HEADING:
-                if heading.startswith(_NAME):
-                    raise InputError(f"{self.path} comes from a newer frothscope. Upgrade.")
-                return []
+            heading = file.read(len(_HEADING))  # if it is damaged, the checksums still hold
+            if heading != _HEADING and heading.removeprefix(_NAME).strip().isdigit():
+                raise InputError(f"{self.path} comes from a newer frothscope. Upgrade.")
             while len(head := file.read(_HEAD.size)) == _HEAD.size:
                 size, checksum = _HEAD.unpack(head)
                 if not 0 < size < RESERVE_BYTES or zlib.crc32(body := file.read(size)) != checksum:

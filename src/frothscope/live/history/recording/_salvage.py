@@ -9,15 +9,20 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from frothscope.live.history._schema import HISTORY_FORMAT, migrate
+from frothscope.live.history._schema import (
+    HISTORY_FORMAT,
+    JSON_COLUMNS,
+    LARGE_TABLES,
+    format_tables,
+    migrate,
+    table_names,
+)
 from frothscope.live.history._store import file_uri
 
 _HEADER_BYTES, _PAGE_BYTES = 100, 4096
 _TYPES = {"INTEGER": int, "REAL": float, "TEXT": str, "BLOB": bytes}
 _ROWS_PER_READ = 500
 _LAST_ROW = 2**48
-#: Copied last, in this order, so that a disk without room for all keeps what people entered.
-_LARGE = ("rollups", "readings", "tags", "descriptors")
 
 
 def salvage(damaged: Path, new: Path) -> dict[str, int]:
@@ -29,11 +34,11 @@ def salvage(damaged: Path, new: Path) -> dict[str, int]:
             with closing(_opened(path)) as source:
                 if version := _version(source):
                     migrate(target, version)
-                    _copy(source, target)
+                    _copy(source, target, version)
                     break
         migrate(target)
         count = "SELECT count(*) FROM {}".format
-        return {table: target.execute(count(table)).fetchone()[0] for table in _tables(target)}
+        return {table: target.execute(count(table)).fetchone()[0] for table in format_tables()}
 
 
 def _opened(path: Path) -> sqlite3.Connection:
@@ -42,26 +47,16 @@ def _opened(path: Path) -> sqlite3.Connection:
     return db
 
 
-def _tables(db: sqlite3.Connection) -> list[str]:
-    query = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
-    return sorted(name for [name] in db.execute(query))
-
-
 def _version(db: sqlite3.Connection) -> int | None:
     """Return the format whose tables the file has. The number in its header may be lost."""
     try:
-        found = set(_tables(db))
+        found = set(table_names(db))
     except (sqlite3.DatabaseError, UnicodeDecodeError):
         return None
-    earlier: set[str] = set()
-    version = None
-    with closing(sqlite3.connect(":memory:", isolation_level=None)) as empty:
-        for number in range(1, HISTORY_FORMAT + 1):
-            migrate(empty, number)
-            if found & (set(_tables(empty)) - earlier):
-                version = number
-            earlier.update(_tables(empty))
-    return version
+    for version in range(HISTORY_FORMAT, 0, -1):
+        if found & (format_tables(version).keys() - format_tables(version - 1).keys()):
+            return version
+    return None
 
 
 def _attempts(damaged: Path, folder: Path) -> Iterator[Path]:
@@ -95,29 +90,30 @@ def _leads_to_labels(path: Path) -> bool:
     return False
 
 
-def _copy(source: sqlite3.Connection, target: sqlite3.Connection) -> None:
-    tables = [name for name in _tables(target) if name not in _LARGE] + list(_LARGE)
-    for table in tables:
-        described = target.execute(f"PRAGMA table_info({table})")
-        columns = {name: _TYPES.get(kind, object) for _, name, kind, *_ in described}
+def _copy(source: sqlite3.Connection, target: sqlite3.Connection, version: int) -> None:
+    tables = format_tables(version)
+    # A disk without room for all should keep what people entered.
+    small = [table for table in tables if table not in LARGE_TABLES]
+    for table in [*small, *(table for table in LARGE_TABLES if table in tables)]:
+        columns = {name: _TYPES.get(kind, object) for name, kind in tables[table].items()}
         insert = f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(columns))})"
         layouts = {number for [number] in target.execute("SELECT id FROM layouts")}
-        for rows in _readable(source, table, list(columns)):
-            named = (dict(zip(columns, row, strict=True)) for row in rows)
+        for rows in _readable(source, table):  # by position, as a column's name may be damaged
+            named = (dict(zip(columns, row, strict=False)) for row in rows)
             whole = [tuple(row.values()) for row in named if _is_whole(row, columns, layouts)]
             try:
                 with target:
                     target.execute("BEGIN")
                     target.executemany(insert, whole)
             except sqlite3.OperationalError as error:
-                if table not in _LARGE or error.sqlite_errorcode != sqlite3.SQLITE_FULL:
+                if table not in LARGE_TABLES or error.sqlite_errorcode != sqlite3.SQLITE_FULL:
                     raise
                 return
 
 
-def _readable(db: sqlite3.Connection, table: str, columns: list[str]) -> Iterator[list[Any]]:
+def _readable(db: sqlite3.Connection, table: str) -> Iterator[list[Any]]:
     """Yield a table's rows, and step over those on damaged pages in ever longer strides."""
-    query = f"SELECT rowid, {', '.join(columns)} FROM {table} WHERE rowid > ? ORDER BY 1 LIMIT ?"
+    query = f"SELECT rowid, * FROM {table} WHERE rowid > ? ORDER BY 1 LIMIT ?"
     last, count, missed = 0, _ROWS_PER_READ, 0
     while last < _LAST_ROW:
         try:
@@ -136,10 +132,12 @@ def _readable(db: sqlite3.Connection, table: str, columns: list[str]) -> Iterato
 
 
 def _is_whole(row: dict[str, Any], types: dict[str, type], layouts: set[int]) -> bool:
+    if len(row) < len(types):
+        return False
     if not all(value is None or isinstance(value, types[name]) for name, value in row.items()):
         return False
     try:
-        for column in row.keys() & {"content", "estimates"}:
+        for column in row.keys() & JSON_COLUMNS:
             json.loads(row[column])
     except (TypeError, ValueError):
         return False
