@@ -87,9 +87,10 @@ def test_an_outdated_model_is_listed_as_such(dead_plant, lab_models, raise_revis
 
 def test_a_region_must_fit_the_last_picture_of_a_camera_that_is_down(dead_plant):
     plant = dead_plant()
-    with Store(plant.store) as store:
+    with Monitor(plant) as monitor, Store(plant.store) as store:
+        with pytest.raises(InputError, match="no picture yet"):
+            monitor.set_view("cell", View(region=(0, 0, 641, 100)))
         keep_size(store, "cell", View(), (640, 480))
-    with Monitor(plant) as monitor:
         with pytest.raises(InputError, match="outside the 640 x 480"):
             monitor.set_view("cell", View(region=(0, 0, 641, 100)))
         with pytest.raises(InputError, match="outside the 320 x 240"):
@@ -110,6 +111,6 @@ def test_an_assay_says_what_it_corrected_or_why_nothing(make_plant, froth_video,
         until(lambda: monitor.health().cameras["cell"].readings > 1)
         said = told(91)
         bias = until(lambda: monitor.latest("cell").estimates["ash_pct"].bias)
-        assert f"corrected by {bias:+.3g} %, in place of +0 %. A result this far" in said
+        assert f"corrected by {bias:+.3g} % (+0 % without this entry). A result this far" in said
         monitor.stop_model("cell", "ash_pct")
         assert "its model is stopped" in told(8.2)

@@ -164,3 +164,15 @@ def test_a_history_of_format_2_opens_whole(what, make_plant, tmp_path, raise_rev
     export(plant, tmp_path / "found.csv", what=what)
     expected = pd.read_csv(STORED / f"history-2-{what}.csv")
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "found.csv")[expected.columns], expected)
+
+
+def test_a_model_in_pixels_that_a_scale_stopped_is_retrained(make_plant, lab, lab_models):
+    plant = make_plant(models=[lab_models["ash"]])
+    record(plant, lab, range(16))
+    scaled = Choices(view=frothscope.View(mm_per_px=0.5))
+    camera = arrange(plant, plant.camera[0], scaled, may_stop=["ash_pct"])
+    path = plant.store.with_suffix(".froth")
+    order = (plant.store, camera.layout, camera.spec, {}, "ash_pct", lab_models["ash"], path)
+    new, old = _retrainer._records(_retrainer._Order(*order))
+    assert (new.method, new.label_count, old) == ("ridge", 16, None)
+    assert not camera.changed(plant, camera.switched("ash_pct", path)).models["ash_pct"].is_stopped

@@ -12,7 +12,7 @@ from functools import lru_cache
 import numpy as np
 
 from frothscope.analysis import Reading
-from frothscope.core import Flag, View, picture_fault
+from frothscope.core import Flag, InputError, View, picture_fault
 from frothscope.live._advising import Advising
 from frothscope.live._camera_setup import CameraSetup
 from frothscope.live._estimator import Estimator
@@ -46,6 +46,7 @@ _log = logging.getLogger(__name__)
 
 _WATCHED_S, _UNWATCHED_DRAW_S = 30.0, 60.0
 _LONGEST_TAG_GAP_S = 30.0
+_PLACES = ("region", "polygon", "reference_patch")
 
 
 class CameraState:
@@ -149,9 +150,15 @@ class CameraState:
 
     def check_view(self, view: View) -> None:
         """Raise if a view does not fit the picture; without one, the last that is known of."""
-        size_px = self._photo.size_px if self._photo else view.size_px
-        if size_px := size_px or last_size(self._store, self.name) or self.info().view.size_px:
+        in_use, size_px = self.info().view, self._photo.size_px if self._photo else view.size_px
+        if size_px := size_px or last_size(self._store, self.name) or in_use.size_px:
             view.box(size_px)
+        elif any(getattr(view, key) not in (None, getattr(in_use, key)) for key in _PLACES):
+            raise InputError(
+                f"{self.name} has given no picture yet, so a region or grey card cannot be checked "
+                "against its size. Wait until it has.",
+                parameter="size_px",
+            )
 
     def counters(self) -> Counters:
         names = ("clips", "readings", "dropped", "failed", "reconnections")

@@ -124,7 +124,7 @@ class Estimator:
             f"{self._bias(running, some):+.3g} {unit_of(target)}".strip()
             for some in (labels, others)
         )
-        told = f"Estimates of {target} are now corrected by {new}, in place of {old}."
+        told = f"Estimates of {target} are now corrected by {new} ({old} without this entry)."
         if any(abs(errors.get(time_s, 0)) > _bias_bound(running) for time_s in own_s):
             told += " A result this far from the model's estimate counts only in part."
         return told

@@ -47,8 +47,8 @@ class _Order:
     clips: dict[int, Path]
     target: str
     running: Path | None
-    running_name: str
     output: Path
+    running_name: str = ""
 
 
 class Retrainer:
@@ -89,8 +89,8 @@ class Retrainer:
             Evidence(self._plant).clips(camera),
             target,
             running.path if running else None,
-            running.name if running else "",
             self._plant.folder("models") / name,
+            running.name if running else "",
         )
         with self._lock:
             if any(last.state == "running" for last in self._last.values()):

@@ -1,6 +1,7 @@
 """Finding assays and labelled periods among all that are stored, and the outliers among them."""
 
 import re
+from functools import lru_cache
 from typing import TypedDict
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 from frothscope.core import Quantity
 from frothscope.labels import zone_of
 from frothscope.live._values import LabelPage
-from frothscope.live.history import Store, label_of, labels_table
+from frothscope.live.history import Store, label_of, labels_revision, labels_table
 
 #: An assay is compared with this many around it, so that a change of ore makes no outliers.
 _NEIGHBOURS = 21
@@ -40,9 +41,7 @@ def search_labels(
     skip: int = 0,
     most: int = 50,
 ) -> LabelPage:
-    labels = labels_table(store, camera)
-    numbers = labels["value"].where(labels["end_ms"].isna()).astype(float)
-    usual = numbers.groupby(labels["target"]).transform(usual_of_outliers)
+    labels, numbers, usual = _examined(store, camera, labels_revision(store, camera))
     is_found = usual.notna() | (not only_outliers)
     if words := text.casefold().split():
         texts = _texts(labels, time_zone)
@@ -58,6 +57,14 @@ def search_labels(
         usual={page["id"][row]: value for row, value in usual[page.index].dropna().items()},
         outliers=usual.groupby(labels["target"]).count().to_dict(),
     )
+
+
+@lru_cache(8)
+def _examined(store: Store, camera: str, _: object) -> tuple[pd.DataFrame, pd.Series, pd.Series]:
+    """Kept for each revision: open pages ask every few seconds, and an analyser stores many."""
+    labels = labels_table(store, camera)
+    numbers = labels["value"].where(labels["end_ms"].isna()).astype(float)
+    return labels, numbers, numbers.groupby(labels["target"]).transform(usual_of_outliers)
 
 
 def usual_of_outliers(assays: pd.Series) -> pd.Series:

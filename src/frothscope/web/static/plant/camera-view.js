@@ -17,7 +17,7 @@ const textOf = ({ size_px, ...view }) => JSON.stringify(view);
 export function showCameraView(name, signal) {
   wantPhotos(name, signal);
   const editor = viewEditor();
-  const waiting = notice("There is no picture to draw on yet. The fields can still be filled in.");
+  const waiting = notice("There is no picture to draw on yet. The scale and the lip can still be typed.");
   const [kept, differs] = [draft(`view ${name}`), h("div.stack")];
   const inUse = () => cellNamed(name).info.view;
   const typed = () => JSON.stringify(values(editor.settings));

@@ -6,7 +6,8 @@ export const ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 export const minute = (moment) => dateTime(moment).slice(0, 16);
 
-export const timeInput = (name, moment) => input(name, { type: "datetime-local", required: true, value: moment && minute(moment) });
+export const timeInput = (name, moment) =>
+  input(name, { type: "datetime-local", required: true, min: "2000-01-01T00:00", max: "2199-01-01T00:00", value: moment && minute(moment) });
 
 /** A time field's value with its offset from UTC, in which the server's refusals then speak. */
 export function zoned(local) {
