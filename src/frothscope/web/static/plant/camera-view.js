@@ -1,7 +1,7 @@
 // Page: set a camera's view.
 import { request, url } from "../shared/api.js";
 import { fill, h } from "../shared/dom.js";
-import { button, confirm, form, submit, values } from "../shared/forms.js";
+import { button, confirm, form, submit } from "../shared/forms.js";
 import { notice, panel, row } from "../shared/parts.js";
 import { viewEditor } from "../shared/view-editor.js";
 import { forOperators, viewerNotice } from "./cell-page.js";
@@ -16,34 +16,33 @@ const textOf = ({ size_px, ...view }) => JSON.stringify(view);
 
 export function showCameraView(name, signal) {
   wantPhotos(name, signal);
-  const editor = viewEditor();
+  const editor = viewEditor(() => kept.write({ base, drawing: editor.drawing() }));
   const waiting = notice("There is no picture to draw on yet. The scale and the lip can still be typed.");
   const [kept, differs] = [draft(`view ${name}`), h("div.stack")];
   const inUse = () => cellNamed(name).info.view;
-  const typed = () => JSON.stringify(values(editor.settings));
-  // The view that the drawing started from: as the server gave it, and as the fields hold it.
-  let base, untouched;
+  let base; // the view that the drawing started from
 
   function startFrom(view) {
-    editor.load(view);
-    [base, untouched] = [textOf(view), typed()];
+    base = textOf(view);
+    kept.forget();
     fill(differs);
   }
 
-  const tell = (text) => fill(differs, notice(text, "uncertain"), row(button("Show the view in use", () => startFrom(inUse()))));
-  const keep = () => (typed() === untouched ? kept.forget() : editor.save((view) => kept.write({ base, view })).catch(kept.forget));
-  startFrom(inUse());
+  function showInUse() {
+    editor.load(inUse());
+    startFrom(inUse());
+  }
+
+  const tell = (text) => fill(differs, notice(text, "uncertain"), row(button("Show the view in use", showInUse)));
   if (kept.read()) {
-    editor.load(kept.read().view);
     base = kept.read().base;
+    editor.restore(kept.read().drawing);
     tell("These changes are not saved yet.");
   }
-  addEventListener("pagehide", keep, { signal });
-  signal.addEventListener("abort", keep);
   const noteChange = whenChanged((text) => {
     if (text === base) return;
-    if (typed() === untouched) startFrom(inUse());
-    else tell(OVERTAKEN);
+    if (kept.read()) tell(OVERTAKEN);
+    else showInUse();
   });
   follow(() => noteChange(textOf(inUse())), signal);
   editor.canvas.inert = !isOperator();
@@ -65,8 +64,7 @@ export function showCameraView(name, signal) {
       return (await confirm(`${error.message} ${remedy}`, "Stop and use this view")) && put(true);
     });
     if (!saved) return null;
-    [base, untouched] = [textOf(saved.view), typed()];
-    fill(differs);
+    startFrom(saved.view);
     await refresh();
     const stopped = Object.keys(saved.targets).filter((target) => saved.targets[target].is_stopped);
     return ["Saved. It applies from the next reading.", ...stopped.map((target) => `The model of ${target} is stopped.`)].join(" ");

@@ -1,7 +1,7 @@
 // A cell's tags and advice, and the settings of a simulated cell.
 import { put } from "../shared/api.js";
 import { fill, h } from "../shared/dom.js";
-import { field, form, numberInput, submit } from "../shared/forms.js";
+import { field, form, numberIn, numberInput, submit } from "../shared/forms.js";
 import { badge, figure, notice, panel, row, table } from "../shared/parts.js";
 import { describe, digits, title } from "../shared/quantities.js";
 import { cellNamed, follow, isOperator, whenChanged } from "./state.js";
@@ -58,7 +58,13 @@ function tagsPanel(name, { tags }, signal) {
 function simulatorPanel(name, settings, signal) {
   const forms = settings.map(([setting, { simulated: [min, max] }]) => {
     const entry = numberInput("value", { min, max, required: true });
-    const show = whenChanged((value) => value != null && document.activeElement !== entry && (entry.value = value));
+    let known = null;
+    // The field follows the setting, unless another value is being typed.
+    const show = whenChanged((value) => {
+      if (value == null) return;
+      if (numberIn(entry) === known) entry.value = value;
+      known = value;
+    });
     follow(() => show(cellNamed(name).latest.tags[setting].value), signal);
     const act = async ({ value }) => void (await put(`cameras/${name}/simulated`, { setting, value }));
     return form(act, row(field(title(setting), entry), submit("Set")));
