@@ -167,6 +167,7 @@ def test_from_a_live_alarm_to_an_assay_and_a_swapped_model(
     user.follow("Models")
     first = model_in_use()
     user.button("Retrain from history").first.click()
+    user.page.locator(".badge.new").wait_for()
     user.sees(f"{first}, on the same labels")
     last = running_monitor.retraining("rougher-1")
     is_worse = last.new.validation["rmse"] > last.running_on_history.validation["rmse"]
