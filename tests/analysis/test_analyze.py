@@ -105,3 +105,11 @@ def test_motion_alone_per_frame_gives_no_velocity_once_the_lamp_fails(tmp_path):
     np.testing.assert_allclose(readings["speed_px_s"][1:12], 50, rtol=0.03)
     assert readings["speed_px_s"][12:].isna().all()
     assert readings["flags"][15:].str.contains("dark").all()
+
+
+def test_segment_outlines_bubbles_whose_seams_show_through_glare(shared_data, tmp_path):
+    still = shared_data / "frothseg/calibration/images/syn2-glare-storm-g09-a01.png"
+    truth = cv2.imread(still.parent.with_name("labels") / still.name, cv2.IMREAD_UNCHANGED)
+    assert (cv2.imread(still) >= 245).mean() > 0.5
+    bubbles = frothscope.segment(still, tmp_path, progress=False)
+    assert len(bubbles) == pytest.approx(len(np.unique(truth)) - 1, rel=0.15)

@@ -69,6 +69,8 @@ def segment(
         picture = clip.still
         # A frozen video's bubbles are still there to outline.
         flags = measure.picture_flags(clip, setup.recipe) - {Flag.FROZEN}
+        if setup.recipe.bubbles == "network":
+            flags -= {Flag.BURNT_OUT}  # it outlines only those whose seams show through the glare
         labels = frame_labels(clip, setup.recipe, flags)
         if labels.max() > np.iinfo(np.uint16).max:
             raise InputError(

@@ -8,8 +8,8 @@ import pytest
 from skimage import data
 
 from frothscope.core import InputError
-from frothscope.imaging.segmentation import Survey, bubble_sizes, segment_bubbles
-from frothscope.simulate import LOOKS, Camera, Foam, Scene
+from frothscope.imaging.segmentation import PixelClass, Survey, bubble_sizes, segment_bubbles
+from frothscope.simulate import LOOKS, Camera, Dirt, Foam, Look, Scene, Scraper, behind
 
 
 def matched_area_share(found, truth):
@@ -68,6 +68,7 @@ NOT_FROTH = {
     "plain": lambda: np.full((240, 320), 120, np.uint8),
     "grain": lambda: blotches(0.5),
     "blotches": lambda: blotches(4),
+    "dust": data.moon,
     "brick": data.brick,
     "grass": data.grass,
     "person": data.camera,
@@ -76,9 +77,34 @@ NOT_FROTH = {
 
 @pytest.mark.parametrize("name", NOT_FROTH)
 def test_other_things_are_not_froth(name):
-    if name == "grain":
-        pytest.xfail("These weights take pure grain for very fine froth.")
     assert not Survey(NOT_FROTH[name]()).is_froth()
+
+
+@pytest.mark.parametrize(
+    "intruder",
+    [
+        Scraper(width=0.3),
+        Scraper(width=0.5, length=0.5, rgb=(90, 90, 90), wear=0),
+        Dirt(cover=0.3, patch=0.3),
+    ],
+    ids=["paddle", "glove", "mud"],
+)
+def test_what_hides_the_froth_is_neither_froth_nor_outlined(intruder):
+    rgb = behind(Scene((400, 300), foam=Foam(diameter_px=30)).rgb(0), [intruder], 0.3)
+    seen = intruder.layer((300, 400), 0.3)[0] < 0.05
+    hidden = cv2.erode((~seen).view(np.uint8), np.ones((9, 9))) > 0
+    froth = cv2.resize(Survey(rgb).chances()[: PixelClass.PULP].sum(0), (400, 300)) > 0.5
+    assert froth[seen].mean() > 0.95
+    assert froth[hidden].mean() < 0.1
+    assert (segment_bubbles(rgb)[hidden] > 0).mean() < 0.1
+
+
+def test_calm_open_pulp_is_told_from_froth_and_from_other_things():
+    foam = Foam(diameter_px=24, cover=0.3, finest=1, clustering=1)
+    scene = Scene((320, 240), foam=foam, look=Look(pulp_gloss=0.1))
+    open_pulp = cv2.erode((scene.labels(0) == 0).view(np.uint8), np.ones((15, 15))) > 0
+    chances = cv2.resize(Survey(scene.rgb(0)).chances().transpose(1, 2, 0), (320, 240))
+    assert (chances.argmax(2)[open_pulp] == PixelClass.PULP).mean() > 0.8
 
 
 def test_the_mask_decides_what_is_judged():

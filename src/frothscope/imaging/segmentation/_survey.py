@@ -30,8 +30,9 @@ MOST_ZOOM = 2.0
 HANDOVER_PX, HANDOVER_OCTAVES = 36, 3
 #: A picture is froth if this share of it surely is.
 LEAST_FROTH_SHARE, SURE_FROTH = 0.04, 0.8
-#: A third scale is tried if this share of the froth is too fine for the second.
-MOSTLY_FINE = 0.4
+#: A further scale is used if this share of the froth is too fine without it, and as much of a
+#: sample has this chance to be bubbles with it.
+MOSTLY_FINE, SURE_BUBBLES = 0.4, 0.6
 #: The overview alone tells what is froth if clear bubbles fill this share of it, and of its froth.
 CLEAR_SHARE, CLEAR_FROTH_SHARE = 0.1, 0.25
 #: Bubbles smaller than this, in the network's input, leave no trace.
@@ -66,26 +67,35 @@ class Survey:
         """Return the chance of each `PixelClass`, as (4, rows, columns) at the network's size."""
         bubbles, fine = (self._share(chance) for chance in self._overview[CHANCES][:2])
         # Fine froth is mere grain in the overview, and so are sand, print and rough walls.
-        is_clear = bubbles > max(CLEAR_SHARE, CLEAR_FROTH_SHARE * (bubbles + fine))
-        return (self._overview if is_clear else self._closer())[CHANCES]
+        if bubbles > max(CLEAR_SHARE, CLEAR_FROTH_SHARE * (bubbles + fine)):
+            return self._overview[CHANCES]
+        closer = self._closer()
+        if self._shows_froth(closer[CHANCES]) and not self._shows_froth(self._overview[CHANCES]):
+            # One view's word for it is not enough: the grain must turn out to be bubbles.
+            samples = (self._sampled_bubbles(closer, zoom) for zoom in self._zooms[:0:-1])
+            if not any(share > CLEAR_FROTH_SHARE for share in samples):
+                return self._overview[CHANCES]
+        return closer[CHANCES]
 
     def is_froth(self) -> bool:
         """Return False for a wall, a floor, bare pulp or anything else with next to no froth."""
-        froth = self.chances()[: PixelClass.PULP].sum(axis=0)
-        return self._share(froth > SURE_FROTH) >= LEAST_FROTH_SHARE
+        return self._shows_froth(self.chances())
 
     def outlines(self) -> Outlines:
         """Find the bubbles, each at the scale that suits its size."""
         maps = self._closer()
         for level in range(2, len(self._zooms)):
             # Each further scale costs seven times the last, so samples are tried first.
-            fine = maps[CHANCES][PixelClass.FINE]
-            if self._share(fine) <= MOSTLY_FINE * self._share(froth_chance(maps)) or not any(
-                self._resolves(fine, zoom) for zoom in self._zooms[level:]
+            fine = self._share(maps[CHANCES][PixelClass.FINE])
+            if fine <= MOSTLY_FINE * self._share(froth_chance(maps)) or not any(
+                self._sampled_bubbles(maps, zoom) > MOSTLY_FINE for zoom in self._zooms[level:]
             ):
                 break
             maps = self._with_level(maps, level)
         return Outlines(maps)
+
+    def _shows_froth(self, chances: Maps) -> bool:
+        return self._share(chances[: PixelClass.PULP].sum(axis=0) > SURE_FROTH) >= LEAST_FROTH_SHARE
 
     def _closer(self) -> Maps:
         if self._second is None:
@@ -97,17 +107,17 @@ class Survey:
         wider, zoom = self._zooms[level - 1 : level + 1]
         return _blended(maps, run_network(_resized(self._grey, zoom)), zoom / wider)
 
-    def _resolves(self, fine: Maps, zoom: float) -> bool:
-        """Return whether a sample from where the froth is finest can be outlined at `zoom`."""
-        side = round(OVERVIEW_SIDE_PX / zoom)
+    def _sampled_bubbles(self, maps: Maps, zoom: float) -> float:
+        """Return the share that can be outlined at `zoom`, of a sample of the finest froth."""
+        side, fine = round(OVERVIEW_SIDE_PX / zoom), maps[CHANCES][PixelClass.FINE]
         if self._mask is not None:
             fine = fine * resized_mask(self._mask, fine.shape)
         pixel_px = len(self._grey) / len(fine)
         near = cv2.blur(fine, (math.ceil(side / pixel_px),) * 2, borderType=cv2.BORDER_CONSTANT)
         middle = np.multiply(np.unravel_index(near.argmax(), near.shape), self._grey.shape)
         top, left = np.maximum(middle // near.shape - side // 2, 0)
-        maps = run_network(_resized(self._grey[top : top + side, left : left + side], zoom))
-        return float(maps[CHANCES][PixelClass.BUBBLES].mean()) > 1 - MOSTLY_FINE
+        sample = run_network(_resized(self._grey[top : top + side, left : left + side], zoom))
+        return float(np.mean(sample[CHANCES][PixelClass.BUBBLES] > SURE_BUBBLES))
 
     def _share(self, plane: NDArray) -> float:
         """Return the mean of a map within the mask."""
