@@ -44,13 +44,17 @@ def stop(servers: list[subprocess.Popen]) -> None:
 
 
 def publish(port: int, count: int, stopping: threading.Event) -> None:
-    from paho.mqtt.publish import multiple
+    from paho.mqtt.client import Client
+    from paho.mqtt.enums import CallbackAPIVersion
 
+    client = Client(CallbackAPIVersion.VERSION2)
+    client.reconnect_delay_set(1, 1)
+    client.connect_async("127.0.0.1", port)
+    client.loop_start()
     while not stopping.wait(1):
-        try:
-            multiple([(f"t{i}", time.time() % 100) for i in range(2, count, 3)], "127.0.0.1", port)
-        except (OSError, ValueError):
-            continue
+        for number in range(2, count, 3) if client.is_connected() else ():
+            client.publish(f"t{number}", time.time() % 100)
+    client.loop_stop()
 
 
 def tag_settings(ports: dict[str, int], number: int) -> dict:

@@ -1,5 +1,6 @@
 import math
 import tomllib
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -189,3 +190,9 @@ def test_a_typed_response_file_is_checked(tmp_path, typed, fault):
     path.write_text(text + typed)
     with pytest.raises(frothscope.InputError, match=fault):
         ResponseFile.from_toml(path)
+
+
+def test_a_stored_response_file_of_format_1_opens():
+    stored = ResponseFile.from_toml(Path(__file__).parents[1] / "stored" / "response-1.toml")
+    assert [effect.status for effect in stored.effect] == ["good", "good", "uncertain"]
+    assert (stored.effect[0].gain, stored.effect[0].delay_s) == (0.03339, 82.7)
