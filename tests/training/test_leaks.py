@@ -98,6 +98,12 @@ def replicated(make_readings, pattern):
         (lambda test, half: f"test{test}_{'ab'[half]}.mp4", 0.05),
         (lambda test, half: f"T{test} (rep {half + 1}).mp4".replace("(rep ", "("), 0.05),
         (lambda test, half: f"run{test}/{('start', 'end')[half]}.mp4", 0.05),
+        (lambda test, half: f"cam{half}/test{test}.mp4", 0.05),
+        (lambda test, half: f"rep{half}_test{test}.mp4", 0.05),
+        (lambda test, half: f"T{test}_r{half}_froth.mp4", 0.05),
+        (lambda test, half: f"test{test}_{('left', 'right')[half]}.mp4", 0.05),
+        (lambda test, half: f"test{test}_00{half}.mp4", 0.05),
+        (lambda test, half: f"test{test}{'ab'[half]}.mp4", 0.4),
     ],
 )
 def test_replicate_files_stay_together(make_readings, pattern, assay_noise):
@@ -108,6 +114,25 @@ def test_replicate_files_stay_together(make_readings, pattern, assay_noise):
     assert record.group_count == 25
     assert record.validation["r2"] < 0.1
     assert not record.beats_baseline
+
+
+def test_many_files_of_few_tests_are_still_few_tests(make_readings):
+    readings, _ = make_readings(recordings=6, per_recording=4)
+    readings["source"] = [f"test{i // 4}_{'abcd'[i % 4]}.mp4" for i in range(24)]
+    ash = np.repeat([8.3, 7.1, 9.2, 7.7, 8.8, 6.4], 4) + np.tile([0.01, 0.02, 0.03, 0.04], 6)
+    sheet = pd.DataFrame({"video": readings["source"], "ash": ash})
+    assert frothscope.train(readings, labels=sheet, target="ash", **QUICK).record.group_count == 6
+    with pytest.raises(frothscope.InputError, match="there are 3"):
+        frothscope.train(readings[:12], labels=sheet[:12], target="ash", **QUICK)
+
+
+def test_the_levels_of_a_dose_are_no_replicates(make_readings):
+    readings, sheet = make_readings(recordings=25, per_recording=1)
+    collector, frother = np.divmod(np.arange(25), 5)
+    names = [f"c{c}0_f{f}0.mp4" for c, f in zip(collector, frother, strict=True)]
+    sheet = sheet.assign(video=names, ash_pct=7 + 0.5 * collector + 0.23 * frother)
+    model = frothscope.train(readings.assign(source=names), labels=sheet, target="ash_pct", **QUICK)
+    assert model.record.group_count == 25
 
 
 def test_replicates_of_a_class_stay_together_but_a_class_is_no_test(make_readings):
@@ -159,6 +184,8 @@ def test_a_campaign_that_was_run_in_order_of_dose_gets_a_fair_score(make_reading
     sheet["run"] = pd.Timestamp("2026-06-01") + pd.to_timedelta(sheet["ash_pct"].rank(), "h")
     in_order = frothscope.train(readings, **options).record
     assert "blocks of time" in in_order.scheme
+    assert any("Time alone explains" in note for note in in_order.notes)
+    assert not any("Time alone" in note for note in shuffled.notes)
     assert in_order.beats_baseline
     assert in_order.validation["r2"] > shuffled.validation["r2"] - 0.15
 

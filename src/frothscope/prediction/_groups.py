@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,12 +21,17 @@ MIN_GROUPS = 4
 
 Texts = NDArray[np.object_]
 
-# test07_a, test07b, test07-2, test07 (2), test07_rep2; but not test_07 or normal07.
-_REPLICATE = re.compile(
-    r"(.*\d.*?)(?:[ _.-]*(?:rep(?:licate|eat)?|dup|take|part|clip|video)[ _.-]*\d{0,2}"
-    r"|[ _.-]+r?\d{1,2}|[ _.-]*\(\d{1,2}\)|(?:[ _.-]+|(?<=\d))[a-z])"
+# test07_a, test07b, test07 (2), test07_rep2; but not normal07.
+_MARKED_ENDING = re.compile(
+    r"(.*\d.*?)(?:[ _.-]*(?:rep(?:licate|eat)?|dup|take|part|clip|video)[ _.-]*\d{0,3}"
+    r"|[ _.-]+r\d{1,2}|[ _.-]*\(\d{1,2}\)|(?:[ _.-]+|(?<=\d))[a-z])"
 )
-_TEST_HEADER = re.compile(r"(test|run|sample|batch|trial|experiment)[ _]?(id|no\.?|nr|number|#)?")
+# test07-2, test07_left; but not test_07. It may as well be a dose, as in c20_10.
+_ANY_ENDING = re.compile(r"(.*\d.*?)[ _.-]+[^\W_]+")
+_WORD = re.compile(r"\d+|[^\W\d_]+")
+_TEST_HEADER = re.compile(
+    r"(test|run|sample|batch|trial|experiment)[ _]?(id|no\.?|nr|number|name|#)?"
+)
 _ORDER_HEADER = re.compile(r"(.*[ _])?(order|sequence)")
 _CLOCK_HEADER = re.compile(r"(elapsed|time|hour|minute|day)s?([ _]\W*[a-z]{1,7}\W*)?")
 
@@ -37,6 +43,16 @@ class Groups:
     names: Texts
     by: str
     note: str = ""
+
+
+class _Sign(NamedTuple):
+    """Something that may tell one test from another."""
+
+    words: str
+    #: Per recording or label; "" where it has none.
+    keys: list[str]
+    #: Whether people write this to mean replicates, and seldom anything else.
+    is_plain: bool = False
 
 
 def times_seen_s(rows: Rows, samples: Samples, rule: JoinRule, values: Floats) -> Floats | None:
@@ -124,9 +140,10 @@ def found_groups(
     )
     heads = np.arange(len(units))
     causes: list[str] = []
-    for cause, keys in _shared_keys(rows, samples, units, unit):
-        if _is_of_tests(joined := _joined(heads, keys), heads, units["value"], is_class=is_class):
-            heads, causes = joined, [*causes, cause]
+    for sign in _signs(rows, samples, units, unit):
+        joined = _joined(heads, sign.keys)
+        if _is_of_tests(joined, heads, units["value"], is_class=is_class, is_plain=sign.is_plain):
+            heads, causes = joined, [*causes, sign.words]
     if not is_class and (units["values"] == 1).all():
         equal = _value_keys(units["value"].to_numpy(), seen_s is not None, is_series=is_series)
         if MIN_GROUPS <= len(set(joined := _joined(heads, equal))) < len(set(heads)):
@@ -138,39 +155,50 @@ def found_groups(
     return Groups(
         np.where(known, tests.reindex(names).to_numpy(object), names),
         "test",
-        f"{what} with {' or '.join(causes)} stay together, unless you name a group.",
+        f"{what} with {' or '.join(dict.fromkeys(causes))} stay together, unless you name a group.",
     )
 
 
-def _shared_keys(
-    rows: Rows, samples: Samples, units: pd.DataFrame, unit: str
-) -> Iterator[tuple[str, list[str]]]:
-    """Yield each sign that may tell one test from another: in words, and its value per unit."""
+def _signs(rows: Rows, samples: Samples, units: pd.DataFrame, unit: str) -> Iterator[_Sign]:
     if unit == "recording":
-        paths = [fold(name).replace("\\", "/").rpartition("/") for name in units.index]
-        stems = [re.sub(r"\.[a-z]\w{1,4}$", "", name) for _, _, name in paths]
-        yield (
-            "one name but for its ending",
-            [
-                f"{folder}/{found[1] if (found := _REPLICATE.fullmatch(stem)) else stem}"
-                for (folder, _, _), stem in zip(paths, stems, strict=True)
-            ],
-        )
-        yield "one folder", [folder for folder, _, _ in paths]
+        yield from _signs_in_names(list(units.index))
     for column in samples.sheet.columns:
         if _TEST_HEADER.fullmatch(fold(column)):
             with suppress(InputError):  # it differs within a recording, so it names no test
-                yield f"one {column!r}", list(_column_texts(rows, samples, column)[units["row"]])
+                keys = _column_texts(rows, samples, column)[units["row"]]
+                yield _Sign(f"one {column!r}", list(keys))
+
+
+def _signs_in_names(names: list[str]) -> Iterator[_Sign]:
+    paths = [re.sub(r"\.[a-z]\w{1,4}$", "", fold(name).replace("\\", "/")) for name in names]
+    parts = [path.rpartition("/") for path in paths]
+    for ending in (_MARKED_ENDING, _ANY_ENDING):
+        keys = [
+            f"{folder}/{found[1] if (found := ending.fullmatch(stem)) else stem}"
+            for folder, _, stem in parts
+        ]
+        yield _Sign("one name but for its ending", keys, is_plain=ending is _MARKED_ENDING)
+    yield _Sign("one folder", [folder for folder, _, _ in parts])
+    words = [_WORD.findall(path) for path in paths]
+    for place in range(max(map(len, words))):
+        keys = [" ".join(own[:place] + own[place + 1 :]) for own in words]
+        yield _Sign("one name but for a word or number", keys)
 
 
 def _is_of_tests(
-    heads: NDArray[np.intp], before: NDArray[np.intp], values: pd.Series, *, is_class: bool
+    heads: NDArray[np.intp],
+    before: NDArray[np.intp],
+    values: pd.Series,
+    *,
+    is_class: bool,
+    is_plain: bool,
 ) -> bool:
     """Whether these larger groups are tests, and not days, doses or classes."""
     count = len(set(heads))
-    are_few_and_large = count < 2 * MIN_GROUPS and len(heads) > 3 * count
-    if are_few_and_large or not MIN_GROUPS <= count < len(set(before)):
+    if not (2 if is_plain else MIN_GROUPS) <= count < len(set(before)):
         return False
+    # A few groups may be the levels of a dose, and holding those out would be unfair.
+    are_few = count < (MIN_GROUPS if is_plain else 2 * MIN_GROUPS)
     if is_class:
         groups_before, groups = (
             pd.Series(names).groupby(values.to_numpy()).nunique() for names in (before, heads)
@@ -178,7 +206,7 @@ def _is_of_tests(
         is_pure = values.groupby(heads).nunique().max() == 1
         return bool(is_pure and (groups >= groups_before.clip(upper=3)).all())
     scatter = ((values - values.groupby(heads).transform("mean")) ** 2).sum() / (len(heads) - count)
-    return bool(scatter <= 0.25 * values.var())
+    return bool(scatter <= (0.1 if are_few else 0.75 if is_plain else 0.5) * values.var())
 
 
 def _value_keys(values: Floats, is_in_order: bool, *, is_series: bool) -> Floats:

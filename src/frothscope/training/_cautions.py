@@ -3,12 +3,16 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from frothscope.labels import JoinRule, Samples, dated_columns, listed
+from frothscope.prediction import Truth
 from frothscope.tables import Table
 
 # A repeated hour when the clocks change, or a few repeated assays, stay below this share of rows.
 _MOST_SHARED_TIMES = 0.25
+# The share of the labels' variance that a line in time may explain unremarked.
+_MOST_TREND = 0.6
 
 
 def cautions(table: Table, samples: Samples, rule: JoinRule, group: str | None) -> Iterator[str]:
@@ -30,3 +34,17 @@ def cautions(table: Table, samples: Samples, rule: JoinRule, group: str | None) 
                 f"{shared} rows repeat the time of another, yet all are taken as one series. "
                 "If they come from several cells, train each on its own."
             )
+
+
+def steady_trend(truth: Truth, target: str) -> Iterator[str]:
+    """No split tells a dose that was raised test by test from a lamp that aged meanwhile."""
+    if truth.seen_s is None or truth.classes:
+        return
+    rows = pd.DataFrame({"time": truth.seen_s, "label": truth.values})
+    tests = rows.dropna().groupby(truth.group_names[rows.notna().all(axis=1)]).mean()
+    share = tests.assign(time=tests["time"].rank()).corr().to_numpy()[0, 1] ** 2
+    if share > _MOST_TREND:
+        yield (
+            f"Time alone explains {share:.0%} of {target!r}, so anything that drifted meanwhile "
+            "scores as well as the froth would. Validate on tests that were run in another order."
+        )

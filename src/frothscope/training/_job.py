@@ -33,7 +33,7 @@ from frothscope.prediction import Measuring, Model, Opened, Reader, Rows, read_t
 from frothscope.sources import Recording
 from frothscope.tables import Table, fold
 from frothscope.training._band_training import BandTraining
-from frothscope.training._cautions import cautions
+from frothscope.training._cautions import cautions, steady_trend
 from frothscope.training._columns import froth_inputs, own_inputs
 from frothscope.training._dataset import build_dataset
 from frothscope.training._known_at_once import delay_notes, delayed_inputs
@@ -176,6 +176,7 @@ class TrainingRun:
         truth = read_truth(rows, samples, self.rule, target, is_class=is_class, group=plan.group)
         truth.notes.extend(without_partner(rows.table, samples))
         truth.notes.extend(cautions(rows.table, samples, self.rule, plan.group))
+        truth.notes.extend(steady_trend(truth, target))
         if (
             is_class
             and not plan.kind
