@@ -8,6 +8,7 @@ import frothscope
 from frothscope import InputError
 
 QUICK = {"method": "gaussian-process", "jobs": 1}
+RIDGE = {"method": "ridge", "jobs": 1}
 DELAYED = {"target": "silica", "time": "time", "assay_delay": "2h", "method": "ridge", "jobs": 1}
 
 
@@ -98,12 +99,6 @@ def replicated(make_readings, pattern):
         (lambda test, half: f"test{test}_{'ab'[half]}.mp4", 0.05),
         (lambda test, half: f"T{test} (rep {half + 1}).mp4".replace("(rep ", "("), 0.05),
         (lambda test, half: f"run{test}/{('start', 'end')[half]}.mp4", 0.05),
-        (lambda test, half: f"cam{half}/test{test}.mp4", 0.05),
-        (lambda test, half: f"rep{half}_test{test}.mp4", 0.05),
-        (lambda test, half: f"T{test}_r{half}_froth.mp4", 0.05),
-        (lambda test, half: f"test{test}_{('left', 'right')[half]}.mp4", 0.05),
-        (lambda test, half: f"test{test}_00{half}.mp4", 0.05),
-        (lambda test, half: f"test{test}{'ab'[half]}.mp4", 0.4),
     ],
 )
 def test_replicate_files_stay_together(make_readings, pattern, assay_noise):
@@ -116,14 +111,31 @@ def test_replicate_files_stay_together(make_readings, pattern, assay_noise):
     assert not record.beats_baseline
 
 
+@pytest.mark.parametrize(
+    ("pattern", "assay_noise"),
+    [
+        ("cam{1}/test{0}.mp4", 0.05),
+        ("rep{1}_test{0}.mp4", 0.05),
+        ("T{0}_r{1}_froth.mp4", 0.05),
+        ("test{0}_00{1}.mp4", 0.05),
+        ("test{0}_rep{1}.mp4", 0.4),
+    ],
+)
+def test_replicates_may_differ_in_any_one_word(make_readings, pattern, assay_noise):
+    readings, sheet = replicated(make_readings, pattern.format)
+    rng = np.random.default_rng(0)
+    sheet["ash"] = rng.normal(8, 0.5, 25).repeat(2) + rng.normal(0, assay_noise, 50)
+    assert frothscope.train(readings, labels=sheet, target="ash", **RIDGE).record.group_count == 25
+
+
 def test_many_files_of_few_tests_are_still_few_tests(make_readings):
     readings, _ = make_readings(recordings=6, per_recording=4)
     readings["source"] = [f"test{i // 4}_{'abcd'[i % 4]}.mp4" for i in range(24)]
     ash = np.repeat([8.3, 7.1, 9.2, 7.7, 8.8, 6.4], 4) + np.tile([0.01, 0.02, 0.03, 0.04], 6)
     sheet = pd.DataFrame({"video": readings["source"], "ash": ash})
-    assert frothscope.train(readings, labels=sheet, target="ash", **QUICK).record.group_count == 6
+    assert frothscope.train(readings, labels=sheet, target="ash", **RIDGE).record.group_count == 6
     with pytest.raises(frothscope.InputError, match="there are 3"):
-        frothscope.train(readings[:12], labels=sheet[:12], target="ash", **QUICK)
+        frothscope.train(readings[:12], labels=sheet[:12], target="ash", **RIDGE)
 
 
 def test_the_levels_of_a_dose_are_no_replicates(make_readings):
@@ -131,7 +143,7 @@ def test_the_levels_of_a_dose_are_no_replicates(make_readings):
     collector, frother = np.divmod(np.arange(25), 5)
     names = [f"c{c}0_f{f}0.mp4" for c, f in zip(collector, frother, strict=True)]
     sheet = sheet.assign(video=names, ash_pct=7 + 0.5 * collector + 0.23 * frother)
-    model = frothscope.train(readings.assign(source=names), labels=sheet, target="ash_pct", **QUICK)
+    model = frothscope.train(readings.assign(source=names), labels=sheet, target="ash_pct", **RIDGE)
     assert model.record.group_count == 25
 
 

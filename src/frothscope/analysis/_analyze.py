@@ -59,7 +59,7 @@ class SourceOptions:
 
 
 @dataclass(frozen=True)
-class Written:
+class WrittenReadings:
     """What `write_readings` wrote."""
 
     count: int
@@ -161,7 +161,7 @@ def write_readings(
     network: BandNetwork | None,
     options: SourceOptions,
     output: PathLike,
-) -> Written:
+) -> WrittenReadings:
     """Write the readings of any number of recordings to a table, without holding them all.
 
     Finished work is kept in the folder `<output>.unfinished` until the table is written, so the
@@ -194,7 +194,9 @@ def write_readings(
             )
         raise
     checkpoints.remove()
-    return Written(sum(len(outcome.visits) for outcome in outcomes), flags, schedule.failures)
+    return WrittenReadings(
+        sum(len(outcome.visits) for outcome in outcomes), flags, schedule.failures
+    )
 
 
 def readings_table(

@@ -11,11 +11,11 @@ from frothscope.live.history._cameras import former_cameras, rename_camera
 from frothscope.live.history._choices import Choices
 from frothscope.live.history._evidence import RECENT_CLIPS_S, Evidence
 from frothscope.live.history._export import (
-    estimates_table,
     export,
     label_sheet,
     opened_history,
     span_ms,
+    timed_estimates,
 )
 from frothscope.live.history._labels import (
     LabelConflict,
@@ -74,7 +74,6 @@ __all__ = [
     "TargetNames",
     "add_labels",
     "alarms_during",
-    "estimates_table",
     "export",
     "find_imports",
     "find_labels",
@@ -110,6 +109,7 @@ __all__ = [
     "stored_estimates",
     "stored_span_ms",
     "tags_at",
+    "timed_estimates",
     "timestamp_text",
     "trend",
     "undo_import",

@@ -122,7 +122,7 @@ def _rows_table(
                 parameter=("camera", "start", "end", "every_s"),
             )
     if ids:
-        return (readings_table if what == "readings" else estimates_table)(db, ids)
+        return (readings_table if what == "readings" else _estimates_table)(db, ids)
     return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
 
 
@@ -151,7 +151,17 @@ def label_sheet(labels: Sequence[Label]) -> pd.DataFrame:
     return pd.DataFrame(rows.values())
 
 
-def estimates_table(db: sqlite3.Connection, ids: Sequence[int]) -> pd.DataFrame:
+def timed_estimates(
+    db: sqlite3.Connection, camera: str, span: tuple[int, int], every_ms: int
+) -> pd.DataFrame:
+    """Return the estimates as they were served, by their time in milliseconds."""
+    table = _estimates_table(db, reading_ids(db, camera, *span, every_ms, -1))
+    table = table.reindex(columns=["timestamp", "target", "estimate", "status", "bias"])
+    times = pd.DatetimeIndex(pd.to_datetime(table.pop("timestamp"), utc=True, format="ISO8601"))
+    return table.set_axis(times.as_unit("ms").asi8)
+
+
+def _estimates_table(db: sqlite3.Connection, ids: Sequence[int]) -> pd.DataFrame:
     stored = db.execute(
         "SELECT camera, time_ms, estimates FROM readings "
         "WHERE id IN (SELECT value FROM json_each(?)) ORDER BY camera, time_ms",

@@ -1,6 +1,5 @@
 """One cell's settings and a target through time."""
 
-import sqlite3
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -10,14 +9,13 @@ from frothscope.core import InputError
 from frothscope.live._config import Plant
 from frothscope.live._values import to_ms
 from frothscope.live.history import (
-    estimates_table,
     find_labels,
     layouts,
     numbers_table,
     opened_history,
-    reading_ids,
     span_ms,
     stored_span_ms,
+    timed_estimates,
 )
 from frothscope.tables import fold
 
@@ -55,7 +53,9 @@ def cell_record(
             names = [name for name in stored if fold(name) in wanted]
             tables.append(numbers_table(db, table, camera, span, names=names, every_ms=every_ms))
         if not any(fold(name) == fold(target) for table in tables for name in table):
-            found = pd.Series() if assays else _estimates(db, camera, target, span, every_ms)
+            found = pd.Series()
+            if not assays:
+                found = _good_estimates(timed_estimates(db, camera, span, every_ms), target)
             if len(found):
                 notes.append(f"{target} is the good estimates, less their corrections from assays.")
             else:
@@ -73,20 +73,7 @@ def cell_record(
     return [table.reset_index(drop=True) for table in timed], notes
 
 
-def _estimates(
-    db: sqlite3.Connection, camera: str, target: str, span: tuple[int, int], every_ms: int
-) -> pd.Series:
-    table = timed_estimates(db, camera, span, every_ms)
+def _good_estimates(table: pd.DataFrame, target: str) -> pd.Series:
     good = table[(table["target"].map(fold) == fold(target)) & (table["status"] == "good")]
     # A correction steps when an assay is entered, which is nothing that the cell did.
     return (pd.to_numeric(good["estimate"], errors="coerce") - good["bias"]).dropna()
-
-
-def timed_estimates(
-    db: sqlite3.Connection, camera: str, span: tuple[int, int], every_ms: int
-) -> pd.DataFrame:
-    """Return the estimates as they were served, by their time in milliseconds."""
-    table = estimates_table(db, reading_ids(db, camera, *span, every_ms, -1))
-    table = table.reindex(columns=["timestamp", "target", "estimate", "status", "bias"])
-    times = pd.DatetimeIndex(pd.to_datetime(table.pop("timestamp"), utc=True, format="ISO8601"))
-    return table.set_axis(times.as_unit("ms").asi8)

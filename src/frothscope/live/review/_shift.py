@@ -27,8 +27,8 @@ from frothscope.live.history import (
     opened_history,
     span_ms,
     stored_advice,
+    timed_estimates,
 )
-from frothscope.live.review._record import timed_estimates
 from frothscope.reports import Report, ShiftCell, ShiftNumber, ShiftSetting, shift_page
 
 _log = logging.getLogger(__name__)
