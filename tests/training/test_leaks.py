@@ -147,6 +147,16 @@ def test_the_levels_of_a_dose_are_no_replicates(make_readings):
     assert model.record.group_count == 25
 
 
+def test_the_same_hour_of_another_day_is_no_replicate(make_readings):
+    readings, sheet = make_readings(recordings=24, per_recording=1)
+    times = pd.date_range("2026-06-01", periods=24, freq="2h")
+    names = times.strftime("%Y%m%d_%H%M.mp4")
+    readings = readings.assign(source=names, timestamp=times.map(pd.Timestamp.isoformat))
+    sheet = sheet.assign(video=names, ash_pct=8 + np.sin(times.hour) + times.day / 97)
+    model = frothscope.train(readings, labels=sheet, target="ash_pct", **RIDGE)
+    assert model.record.group_count == 24
+
+
 def test_replicates_of_a_class_stay_together_but_a_class_is_no_test(make_readings):
     readings, sheet = replicated(
         make_readings, lambda test, half: f"c{test % 5}/{test}{'ab'[half]}.mp4"

@@ -161,7 +161,7 @@ def found_groups(
 
 def _signs(rows: Rows, samples: Samples, units: pd.DataFrame, unit: str) -> Iterator[_Sign]:
     if unit == "recording":
-        yield from _signs_in_names(list(units.index))
+        yield from _signs_in_names(units["seen_s"])
     for column in samples.sheet.columns:
         if _TEST_HEADER.fullmatch(fold(column)):
             with suppress(InputError):  # it differs within a recording, so it names no test
@@ -169,7 +169,9 @@ def _signs(rows: Rows, samples: Samples, units: pd.DataFrame, unit: str) -> Iter
                 yield _Sign(f"one {column!r}", list(keys))
 
 
-def _signs_in_names(names: list[str]) -> Iterator[_Sign]:
+def _signs_in_names(seen_s: pd.Series) -> Iterator[_Sign]:
+    """`seen_s` is each recording's time by its name, or zero."""
+    names = list(seen_s.index)
     paths = [re.sub(r"\.[a-z]\w{1,4}$", "", fold(name).replace("\\", "/")) for name in names]
     parts = [path.rpartition("/") for path in paths]
     for ending in (_MARKED_ENDING, _ANY_ENDING):
@@ -182,7 +184,9 @@ def _signs_in_names(names: list[str]) -> Iterator[_Sign]:
     words = [_WORD.findall(path) for path in paths]
     for place in range(max(map(len, words))):
         keys = [" ".join(own[:place] + own[place + 1 :]) for own in words]
-        yield _Sign("one name but for a word or number", keys)
+        offsets_s = seen_s - seen_s.groupby(np.array(keys)).transform("mean")
+        if offsets_s.var() <= 0.1 * seen_s.var():  # the same hour of another day is no replicate
+            yield _Sign("one name but for a word or number", keys)
 
 
 def _is_of_tests(
