@@ -5,6 +5,7 @@ import sys
 import sysconfig
 from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryFile
 from urllib.request import urlopen
 
 import pandas as pd
@@ -15,9 +16,13 @@ from frothscope.simulate import write_campaign
 
 def run(line: str, status: int = 0) -> str:
     command = Path(sysconfig.get_path("scripts"), "frothscope")
-    done = subprocess.run([command, *line.split()], capture_output=True, text=True)
-    assert done.returncode == status, done.stderr
-    return done.stderr
+    # Not a pipe, which under Wine its own services may inherit and never close.
+    with TemporaryFile("w+", errors="replace") as output:
+        done = subprocess.run([command, *line.split()], stdout=output, stderr=output)
+        output.seek(0)
+        messages = output.read()
+    assert done.returncode == status, messages
+    return messages
 
 
 assert Path(frothscope.__file__).is_relative_to(sys.prefix)
