@@ -155,6 +155,7 @@ def test_a_file_that_crashes_the_decoder_is_listed_as_failed(tmp_path, film, che
         text=True,
     )
     assert (done.returncode, "Failed or cut short: b.mp4." in done.stderr) == (1, True), done.stderr
+    assert "Fatal Python error" not in done.stderr
     sound = [videos / "a.mp4", videos / "c.mp4"]
     assert_same_readings(output, frothscope.analyze(sound, recipe=cheap_recipe))
 

@@ -40,7 +40,12 @@ class Processes(Executor):
 
         self.cores = cores
         self._start = partial(
-            ProcessPoolExecutor, cores, initializer=_end_with, initargs=(os.getpid(),)
+            ProcessPoolExecutor,
+            cores,
+            initializer=_end_with,
+            initargs=(os.getpid(),),
+            # Otherwise loky prints each crashed worker's stack, which buries the file's name.
+            env={"PYTHONFAULTHANDLER": os.environ.get("PYTHONFAULTHANDLER", "")},
         )
         self._executor = self._start()
 

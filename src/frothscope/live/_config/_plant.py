@@ -274,4 +274,5 @@ class Plant(Settings):
         fault = error.errors()[0]
         if not (place := ".".join(map(str, fault["loc"]))):
             return super()._explain(error)
-        return f"{place}: {fault['msg'].removeprefix('Value error, ').rstrip('.')}."
+        reason = fault["msg"].removeprefix("Value error, ").rstrip(".")
+        return f"{place}: {reason}{'' if reason.endswith('?') else '.'}"
