@@ -45,8 +45,8 @@ def trace_regions(labels: NDArray, count: int, masked: bool) -> tuple[NDArray, N
             regions[i, RIGHT] = max(regions[i, RIGHT], last)
             regions[i, TOP] = min(regions[i, TOP], y)
             regions[i, BOTTOM] = y
-            for x in (first - 1, last + 1):
-                regions[i, CUT_Y] += not 0 <= x < columns or line[x] == OUTSIDE
+            for end in (first - 1, last + 1):
+                regions[i, CUT_Y] += not 0 <= end < columns or line[end] == OUTSIDE
             for beside in (y - 1, y + 1):
                 if not 0 <= beside < rows:
                     regions[i, CUT_X] += n
