@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -18,6 +19,9 @@ from frothscope.live.history import (
     timed_estimates,
 )
 from frothscope.tables import fold
+
+if TYPE_CHECKING:
+    pass
 
 _MOST_ROWS = 100_000
 _AIR = ("air_rate_m3_h", "air_recovery_pct")
