@@ -20,7 +20,7 @@ from frothscope.analysis._meter import (
 from frothscope.analysis._overlay import encoded
 from frothscope.analysis._provenance import Provenance
 from frothscope.analysis._segment import segment
-from frothscope.analysis._snapshots import Snapshot, snapshot
+from frothscope.analysis._snapshots import Snapshot, snapshot, velocity_arrows
 from frothscope.analysis._stages import (
     AshStages,
     ConditionStages,
@@ -59,5 +59,6 @@ __all__ = [
     "segment",
     "snapshot",
     "take_portraits",
+    "velocity_arrows",
     "write_readings",
 ]

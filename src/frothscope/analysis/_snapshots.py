@@ -1,5 +1,6 @@
 """One outlined frame, for people to look at."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from frothscope.core import Clip, Flag, Setup
 
 _WIDTH_PX = 800
 _SIZE_BINS = 20
+_LEAST_TILE_PX, _MOST_TILES_ACROSS = 160, 3
 
 
 @dataclass(frozen=True)
@@ -50,3 +52,13 @@ def snapshot(source: str, clip: Clip, setup: Setup) -> Snapshot:
         diameters_px * setup.view.length_per_px(clip.still.frame.size_px),
         areas_px2,
     )
+
+
+def velocity_arrows(clip: Clip, setup: Setup) -> Iterator[list[float]]:
+    """Yield x, y and the velocity in pixels a second, for each part of the view with froth."""
+    left, top, width, height = setup.view.box(clip.still.frame.size_px)
+    across, down = (min(max(s // _LEAST_TILE_PX, 1), _MOST_TILES_ACROSS) for s in (width, height))
+    field = measure.velocity_field(clip, setup.recipe, across, down)
+    for row, column in np.argwhere(np.isfinite(field).all(axis=2)).tolist():
+        centre = left + (column + 0.5) * width / across, top + (row + 0.5) * height / down
+        yield [*centre, *field[row, column].tolist()]

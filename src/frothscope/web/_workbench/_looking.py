@@ -11,16 +11,14 @@ from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse
 from pydantic import Field
 
-from frothscope import measure
-from frothscope.analysis import Meter, encoded, snapshot
-from frothscope.core import Clip, Frame, Section, Setup, SourceError, View
+from frothscope.analysis import Meter, encoded, snapshot, velocity_arrows
+from frothscope.core import Frame, Section, Setup, SourceError, View
 from frothscope.web._app import STATIC
 from frothscope.web._workbench._bench import Bench
 
 routes = APIRouter()
 
 _PICTURE_PX, _THUMBNAIL_PX = 1920, 320
-_LEAST_TILE_PX, _MOST_TILES_ACROSS = 160, 3
 
 
 class FrameRequest(Section):
@@ -71,18 +69,8 @@ def reading(bench: Bench, look: FrameRequest) -> dict[str, Any]:
             "values": values,
             "flags": sorted(measured.flags),
             "sizes": dict(zip(("area_pct", "edges"), outlined.histogram(), strict=True)),
-            "arrows": list(_arrows(clip, setup)) if has_motion else [],
+            "arrows": list(velocity_arrows(clip, setup)) if has_motion else [],
         }
-
-
-def _arrows(clip: Clip, setup: Setup) -> Iterator[list[float]]:
-    """Yield x, y and the velocity in pixels a second, for each part of the view with froth."""
-    left, top, width, height = setup.view.box(clip.still.frame.size_px)
-    across, down = (min(max(s // _LEAST_TILE_PX, 1), _MOST_TILES_ACROSS) for s in (width, height))
-    field = measure.velocity_field(clip, setup.recipe, across, down)
-    for row, column in np.argwhere(np.isfinite(field).all(axis=2)).tolist():
-        centre = left + (column + 0.5) * width / across, top + (row + 0.5) * height / down
-        yield [*centre, *field[row, column].tolist()]
 
 
 def _jpeg(frame: Frame, longest_px: int) -> bytes:
