@@ -52,7 +52,9 @@ export function jobStatus(kind, folder, signal, file) {
       h("br"), h("small", null, `At work for ${elapsed(job)}`));
     if (shown === job.id + job.state + file?.value) return;
     shown = job.id + job.state + file?.value;
-    if (job.state === "done" && !(before?.id === job.id && before.state === "done")) return reload();
+    if (job.state === "done" && !(before?.id === job.id && before.state === "done")) {
+      return reload().then(() => document.querySelector(".split > :last-child")?.scrollIntoView());
+    }
     const since = h("small", null, `Started ${dateTime(job.started)}, to make ${job.output}.`);
     const resumed = job.is_resumed && notice("This measurement was interrupted when frothscope stopped, and was resumed.");
     const outcome = {
