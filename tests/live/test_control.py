@@ -147,6 +147,12 @@ def test_a_model_with_tags_gives_the_same_estimates_live_and_offline(start, tmp_
     model.save(tmp_path / "ash.froth")
     with pytest.raises(frothscope.InputError, match=r"needs dose.*camera\.tag"):
         start(models=[tmp_path / "ash.froth"])
+    if "assay_delay" in options:  # a dose from the sheet waits, so a tag's present value is wrong
+        sheet = assays.assign(dose=historian["dose"])
+        late = frothscope.train(readings, labels=sheet, inputs="dose", target="ash_pct", **options)
+        late.save(tmp_path / "late.froth")
+        with pytest.raises(frothscope.InputError, match="dose as late as its assays"):
+            start(tag=tags("dose"), models=[tmp_path / "late.froth"])
 
     cell, served = start(tag=tags("dose"), models=[tmp_path / "ash.froth"]), []
     for i, time_s in enumerate(range(36_000, 40_000, 100)):
