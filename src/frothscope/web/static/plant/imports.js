@@ -67,7 +67,11 @@ export function importForm(name, changed) {
 
   async function add(options) {
     fill(unread);
-    const labels = await askingFirst((replace) => upload("labels", { ...options, target: ticked(), replace }), "Keep both", "Replace");
+    const send = (replace) => upload("labels", { ...options, target: ticked(), replace });
+    const labels = await askingFirst(send, "Keep both", "Replace").catch((error) => {
+      if (error.parameters?.includes("target")) columns.closest("details").open = true;
+      throw error;
+    });
     if (!labels) return null;
     if (!labels.length) return `Nothing is new: all of ${file.files[0].name} was stored already.`;
     const [{ import_id }] = labels;
