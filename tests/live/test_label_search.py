@@ -28,9 +28,10 @@ def test_a_slipped_decimal_point_is_an_outlier_and_scatter_is_not(count):
     assert false_count == 0
 
 
-def test_a_change_of_ore_and_a_held_value_make_no_outliers():
+def test_a_change_of_ore_an_upset_and_a_held_value_make_no_outliers():
     noise = np.random.default_rng(0).normal(0, 0.1, 80)
     assert outliers(np.repeat([8, 14], 40) + noise) == []
+    assert outliers(np.r_[8 + noise, 6.8]) == []
     assert outliers([9.1] * 30 + [9.2] + [9.1] * 30) == []
 
 

@@ -167,7 +167,9 @@ def test_from_a_live_alarm_to_an_assay_and_a_swapped_model(
     user.follow("Models")
     first = model_in_use()
     user.button("Retrain from history").first.click()
-    user.page.locator(".badge.new").wait_for()
+    if running_monitor.search_labels("rougher-1").outliers["ash_pct"]:  # a simulated upset
+        user.confirm("Retrain from history")
+    page.locator(".badge.new").wait_for()
     user.sees(f"{first}, on the same labels")
     last = running_monitor.retraining("rougher-1")
     is_worse = last.new.validation["rmse"] > last.running_on_history.validation["rmse"]

@@ -18,6 +18,8 @@ _LEAST_ASSAYS = 4
 _OUTLIER_SIGMAS = 6.0
 #: A ratio that suggests a slipped decimal point, for which half that distance suffices.
 _SLIP_FACTOR = 5.0
+#: A well-controlled cell scatters little, but its real upsets are what a model must learn.
+_LEAST_SIGMA_SHARE = 0.05
 _SIGMA_PER_MAD = 1.4826
 
 
@@ -76,8 +78,7 @@ def usual_of_outliers(assays: pd.Series) -> pd.Series:
     usual = around(assays)
     distance = (assays - usual).abs()
     sigma = _SIGMA_PER_MAD * np.maximum(around(distance), distance.median())
-    # A few assays, or rounded ones, may agree better than the process does.
-    least_sigma = usual.abs() * max(0.01, 0.25 / len(assays))
+    least_sigma = _LEAST_SIGMA_SHARE * usual.abs()
     has_slipped = ~(assays / usual).between(1 / _SLIP_FACTOR, _SLIP_FACTOR)
     sigmas = np.where(has_slipped, _OUTLIER_SIGMAS / 2, _OUTLIER_SIGMAS)
     return usual.where(distance > sigmas * np.maximum(sigma, least_sigma))
