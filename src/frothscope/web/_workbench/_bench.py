@@ -8,7 +8,7 @@ from frothscope.core import PathLike, Section
 from frothscope.web._workbench._folder import Folder
 from frothscope.web._workbench._jobs import Jobs
 from frothscope.web._workbench._kept import Kept
-from frothscope.web._workbench._origins import Origins
+from frothscope.web._workbench._origins import ResultOrigins
 from frothscope.web._workbench._player import Player
 
 
@@ -16,7 +16,7 @@ class Workbench:
     def __init__(self, root: PathLike) -> None:
         self.folder = Folder(root)
         self.kept = Kept(self.folder.root)
-        self.origins = Origins(self.folder, self.kept)
+        self.origins = ResultOrigins(self.folder, self.kept)
         self.jobs = Jobs(self.kept)
         self.player = Player()
 

@@ -54,7 +54,7 @@ class Origin(BaseModel):
         return self.model_copy(update={"warnings": [*dict.fromkeys([*self.warnings, *warnings])]})
 
 
-class Origins:
+class ResultOrigins:
     """The origins of the files that the workbench wrote. One that is edited loses its own."""
 
     def __init__(self, folder: Folder, kept: Kept) -> None:
