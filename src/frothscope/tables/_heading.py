@@ -236,7 +236,7 @@ def _headers(rows: dict[int, list[str]], main: int, body: Rows) -> list[Header]:
         Header(
             name or spellings[-1][i],
             tuple(row[i] for row in spellings if row[i]),
-            None if units is None else _unit(rows[units][i]),
+            None if units is None else _unit(rows[units][i], also_names=units in used),
         )
         for i, name in enumerate(_joined(rows, used))
     ]
@@ -246,7 +246,9 @@ def _share_of_units(words: Sequence[str]) -> float:
     return sum(map(_is_unit, words)) / max(len(words), 1)
 
 
-def _unit(text: str) -> str | None:
+def _unit(text: str, *, also_names: bool) -> str | None:
+    if also_names:  # of `Cu %` only the last word is a unit, and of `Value` none
+        text = next(filter(_is_unit, text.split()[-1:]), "")
     return None if fold(text) in MISSING else re.sub(r"^[(\[] ?(.*?) ?[)\]]$", r"\1", text)
 
 

@@ -58,7 +58,7 @@ def tidy(sheet: Sheet, heading: Heading) -> Sheet:
     for i, (header, column) in enumerate(zip(sheet.headers, sheet.columns, strict=True)):
         cells = column.take(rows) if len(rows) < len(counts) else column
         # Without a header, 1, 2, 3 may well be the recordings' names.
-        if header.name or (cells.filled.any() and not (heading.rows and _is_counter(cells))):
+        if header.name or (cells.filled.any() and not (heading.rows and is_counter(cells))):
             headers.append(header._replace(name=header.name or f"column {i + 1}"))
             columns.append(cells)
     return replace(
@@ -85,7 +85,7 @@ def _is_footnote(text: str, sheet: Sheet, rows: np.ndarray) -> bool:
     return text.count(" ") > usual_spaces + (not apart) or bool(re.match(r"[#*`]|.*: ", text))
 
 
-def _is_counter(column: Column) -> bool:
+def is_counter(column: Column) -> bool:
     """Whether a column only numbers the rows, as pandas and R write one."""
     texts = column.text.to_pylist()
     return any(texts == [str(first + i) for i in range(len(texts))] for first in (0, 1))

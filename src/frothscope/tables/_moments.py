@@ -19,6 +19,7 @@ _NUMBERED_CLOCK_HEADER = re.compile(
     rf"(sampl(e|ed|ing)[ _]?|取样)?{_TIME}"
     r"([ _](of[ _]day|ending|sampled|taken|\(?(hhmm|24 ?h)\)?))?"
 )
+_HHMM = r"([01]?\d|2[0-4])[.,][0-5]\d|(([01]?\d|2[0-4])?[0-5])?\d"
 _MINUTE_HEADER = re.compile(r"min(ut[eo]s?)?")
 _OTHER_EVENT = re.compile(
     r"report|receiv|analy[sz]|assayed|enter|approv|result|print|export|modif|updat|"
@@ -69,6 +70,8 @@ def read_moments(table: Table, column: str, *, dates_suffice: bool = False) -> M
         return Moments(table.times(fuller), (column, fuller))
     if clocks := _shift_clocks(table, column, dates_suffice):
         return _put_together(table, column, clocks)
+    if not dates_suffice:
+        _refuse_unread_clocks(table, column)
     return Moments(times, (column,), has_clock=False)
 
 
@@ -88,23 +91,48 @@ def _clocks(table: Table, column: str) -> _Clocks | None:
     """Return a column's times of day, written as 10:00, 10.00, 1000, 10 or a part of a day."""
     if table.holds_clocks(column):
         return _Clocks(table.clocks(column), (column,))
-    if not _NUMBERED_CLOCK_HEADER.fullmatch(fold(column)) or table.kind(column) != "number":
+    if not _NUMBERED_CLOCK_HEADER.fullmatch(fold(column)):
         return None
-    texts = pd.Series(table.text(column)).map(lambda text: "" if fold(text) in MISSING else text)
+    texts = _clock_texts(table, column)
     written = texts[texts != ""]
     columns: tuple[str, ...] = (column,)
+    if written.empty:
+        return None
     if written.str.fullmatch(r"[01]?\d|2[0-4]").all():
         hours = pd.to_numeric(texts)
         if minutes := next((c for c in table.columns if _MINUTE_HEADER.fullmatch(fold(c))), None):
             hours, columns = hours + table.numbers(minutes) / 60, (column, minutes)
-    elif written.str.fullmatch(r"([01]?\d|2[0-4])[.,][0-5]\d|(([01]?\d|2[0-4])?[0-5])?\d").all():
+    elif written.str.fullmatch(_HHMM).all():
         hhmm = pd.to_numeric(texts.str.replace("[.,]", "", regex=True))
         hours = hhmm // 100 + hhmm % 100 / 60
+    elif written.str.fullmatch(r"([01]?\d|2[0-3])[0-5]\d[0-5]\d|0").all():
+        hhmmss = pd.to_numeric(texts)
+        hours = hhmmss // 10_000 + hhmmss // 100 % 100 / 60 + hhmmss % 100 / _HOUR_S
     elif written.str.fullmatch(r"[01]|0[.,]\d+").all():
         hours = pd.Series(table.numbers(column) * 24)
     else:
         return None
     return _Clocks(pd.to_timedelta((hours * _HOUR_S).round(), unit="s"), columns)
+
+
+def _clock_texts(table: Table, column: str) -> pd.Series:
+    """Return the cells without a closing `hrs`, and empty where they say that there is none."""
+    texts = pd.Series(table.text(column), dtype=object).map(fold)
+    return texts.mask(texts.isin(MISSING), "").str.replace(r"(?<=\d) ?(h|hrs?\.?)$", "", regex=True)
+
+
+def _refuse_unread_clocks(table: Table, dates: str) -> None:
+    """Do not put at midnight the samples whose times of day stand beside their dates."""
+    for name in filter(
+        lambda c: _NUMBERED_CLOCK_HEADER.fullmatch(fold(c)), _companions(table, dates)
+    ):
+        texts = _clock_texts(table, name)
+        unread = np.flatnonzero(texts.str.contains(r"\d") & ~texts.str.fullmatch(_HHMM))
+        if len(unread) and table.kind(name) != "time":
+            raise InputError(
+                f"{table.place(unread[0])}, column {name!r}: {table.text(name)[unread[0]]!r:.40} "
+                "is not a time of day such as 09:30. For a composite, write the time of its end."
+            )
 
 
 def _date_column(table: Table, clocks: str) -> str | None:

@@ -14,7 +14,9 @@ from numpy.typing import NDArray
 
 from frothscope.core import InputError
 from frothscope.tables._cells.column import Column, Header, Sheet
-from frothscope.tables._cells.text import MISSING, clean, fold
+from frothscope.tables._cells.quality import QUALITY_HEADER, bad_rows, holds_qualities
+from frothscope.tables._cells.text import clean, fold
+from frothscope.tables._layout import is_counter
 from frothscope.tables._limits import check_shape
 from frothscope.tables._moments import read_moments
 from frothscope.tables._table import Table
@@ -28,16 +30,14 @@ _TAG = re.compile(
     r"name|path|messstelle|тег|параметр|位号|点名|测点|标签"
 )
 _VALUE = re.compile(
-    r"((tag|numeric|float|raw|avg|average|mean|reported)[ _]?)?"
+    r"((tag|var|numeric|float|raw|avg|average|mean|reported)[ _]?)?"
     r"_?(v?value|val|result|reading|pv|(mess)?wert|valor|valeur|resultado|значение|数?值)s?"
 )
-_QUALITY = re.compile(r"(.*[ _.])?(opc ?)?(quality|status|qualität|calidad|качество|质量)( ?code)?")
 _UNITS = re.compile(r"(eng(ineering)?\.?[ _]?)?units?|uom|einheit|unidad(es?)?|unité|ед.*|单位")
 _DESCRIPTION = re.compile(r"desc(r.*)?|beschreibung|описание|描述")
-_TIME_WORDS = re.compile(r"time ?stamp|date|time|zeit|fecha|hora|время|时间")
-_BAD = re.compile(r"bad|uncertain|question|fail|error|invalid|stale|time ?out|reject|cancel")
-#: OPC's codes for a good value.
-_GOOD_CODES = range(192, 220)
+_TIME_WORDS = re.compile(
+    r"time ?stamp|date|time|zeit|fecha|hora|время|时间|(?<![^\W_])ts(?![^\W_])"
+)
 
 Rows = NDArray[np.int64]
 
@@ -53,7 +53,7 @@ def join_tags(table: Table, wanted: Collection[str]) -> Sheet | None:
     """Return a column for each tag, if the table is in long form or has times for each tag."""
     if len(table) < 2:
         return None
-    return _from_groups(table) or _from_long_form(table, wanted)
+    return _from_groups(table) or _from_long_form(table, wanted) or _with_qualities(table)
 
 
 def _from_long_form(table: Table, wanted: Collection[str]) -> Sheet | None:
@@ -61,12 +61,13 @@ def _from_long_form(table: Table, wanted: Collection[str]) -> Sheet | None:
         return None
     tag, value, time = roles
     names = _tag_names(table.stored(tag))
-    quality, units, description = (
+    qualities = _quality_columns(table)
+    units, description = (
         next((c for c in table.columns if c != tag and pattern.fullmatch(fold(c))), None)
-        for pattern in (_QUALITY, _UNITS, _DESCRIPTION)
+        for pattern in (_UNITS, _DESCRIPTION)
     )
     moments = read_moments(table, time) if time else None
-    taken = {tag, value, quality, units, description, *(moments.columns if moments else ())}
+    taken = {tag, value, *qualities, units, description, *(moments.columns if moments else ())}
     others = pd.DataFrame({c: table.text(c) for c in table.columns if c not in taken}, names.index)
     keys = pd.DataFrame({time: moments.times} if moments else {}, names.index)
     for name in others:  # a stream or a sample's name tells rows of one time apart
@@ -80,7 +81,7 @@ def _from_long_form(table: Table, wanted: Collection[str]) -> Sheet | None:
     def said(column: str | None, row: int) -> str:
         return table.stored(column).text[row].as_py() if column else ""
 
-    cells = _without_bad(table, value, quality)
+    cells = _without_bad(table, value, qualities)
     tags = [
         _Tag(Header(name, (said(description, rows[0]),), said(units, rows[0]) or None), cells, rows)
         for name, rows in names.groupby(names, sort=False).indices.items()
@@ -109,7 +110,8 @@ def _roles(table: Table, wanted: Collection[str]) -> tuple[str, str, str | None]
     lacking = {fold(name) for name in wanted if not table.has(name)}
     if not (values or lacking or len(table.columns) == 3):
         return None
-    kinds = {c: _kind(table, c) for c in table.columns if not _QUALITY.fullmatch(fold(c))}
+    qualities = _quality_columns(table)
+    kinds = {c: _kind(table, c) for c in table.columns if c not in qualities}
     texts, numbers, times = (
         [c for c in kinds if kinds[c] == k] for k in ("text", "number", "time")
     )
@@ -145,50 +147,93 @@ def _repeats(table: Table, column: str) -> bool:
     return 1.5 * len(table.stored(column).distinct()[0]) <= len(table)
 
 
-def _without_bad(table: Table, value: str, quality: str | None) -> Column:
+def _quality_columns(table: Table) -> list[str]:
+    if table.sheet.has_header:
+        return [c for c in table.columns if QUALITY_HEADER.fullmatch(fold(c))]
+    return [c for c in table.columns if holds_qualities(table.stored(c))]
+
+
+def _without_bad(table: Table, value: str, qualities: Sequence[str]) -> Column:
     """Return the values, with a word in place of those whose quality is not good."""
+    is_bad = np.zeros(len(table), np.bool_)
+    for quality in qualities:
+        is_bad |= bad_rows(quality, table.stored(quality))
     cells = table.stored(value)
-    if not quality:
-        return cells
-    texts, codes = table.stored(quality).distinct()
-    words = [fold(text) for text in texts]
-    is_good = np.array(
-        [w.startswith("good") or (w.isdecimal() and int(w) in _GOOD_CODES) for w in words]
-    )
-    if is_good.any():
-        is_bad = ~is_good & ~np.isin(words, ["ok", *MISSING])
-    elif table.kind(quality) == "number":  # each maker has codes of its own, and most data is good
-        is_bad = (np.arange(len(words)) != np.bincount(codes).argmax()) & np.not_equal(words, "")
-    else:
-        is_bad = np.array([bool(_BAD.search(word)) for word in words])
-    return cells.with_text(is_bad[codes], "bad quality") if is_bad.any() else cells
+    return cells.with_text(is_bad, "bad quality") if is_bad.any() else cells
+
+
+def _values_with_qualities(names: Sequence[str]) -> dict[str, list[str]]:
+    """Return each column of values, with the columns of qualities that follow it."""
+    found: dict[str, list[str]] = {}
+    for name in names:
+        if found and QUALITY_HEADER.fullmatch(fold(name)):
+            found[next(reversed(found))].append(name)
+        else:
+            found[name] = []
+    return found
+
+
+def _with_qualities(table: Table) -> Sheet | None:
+    """Read one column of times, and a value and a quality for each of several tags."""
+    tags = {c: own for c, own in _values_with_qualities(table.columns).items() if own}
+    # A single column such as "froth quality" is more likely a class to be learnt.
+    if len(tags) < 2 or _kind(table, table.columns[0]) != "time":
+        return None
+    tags = {c: own for c, own in tags.items() if all(_speaks_of(q, c) for q in own)}
+    columns = [_without_bad(table, name, tags.get(name, [])) for name in table.columns]
+    return replace(table.sheet, columns=columns) if len(tags) > 1 else None
+
+
+def _speaks_of(quality: str, value: str) -> bool:
+    named = QUALITY_HEADER.fullmatch(fold(quality))
+    return bool(named and fold(value).startswith(named["tag"] or ""))
 
 
 def _from_groups(table: Table) -> Sheet | None:
-    """Read columns that come as a time and a value, and perhaps a quality, for each tag."""
+    """Read groups of columns: a time, and the values and perhaps qualities of its tags."""
     names = table.columns
-    width = 3 if names[2:] and _QUALITY.fullmatch(re.sub(r" \(\d+\)$", "", fold(names[2]))) else 2
-    if len(names) < 2 * width or len(names) % width:
+    if names[3:] and is_counter(table.stored(names[0])):
+        names = names[1:]
+    if len(names) < 4 or _kind(table, names[0]) not in ("time", "empty"):
         return None
-    groups = [names[a:b] for a, b in pairwise(range(0, len(names) + 1, width))]
-    is_timed = (_kind(table, group[0]) in ("time", "empty") for group in groups)
-    if not all(is_timed) or any(table.kind(group[1]) == "time" for group in groups):
+    kinds = [_kind(table, name) for name in names]
+    starts: list[int] = []
+    for i, kind in enumerate(kinds):  # a tag that was never logged leaves both its columns empty
+        is_unlogged = kinds[i : i + 2] == ["empty", "empty"] and i - 1 not in starts[-1:]
+        if kind == "time" or is_unlogged or not i:
+            starts.append(i)
+    groups = {
+        names[a]: _values_with_qualities(names[a + 1 : b])
+        for a, b in pairwise([*starts, len(names)])
+    }
+    if len(groups) < 2 or not all(groups.values()):
+        return None
+    # "sampled, ash, reported, sulphur" is one sample's row, not two tags.
+    is_repeated = len({re.sub(r"[\W\d_]", "", fold(time)) for time in groups}) == 1
+    if names != table.columns and not is_repeated:
         return None
     tags, times, aliases = [], [], ["time"]
-    for time, value, *quality in groups:
-        # "sampled, ash, reported, sulphur" is one sample's row, not two tags.
-        stem = _stem(time)
-        is_nameless = _VALUE.fullmatch(_stem(value) or "value")
-        if stem not in fold(value) and not is_nameless:
+    for time, values in groups.items():
+        stem, when = _stem(time), time
+        if is_repeated and table.holds_clocks(first := next(iter(values))):
+            when = first  # a date, and then its time of day
+            del values[first]
+        if not values or (len(values) > 1 and "text" in map(table.kind, values)):
             return None
-        header = table.header(time if is_nameless and stem else value)
-        bare = re.sub(r"(?i)[ _.]value$", "", header.name)
-        header = Header(header.name, (*header.aliases, bare), table.unit(value))
-        cells = _without_bad(table, value, next(iter(quality), None))
-        rows = np.flatnonzero(cells.filled)
-        tags.append(_Tag(header, cells, rows))
-        times.append(table.times(time).iloc[rows] if len(rows) else None)
+        for value, qualities in values.items():
+            is_nameless = _VALUE.fullmatch(_stem(value) or "value")
+            if not (is_repeated or (len(values) == 1 and (stem in fold(value) or is_nameless))):
+                return None
+            header = table.header(time if is_nameless and stem else value)
+            bare = re.sub(r"(?i)[ _.]value$", "", header.name)
+            header = Header(header.name, (*header.aliases, bare), table.unit(value))
+            cells = _without_bad(table, value, qualities)
+            rows = np.flatnonzero(cells.filled)
+            tags.append(_Tag(header, cells, rows))
+            times.append(_group_times(table, time, when).iloc[rows] if len(rows) else None)
         aliases += [time, *table.header(time).aliases]
+    of_tags = {fold(alias) for tag in tags for alias in tag.header.aliases}
+    aliases = [alias for alias in aliases if fold(alias) not in of_tags]
     zones = {found.dt.tz is None for found in times if found is not None}
     if len(zones) != 1:
         return None
@@ -196,6 +241,11 @@ def _from_groups(table: Table) -> Sheet | None:
     every = pd.to_datetime(pd.concat(times), utc=zones == {False})
     keys = every.to_frame("time")
     return _joined(table, tags, keys, keys[[]], Header("time", tuple(aliases)))
+
+
+def _group_times(table: Table, first: str, last: str) -> pd.Series:
+    """Return a group's own times, without the help of another group's columns."""
+    return table.times(first) if first == last else read_moments(table, last).times
 
 
 def _stem(header: str) -> str:

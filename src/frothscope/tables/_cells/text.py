@@ -12,6 +12,8 @@ _MARKERS = (
 )
 #: What people and programs write for "no value", folded.
 MISSING = frozenset(_MARKERS.split("|"))
+#: PI's numbered states, and what Windows programs print for "not a number".
+_FAULT = re.compile(r"\[-?\d+\] ?[^\W\d].*|-?1[.,]#(ind|inf|[qs]nan)0*")
 #: Text that a spreadsheet would take for a formula. In CSV, an apostrophe in front keeps it text.
 FORMULA_START = r"'*[=+\-@\t\r]"
 
@@ -34,7 +36,8 @@ def fold(text: str) -> str:
 
 def is_word(text: str) -> bool:
     """Whether a cell is no attempt at a number: `Bad`, `pending` and `#DIV/0!`, but not `8.o`."""
-    return not any(map(str.isdigit, text)) or fold(text) in MISSING
+    folded = fold(text)
+    return not any(map(str.isdigit, text)) or folded in MISSING or bool(_FAULT.fullmatch(folded))
 
 
 class CellError(Exception):
