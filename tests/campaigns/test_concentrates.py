@@ -74,3 +74,12 @@ def test_two_columns_of_masses_need_a_choice(batch):
         model.predict(readings, labels=sheet, per_label=True)
     estimates = model.predict(readings, labels=sheet, per_label=True, mass="weight (%)")
     assert estimates["cumulative_estimate"][2] == pytest.approx(estimates["estimate"][:3].mean())
+
+
+def test_a_concentrate_is_not_skipped_in_silence(batch):
+    readings, sheet, model = batch
+    sheet = sheet[:6].drop(index=1).reset_index(drop=True)
+    sheet.loc[0, "end_s"] = 2
+    sheet.loc[3, "start_s"] = np.nan
+    estimates = model.predict(readings[:24], labels=sheet, per_label=True)
+    assert estimates["cumulative_status"].tolist() == ["good", "uncertain", "good", "bad", "bad"]

@@ -11,6 +11,8 @@ from frothscope.tables import Table
 
 #: With readings over less of its time than this, a concentrate's estimate is in doubt.
 _LEAST_FILMED_SHARE = 0.75
+#: A longer pause between concentrates may hold one that the sheet lacks.
+_LONGEST_PAUSE_S = 5
 
 
 def estimate_labels(
@@ -72,7 +74,10 @@ def _with_cumulative(estimates: pd.DataFrame, samples: Samples, masses: Floats) 
     """
     spans_s = _spans_s(samples)
     assert spans_s is not None and samples.named
-    order = [row for row in np.argsort(spans_s[0], kind="stable") if np.isfinite(spans_s[0, row])]
+    # A concentrate without times may be the first, so it leaves its whole test unknown.
+    order = np.argsort(
+        np.nan_to_num(np.fmin(*spans_s) + np.fmax(*spans_s), nan=-np.inf), kind="stable"
+    )
     tests = samples.named.recordings[order]
     weights = pd.Series(masses)[order]
     totals = weights.groupby(tests).cumsum(skipna=False)
@@ -80,7 +85,9 @@ def _with_cumulative(estimates: pd.DataFrame, samples: Samples, masses: Floats) 
     for name in ("estimate", "lower", "upper"):
         amounts = (estimates[name][order] * weights).mask(weights == 0, 0)
         added[f"cumulative_{name}"] = amounts.groupby(tests).cumsum(skipna=False) / totals
-    doubted = (estimates["status"][order] != "good").groupby(tests).cummax()
+    starts_s, ends_s = (pd.Series(times_s)[order] for times_s in spans_s)
+    follows_pause = starts_s - ends_s.groupby(tests).shift() > _LONGEST_PAUSE_S
+    doubted = ((estimates["status"][order] != "good") | follows_pause).groupby(tests).cummax()
     statuses = doubted.map({True: "uncertain", False: "good"})
     statuses = statuses.mask(added["cumulative_estimate"].isna(), "bad")
     cumulative = estimates.assign(**added, cumulative_status=statuses)
