@@ -195,3 +195,24 @@ def test_any_small_sheet_gives_advice_in_its_range_or_a_plain_refusal(rows):
     given_rows = table[table["status"] != "bad"]
     assert np.isfinite(given_rows.select_dtypes(float)).all(axis=None)
     assert given_rows["frother"].between(sheet["frother"].min(), sheet["frother"].max()).all()
+
+
+def test_the_advice_stays_where_every_result_is_known():
+    sheet = campaign()
+    sheet.loc[sheet["collector"] > 130, "ash"] = np.nan
+    assert best_of(sheet, limit="ash<=10")["collector"] == 130
+
+
+def test_doses_in_a_geometric_series():
+    doses = np.array([1, 3, 10, 30, 100, 300, 1000])
+    ash = 6 + 1.5 * np.log10(doses) + [0.05, -0.05, 0, 0.05, 0, -0.05, 0]
+    best = best_of(pd.DataFrame({"dose": doses, "ash": ash, "mass": 9 * ash}), vary="dose")
+    assert best["status"] == "good"
+    assert 14 < best["dose"] <= 10 ** (2 / 1.5)
+
+
+def test_a_limit_in_per_cent_on_fractions_is_not_good():
+    sheet = campaign()
+    best = best_of(sheet.assign(ash=sheet["ash"] / 100), limit="ash<=8%")
+    assert best["status"] == "uncertain"
+    assert "another unit" in best["reason"]

@@ -15,7 +15,13 @@ from frothscope.advice.doses._design import Design
 from frothscope.advice.doses._goal import CONFIDENCE, Goal, Limit
 from frothscope.advice.doses._search import Search
 from frothscope.advice.doses._surface import Floats, KnownSetting, Response
-from frothscope.advice.doses._tests import MOST_SETTINGS, Fitted, fit_response, read_tests
+from frothscope.advice.doses._tests import (
+    MOST_SETTINGS,
+    Fitted,
+    fit_response,
+    read_tests,
+    tested_design,
+)
 from frothscope.core import InputError, PathLike
 from frothscope.labels import is_bookkeeping
 from frothscope.tables import SheetOptions, Table, column_names, read_table
@@ -25,6 +31,8 @@ _log = logging.getLogger(__name__)
 _MOST_NEXT_TESTS = 12
 #: Settings that are less likely than this to keep the limits are no advice at all.
 _LEAST_CHANCE = 0.5
+#: A limit this many times the largest result may be per cent, for a sheet of fractions.
+_OTHER_UNIT = 20
 _CHANCE = "p_within_limits"
 
 
@@ -175,7 +183,7 @@ def _check_goal(goal: Goal) -> None:
 
 def _advise(sheet: Table, goal: Goal, next_tests: int, inputs: list[Path]) -> DoseAdvice:
     tests, notes = read_tests(sheet, goal)
-    design = Design(tests[list(goal.settings)].to_numpy())
+    design = tested_design(sheet, tests, goal)
     fits = {name: fit_response(sheet, tests, goal, design, name) for name in goal.responses}
     surfaces: dict[str, Response] = {name: fit.surface for name, fit in fits.items()}
     for axis, name in enumerate(goal.settings):
@@ -204,6 +212,11 @@ def _advise(sheet: Table, goal: Goal, next_tests: int, inputs: list[Path]) -> Do
             "apart, and the advice keeps to the tested combinations"
         )
     doubts += [sentence for fit in fits.values() for sentence in fit.wild]
+    doubts += [
+        f"the limit {limit} is far above every result, as if it were in another unit"
+        for limit in goal.limits
+        if 0 < _OTHER_UNIT * tests[limit.column].abs().max() < limit.most < np.inf
+    ]
     is_bad = explains_nothing or chance < _LEAST_CHANCE
     if is_bad:
         table.iloc[0] = np.nan

@@ -14,6 +14,8 @@ _TOGETHER_R2 = 0.9
 #: In more directions than this, the hull of a few dozen tests is a sliver of their range.
 _MOST_HULL_DIRECTIONS = 3
 _STEPS_PER_RANGE = 100
+#: Doses are a geometric series if they span this factor, and logarithms shrink the widest gap so.
+_SERIES_FACTOR, _SERIES_GAP = 8, 0.7
 
 
 @dataclass(frozen=True)
@@ -38,15 +40,41 @@ class Design:
     def scaled(self, values: Floats) -> Floats:
         return (values - self.centre) / self.half_range
 
+    def evened(self, points: Floats) -> Floats:
+        """Return points with each geometric series, such as 5, 10, 20, 40, in even steps."""
+        evened = points.copy()
+        for axis, offset in self._series_offsets.items():
+            doses = self.centre[axis] + self.half_range[axis] * points[:, axis]
+            tested = np.log(self.values[:, axis] + offset)
+            evened[:, axis] = (
+                2 * (np.log(doses.clip(0) + offset) - tested.min()) / np.ptp(tested) - 1
+            )
+        return evened
+
+    @cached_property
+    def _series_offsets(self) -> dict[int, float]:
+        """For each setting in a geometric series, what to add so that 0 has a logarithm."""
+        offsets = {}
+        for axis, levels in enumerate(map(np.unique, self.values.T)):
+            if len(levels) < 4 or levels[0] < 0:
+                continue
+            least = levels[levels > 0][0]
+            plain, even = (
+                np.diff(x).max() / np.ptp(x) for x in (levels, np.log(levels + least / 2))
+            )
+            if levels[-1] >= _SERIES_FACTOR * least and even < _SERIES_GAP * plain:
+                offsets[axis] = least / 2
+        return offsets
+
     def settings(self, points: Floats) -> Floats:
         """Return points as settings that can be dosed: in the tested range, and in round steps."""
         columns = []
-        for tested, exact in zip(
-            self.values.T, (self.centre + self.half_range * points).T, strict=True
-        ):
+        for axis, exact in enumerate((self.centre + self.half_range * points).T):
+            tested = self.values[:, axis]
             low, high = tested.min(), tested.max()
             is_switch = set(tested) == {0, 1}
-            decimals = 0 if is_switch else -int(np.floor(np.log10((high - low) / _STEPS_PER_RANGE)))
+            step = min((high - low) / _STEPS_PER_RANGE, self._series_offsets.get(axis, np.inf))
+            decimals = 0 if is_switch else -int(np.floor(np.log10(step)))
             rounded = exact.round(decimals).clip(low, high)
             ends = [np.isclose(exact, end, rtol=0, atol=1e-9 * (high - low)) for end in (low, high)]
             columns.append(np.select(ends, [low, high], rounded))

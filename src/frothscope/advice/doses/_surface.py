@@ -5,6 +5,7 @@ process with only the likeliest answer is too sure of itself, and its advice bre
 time in four. So a surface averages many processes, each as often as the tests make it likely.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol, Self
 
@@ -86,6 +87,8 @@ class ResponseSurface:
     """A `Response` that is fitted to tests."""
 
     members: tuple[_Member, ...]
+    #: Gives points the spacing in which the response is smooth.
+    evened: Callable[[Floats], Floats]
     level: float
     noise: float
     freedom: int
@@ -96,12 +99,13 @@ class ResponseSurface:
     surprises: Floats
 
     @classmethod
-    def fit(cls, points: Floats, values: Floats) -> Self:
+    def fit(cls, points: Floats, values: Floats, evened: Callable[[Floats], Floats]) -> Self:
         """Fit (tests, settings) to (tests,). The same tests always give the same surface."""
         from sklearn.gaussian_process import GaussianProcessRegressor
         from sklearn.gaussian_process.kernels import ConstantKernel
 
         count, level = len(values), float(values.mean())
+        points = evened(points)
         shapes = _shapes(points)
         log_odds, variances = _evidence(shapes, points, values - level)
         log_odds += np.log(_NOISE_PRIOR / _NOISE_PRIOR.mean())
@@ -120,6 +124,7 @@ class ResponseSurface:
         misses, surprises = np.average([_held_out(m) for m in members], axis=0, weights=weights)
         return cls(
             tuple(members),
+            evened,
             level,
             noise=float(np.sqrt(sum(m.weight * m.variance * m.process.alpha for m in members))),
             freedom=max(count - 1 - points.shape[1], 2),
@@ -130,6 +135,7 @@ class ResponseSurface:
         )
 
     def predict(self, points: Floats) -> tuple[Floats, Floats]:
+        points = self.evened(points)
         mean, squares = np.zeros((2, len(points)))
         for member in self.members:
             own, error = member.process.predict(points * member.stretch, return_std=True)
@@ -138,6 +144,7 @@ class ResponseSurface:
         return self.level + mean, self.widening * np.sqrt(np.maximum(squares - mean**2, 0))
 
     def covariance(self, points: Floats) -> Floats:
+        points = self.evened(points)
         mean, products = np.zeros(len(points)), np.zeros((len(points), len(points)))
         for member in self.members:
             own, errors = member.process.predict(points * member.stretch, return_cov=True)

@@ -62,6 +62,15 @@ def read_tests(sheet: Table, goal: Goal) -> tuple[pd.DataFrame, list[str]]:
     return tests, notes
 
 
+def tested_design(sheet: Table, tests: pd.DataFrame, goal: Goal) -> Design:
+    """Return the settings at which every response is known. Elsewhere one would be a guess."""
+    settings = list(goal.settings)
+    counts = tests.groupby(settings)[goal.responses].transform("count")
+    complete = tests.loc[counts.all(axis=1), settings]
+    _check_enough(sheet, complete, " with ".join(goal.responses))
+    return Design(complete.to_numpy())
+
+
 def fit_response(
     sheet: Table, tests: pd.DataFrame, goal: Goal, design: Design, name: str
 ) -> Fitted:
@@ -70,9 +79,9 @@ def fit_response(
     results = tests[[*goal.settings, name]].dropna().drop_duplicates()[name]
 
     def points(rows: pd.Index) -> Floats:
-        return design.points[tests.index.get_indexer(rows)]
+        return design.scaled(tests.loc[rows, list(goal.settings)].to_numpy())
 
-    surface = ResponseSurface.fit(points(results.index), results.to_numpy())
+    surface = ResponseSurface.fit(points(results.index), results.to_numpy(), design.evened)
     wild: list[str] = []
     while len(results) >= _FEWEST_TO_JUDGE and len(wild) < _MOST_WILD:
         worst = np.abs(surface.surprises).argmax()
@@ -81,7 +90,7 @@ def fit_response(
         least_miss = _WILD_SHARE * np.ptp(others)
         if abs(value - surface.held_out[worst]) <= least_miss / 2:
             break
-        without = ResponseSurface.fit(points(others.index), others.to_numpy())
+        without = ResponseSurface.fit(points(others.index), others.to_numpy(), design.evened)
         (expected,), (error,) = without.predict(points(pd.Index([row])))
         if abs(value - expected) <= max(least_miss, _WILD_ERRORS * np.hypot(error, without.noise)):
             break
