@@ -22,7 +22,9 @@ _DOSE = re.compile(
     r"espumante|colector|起泡剂|捕收剂|собират|вспенив"
 )
 _ASSAY = re.compile(
-    r"ash|grade|assay|yield|recover|ceniza|\bley\b|灰分|品位|产率|回收率|зольн|выход"
+    r"(?<!w)ash|grade|assay|yield|recover|ceniza|\bley\b|灰分|品位|产率|回收率|зол[аь]|выход|"
+    # A metal with its unit: "Au (g/t)" is no dose, and neither is "Cu sulphate (g/t)" an assay.
+    r"(?<![^\W_])(au|ag|pt|pd|cu|pb|zn|ni|co|mo|fe|sio2|p2o5)[ _,(\[]*(%|pct|ppm|g[/_]t|$)"
 )
 _MOST_GUESSED_ASSAYS, _MOST_GUESSED_DOSES = 2, 6
 
