@@ -13,7 +13,7 @@ def test_from_videos_and_a_sheet_to_a_prediction(bench, bench_folder, visit, tmp
     new_video = (bench_folder / "test6.mp4").rename(tmp_path / "today.mp4")
     user = visit(bench, viewport={"width": 1400, "height": 900})
     page = user.page
-    user.sees("d32")
+    user.sees("Sauter diameter")
     user.field("Frame").press("ArrowRight")
     user.sees("Frame 1 · 0.04 s")
     page.locator(".outdated").wait_for(state="detached")

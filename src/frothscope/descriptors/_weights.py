@@ -75,7 +75,7 @@ def _download() -> Path:
 
     class Counter(tqdm):
         def __init__(self, **settings: Any) -> None:
-            super().__init__(**settings | {"disable": True})
+            super().__init__(initial=settings.get("initial", 0), disable=True)
 
         def update(self, n: Any = 1) -> None:
             nonlocal received_mb

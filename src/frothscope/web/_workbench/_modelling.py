@@ -93,7 +93,8 @@ def predict(bench: Bench, asked: Predict) -> Job:
         return folder.output(asked.output, ".csv", ".xlsx", replace=asked.replace, inputs=inputs)
 
     def work(job: Job) -> None:
-        inputs = {"model": asked.model, "view": asked.view, "sheet": sheet and folder.name(sheet)}
+        labels = asked.labels.name if asked.labels else None
+        inputs = {"model": asked.model, "view": asked.view, "sheet": labels}
         origin = bench.origins.begin("predict", inputs, chosen)
         model, view = prediction.load_model(folder.file(asked.model)), folder.view(asked.view)
         if model.measuring:
