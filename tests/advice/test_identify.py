@@ -10,6 +10,7 @@ from scipy import signal
 import frothscope
 from frothscope.advice.dynamics import ResponseFile, Signal, _identify
 from frothscope.advice.dynamics._disturbance import Disturbance
+from frothscope.advice.dynamics._record import without_stops
 from frothscope.cli import main
 
 GAIN, DELAY_S, LAG_S, STEP_S = 0.04, 900, 1200, 300
@@ -102,6 +103,26 @@ def test_two_hourly_assays_held_by_a_historian_with_a_typo_and_a_gap():
     [effect] = found.response.effect
     assert effect.status == "good" and effect.gain == pytest.approx(GAIN, rel=0.15)
     assert "1 values of ash_pct are lone spikes" in " ".join(found.notes)
+
+
+@pytest.mark.parametrize(("vary", "ash"), [("collector", 0), ("collector,frother", [2, 3] * 20)])
+def test_a_stop_of_the_plant_is_no_move(vary, ash):
+    table = plant(rows=800)
+    table.loc[300:339, ["collector", "frother"]] = 0
+    table.loc[300:339, "ash_pct"] = ash
+    found = frothscope.identify(table, vary=vary, target="ash_pct")
+    effect = found.response.effect[0]
+    assert effect.status == "good" and effect.gain == pytest.approx(GAIN, rel=0.15)
+    assert found.settings["collector"].values.min() > 80
+    assert "just after a stop" in " ".join(found.notes)
+
+
+def test_a_short_time_without_a_reagent_is_no_stop():
+    times_s = np.arange(100.0) * 600
+    target = Signal(times_s, np.random.default_rng(0).normal(8, 0.1, 100))
+    dose = Signal(times_s, np.repeat([50.0, 50, 0, 50, 50], 20))
+    kept, settings = without_stops(target, {"dose": dose})
+    assert len(kept) == 100 and (settings["dose"].values == dose.values).all()
 
 
 def test_rows_that_are_means_answer_to_their_own_settings(caplog):

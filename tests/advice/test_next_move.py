@@ -46,6 +46,16 @@ def test_a_move_on_its_way_is_not_advised_again():
     assert "Moves already made will bring it to 8.10" in move.reason
 
 
+@pytest.mark.parametrize(
+    ("stopped_s", "ago_s", "advised"), [(7200, 300, None), (7200, 9000, 120), (2, 300, 120)]
+)
+def test_a_start_after_a_stop_is_no_move_to_be_undone(stopped_s, ago_s, advised):
+    started_s = TIMES_S[-1] - ago_s
+    collector = Signal(np.array([0, started_s - stopped_s, started_s]), np.array([120.0, 0, 120]))
+    move = adviser().next_move(steady(8), {"collector": collector})
+    assert move.settings.get("collector") == advised
+
+
 def test_a_measured_disturbance_is_met_before_it_shows():
     feed = Signal(np.array([0, TIMES_S[-1]]), np.array([500.0, 550]))
     inputs = {"collector": steady(120), "feed": feed}

@@ -9,7 +9,12 @@ from threadpoolctl import threadpool_limits
 
 from frothscope.advice.dynamics._air import AirCurve, air_curve
 from frothscope.advice.dynamics._effects import Effects, find_effects
-from frothscope.advice.dynamics._record import CellTables, where_known, without_holds
+from frothscope.advice.dynamics._record import (
+    CellTables,
+    where_known,
+    without_holds,
+    without_stops,
+)
 from frothscope.advice.dynamics._response import ResponseFile
 from frothscope.advice.dynamics._signal import Signal
 from frothscope.advice.dynamics._wording import duration, number
@@ -80,9 +85,11 @@ def identify_tables(
     whole = tables.signal(target, of_picture=fold(target) in froth)
     results = whole if fold(target) in froth else without_holds(whole)
     given = {name: tables.signal(name).thinned(_MOST_SETTING_ROWS) for name in vary}
-    known, settings = where_known(results, given)
+    running, given = without_stops(results, given)
+    known, settings = where_known(running, given)
     notes = _left_out(target, len(whole) - len(results), "only repeat the one before")
-    notes += _left_out(target, len(results) - len(known), "fall where a setting is unknown")
+    notes += _left_out(target, len(results) - len(running), "fall in or just after a stop")
+    notes += _left_out(target, len(running) - len(known), "fall where a setting is unknown")
     if len(known) < _FEWEST_ROWS:
         raise InputError(
             f"It takes at least {_FEWEST_ROWS} values of {target} at times when the settings are "

@@ -76,6 +76,11 @@ class Adviser:
             if not limits.least - limits.step <= value <= limits.most + limits.step:
                 ends = f"{number(limits.least, 5)} to {number(limits.most, 5)}"
                 return Move({}, f"{name} is {number(value, 4)}, far outside its limits of {ends}")
+        for effect in usable:
+            if self._is_recovering(effect, inputs[effect.input], target.times_s[-1]):
+                return Move(
+                    {}, f"{effect.input} was far outside its limits, and that has not worn off"
+                )
         level, settled = self._level(target, inputs)
         low, high = self.between
         inside = _INSIDE * (high - low)
@@ -91,6 +96,14 @@ class Adviser:
         moved = tuple(name for name in now if settings[name] != now[name])
         reason = self._state(level, settled) + " " + self._action(settled, now, settings, moved)
         return Move(settings, reason, moved)
+
+    def _is_recovering(self, effect: Effect, setting: Signal, now_s: float) -> bool:
+        """Whether over a step's effect remains of values at which the gain does not hold."""
+        limits = self.limits[effect.input]
+        near = setting.values.clip(limits.least - limits.step, limits.most + limits.step)
+        beyond = Signal(setting.times_s, np.abs(setting.values - near))
+        at_s = np.linspace(now_s, max(now_s, setting.times_s[-1]) + effect.delay_s, 10)
+        return bool(beyond.lagged(at_s, effect.delay_s, effect.time_constant_s).max() > limits.step)
 
     def _level(self, target: Signal, inputs: Mapping[str, Signal]) -> tuple[float, float]:
         """Return where the target is, and where it will be once all moves have taken effect.

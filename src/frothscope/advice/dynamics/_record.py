@@ -12,6 +12,10 @@ from frothscope.tables import Table
 
 #: A setting is unknown after this many of its usual intervals without a value.
 _HOLE_INTERVALS = 5
+#: A column has stopped when it is under this share of its lower quartile.
+_STOPPED_SHARE = 0.1
+#: A cell is not itself for this long after a stop.
+_START_UP_S = 2 * 3600
 _STATES = {"on": 1, "off": 0, "true": 1, "false": 0, "yes": 1, "no": 0}
 
 
@@ -88,6 +92,39 @@ def _numbers(table: Table, name: str) -> Floats:
 def without_holds(target: Signal) -> Signal:
     """Leave out what a historian repeated between assays."""
     return target[~is_held(target.values, target.times_s)]
+
+
+def without_stops(
+    target: Signal, settings: Mapping[str, Signal]
+) -> tuple[Signal, dict[str, Signal]]:
+    """Leave out stops of the cell, whose zeros would count as the record's largest moves.
+
+    A setting near zero is a stop if another is too, or if the target has no running value
+    meanwhile. Otherwise it is a real move, as when a trial goes without its reagent.
+    """
+    floors = {name: _floor(signal.held(target.times_s)) for name, signal in settings.items()}
+    running_s = target.times_s[target.values >= _floor(target.values)]
+    kept, without = np.ones(len(target), bool), {}
+    for name, signal in settings.items():
+        is_low, values = signal.values < floors[name], signal.values.copy()
+        lows = np.sum([one.held(signal.times_s) < floors[n] for n, one in settings.items()], axis=0)
+        times_s = np.append(signal.times_s, np.inf)
+        edges = np.flatnonzero(np.diff(is_low, prepend=False, append=False))
+        for first, after in edges.reshape(-1, 2):
+            start_s, end_s = times_s[first], times_s[after]
+            is_silent = running_s.searchsorted(start_s, "right") >= running_s.searchsorted(end_s)
+            if is_silent or lows[first:after].max() > 1:
+                kept[slice(*target.times_s.searchsorted([start_s, end_s + _START_UP_S]))] = False
+                values[first:after] = values[first - 1 if first else after]
+        without[name] = Signal(signal.times_s, values)
+    return target[kept], without
+
+
+def _floor(values: Floats) -> float:
+    """Return the value under which a column has stopped, if it runs at a level well above 0."""
+    low, middle = np.quantile(values, [0.25, 0.5])
+    is_switch = np.isin(values, (0, 1)).all()
+    return _STOPPED_SHARE * float(low) if low > middle / 2 > 0 and not is_switch else -np.inf
 
 
 def where_known(target: Signal, settings: Mapping[str, Signal]) -> tuple[Signal, dict[str, Signal]]:
