@@ -91,7 +91,7 @@ def _clocks(table: Table, column: str) -> _Clocks | None:
     """Return a column's times of day, written as 10:00, 10.00, 1000, 10 or a part of a day."""
     if table.holds_clocks(column):
         return _Clocks(table.clocks(column), (column,))
-    if not _NUMBERED_CLOCK_HEADER.fullmatch(fold(column)):
+    if not _NUMBERED_CLOCK_HEADER.fullmatch(fold(column)) or table.kind(column) == "time":
         return None
     texts = _clock_texts(table, column)
     written = texts[texts != ""]
