@@ -102,8 +102,8 @@ def intruders(scratch: Path) -> None:
 def ordinary(scratch: Path) -> None:
     """The real clips' readings that lose a value, or are flagged by the mask."""
     videos = [*DATA.glob("grades/*.mp4"), *DATA.glob("tracked/*.mp4"), *DATA.glob("compressed/*")]
-    table = analyze(sorted(videos), progress=False)
-    masks = INTRUDING | {Flag.LITTLE_FROTH, Flag.NOT_FROTH}
+    table = analyze(sorted(videos), jobs=1, progress=False)
+    masks = INTRUDING | {Flag.LITTLE_FROTH, Flag.NOT_FROTH, Flag.FINE_FROTH, Flag.WINDOW_FILM}
     flagged = table["flags"].map(lambda cell: bool(masks & set(cell.split())))
     touched = flagged | table.select_dtypes("number").isna().any(axis=1)
     print(table[touched][["source", "time_s", "froth_pct", "flags"]].to_string())

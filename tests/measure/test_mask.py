@@ -65,6 +65,16 @@ def test_values_behind_one_object_are_the_froths(read, clean, name):
     assert values["froth_pct"] + values["open_pulp_pct"] + values["other_pct"] == pytest.approx(100)
 
 
+def test_an_object_that_cuts_all_large_bubbles_leaves_no_sizes(read):
+    foam = Foam(diameter_px=100, finest=0.3, clustering=0)
+    coarse = list(Scene((400, 300), foam=foam).frames(count=1))
+    assert read(frames=coarse)[0]["d32_px"] == pytest.approx(100, rel=0.15)
+    values, flags = read(OBJECTS["paddle"][0], frames=coarse)
+    assert Flag.FEW_BUBBLES in flags
+    assert np.isnan(values["d32_px"])
+    assert values["bubble_count"] > 0
+
+
 @pytest.mark.parametrize("name", FILMS)
 def test_froth_that_cannot_be_told_from_dirt_gives_no_values(read, name):
     values, flags = read(FILMS[name])

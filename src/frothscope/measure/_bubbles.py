@@ -2,6 +2,7 @@
 
 import math
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -35,6 +36,13 @@ DOUBTED_BY = frozenset({Flag.BLURRED, Flag.DIRTY_WINDOW, Flag.INTERLACED, Flag.S
 LEAST_WHOLE_BUBBLES = 5
 #: Sizes are given if bubbles above the least diameter cover this share of the froth.
 LEAST_RESOLVED_SHARE = 0.4
+#: Outlines stop short of an object, so that a half-hidden bubble would pass for a whole, small
+#: one. Sizes are taken from the froth that is this many Sauter diameters clear of it.
+_CLEARANCE = 0.3
+#: With more of the froth within one Sauter diameter of an object, its large bubbles are all cut.
+_MOST_NEAR_OBJECT = 0.55
+#: Of the view. Less hides few bubbles, and is often only a dull part of a giant one.
+_LEAST_OBJECT = 0.05
 
 _PERCENTILES = (10, 50, 80, 90)
 _COUNT = Quantity(
@@ -102,6 +110,7 @@ def measure(clip: Clip, recipe: Recipe, view: View) -> Measured:
         values.setdefault("bubble_count", sizes.count)
     if flag:
         return Measured(values, frozenset({flag}))
+    sizes = clip.derived(_clear_sizes, recipe)
     shares = np.array(_PERCENTILES) / 100
     values |= zip((q.name for q in _BY_NUMBER), sizes.by_number_px(shares).tolist(), strict=True)
     values |= zip((q.name for q in _BY_AREA), sizes.by_area_px(shares).tolist(), strict=True)
@@ -121,7 +130,13 @@ def size_flag(clip: Clip, recipe: Recipe) -> Flag | None:
     sizes = clip.derived(_sizes, recipe)
     if sizes.least_diameter_px > 0 and sizes.resolved_cover < LEAST_RESOLVED_SHARE:
         return Flag.FINE_FROTH
-    return Flag.FEW_BUBBLES if sizes.weighed.sum() < LEAST_WHOLE_BUBBLES else None
+    if clip.derived(_clear_sizes, recipe).weighed.sum() < LEAST_WHOLE_BUBBLES:
+        return Flag.FEW_BUBBLES
+    distances_px = clip.derived(_object_distances_px, recipe)
+    if distances_px is None:
+        return None
+    is_near = distances_px[contents(clip, recipe).froth] < sizes.d32_px
+    return Flag.FEW_BUBBLES if is_near.sum() > _MOST_NEAR_OBJECT * is_near.size else None
 
 
 def bubble_labels(clip: Clip, recipe: Recipe) -> NDArray[np.int32]:
@@ -137,15 +152,20 @@ def bubble_labels(clip: Clip, recipe: Recipe) -> NDArray[np.int32]:
     return labels if in_sight is None else labels * in_sight
 
 
-def sizes_of(labels: NDArray[np.int32], clip: Clip, recipe: Recipe) -> BubbleSizes:
-    """Measure labels of the clip's still, which may be drawn at a smaller size than it has."""
+def sizes_of(
+    labels: NDArray[np.int32], clip: Clip, recipe: Recipe, within: NDArray[np.bool_] | None = None
+) -> BubbleSizes:
+    """Measure labels of the clip's still. They, and `within`, may be drawn at a smaller size."""
     picture, froth = clip.still, froth_mask(clip, recipe).pixels(clip.still)
     if recipe.bubbles != "network":
         return bubble_sizes(labels, mask=froth)
     froth = None if froth is None else resized_mask(froth, labels.shape)
+    mask = _in_sight(clip, recipe, labels.shape)
+    if within is not None:
+        mask = resized_mask(within, labels.shape) & (True if mask is None else mask)
     return bubble_sizes(
         labels,
-        mask=_in_sight(clip, recipe, labels.shape),
+        mask=mask,
         froth=froth,
         pixel_px=math.sqrt(math.prod(picture.shape) / labels.size),
         least_diameter_px=picture.derived(_outlines).least_diameter_px(picture.shape, froth),
@@ -160,7 +180,7 @@ def diameters_px(clip: Clip, recipe: Recipe) -> tuple[NDArray[np.float64], NDArr
     """
     if recipe.bubbles == "none" or size_flag(clip, recipe):
         return np.empty(0), np.empty(0)
-    sizes = clip.derived(_sizes, recipe)
+    sizes = clip.derived(_clear_sizes, recipe)
     return sizes.diameters_px, sizes.areas_px2
 
 
@@ -181,9 +201,34 @@ def _sizes(clip: Clip, recipe: Recipe) -> BubbleSizes:
     picture = clip.still
     if recipe.bubbles == "watershed":
         return sizes_of(picture.derived(_watershed, recipe.fractional_order), clip, recipe)
+    return sizes_of(_working_labels(picture), clip, recipe)
+
+
+def _clear_sizes(clip: Clip, recipe: Recipe) -> BubbleSizes:
+    """Return the bubbles that sizes and shapes are taken from."""
+    sizes, distances_px = clip.derived(_sizes, recipe), clip.derived(_object_distances_px, recipe)
+    if distances_px is None or not sizes.labels.size:
+        return sizes
+    is_clear = distances_px > _CLEARANCE * sizes.d32_px
+    return sizes_of(_working_labels(clip.still), clip, recipe, is_clear)
+
+
+def _object_distances_px(clip: Clip, recipe: Recipe) -> NDArray[np.floating] | None:
+    """Return how far each pixel of the mask lies from what hides the froth; None if none does."""
+    if recipe.bubbles != "network" or recipe.is_whole_view:
+        return None
+    shown = contents(clip, recipe)
+    other, (_, _, share) = shown.other, shown.shares
+    if share < _LEAST_OBJECT:
+        return None
+    distances = cv2.distanceTransform((~other).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
+    return np.asarray(distances, np.float32) * math.sqrt(math.prod(clip.still.shape) / other.size)
+
+
+def _working_labels(picture: Picture) -> NDArray[np.int32]:
     outlines, (rows, columns) = picture.derived(_outlines), picture.shape
     zoom = min(1, math.sqrt(outlines.working_area_px2 / (rows * columns)))
-    return sizes_of(outlines.labels((round(rows * zoom), round(columns * zoom))), clip, recipe)
+    return outlines.labels((round(rows * zoom), round(columns * zoom)))
 
 
 def _outlines(picture: Picture) -> Outlines:
