@@ -122,6 +122,7 @@ def assert_as_on_linux(path: str, source: str | list[str], **options: Any) -> No
         pd.read_excel(path, engine="calamine") if path.endswith(".xlsx") else pd.read_csv(path)
     )
     assert list(windows) == list(linux)
+    windows["source"] = windows["source"].str.rpartition("/")[2]  # the workbench gives the folder
     for name in ("source", "recipe", "flags"):
         assert windows[name].astype(object).fillna("").tolist() == linux[name].tolist(), name
     names = linux.select_dtypes("number").columns
