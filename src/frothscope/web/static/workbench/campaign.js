@@ -17,7 +17,7 @@ export async function showCampaign({ signal }) {
   if (!folder.readings.length) {
     return [heading("Campaign"), empty("No readings yet", "Measure the videos of your tests first.", link("Measure", "#measure"))];
   }
-  const file = select("name", [...folder.sheets, ["", "None"]], last.labels === null ? "" : (last.labels ?? recall("pairing")?.labels)?.name);
+  const file = select("name", [...folder.sheets, ["", "None"]], last.labels === null ? "" : ((last.labels ?? recall("pairing")?.labels)?.name ?? folder.sheets[0]));
   const target = columnPicker("Results", "Assays such as ash and yield, or a class");
   const vary = columnPicker("Doses");
   const [key, time] = ["key", "time"].map((name) => select(name, last[name] ? [last[name]] : []));
