@@ -28,7 +28,7 @@ def test_a_view_file_from_notepad_reads_like_a_clean_one(tmp_path):
         (View, "lip_deg =\u00a090", "no-break spaces"),
         (View, "region = [0, 0, 5, 100]", "region.2 = 5"),
         (View, "polygon = [[0, 0], [50, 50], [100, 100]]", "must enclose"),
-        (View, "air_rate_m3_h = 900", "also needs lip_length_mm"),
+        (View, "air_rate_m3_h = 900", "also needs the lip.*`lip_length_mm`"),
         (Recipe, "[lbp_top]\nradius = 2", "unknown key 'lbp_top.radius'"),
         (Recipe, "detector = 'akaze'", "'orb', 'sift'"),
     ],

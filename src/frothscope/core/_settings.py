@@ -40,6 +40,11 @@ class Settings(Section):
         try:
             super().__init__(**values)
         except ValidationError as error:
+            fault = error.errors()[0]
+            if not fault["loc"] and isinstance(
+                own := fault.get("ctx", {}).get("error"), InputError
+            ):
+                raise own from None
             raise InputError(self._explain(error)) from None
 
     @classmethod
@@ -59,8 +64,6 @@ class Settings(Section):
             # The line itself is not shown: it may hold a password.
             hints = [hint for pattern, hint in _SLIPS.items() if re.search(pattern, text)]
             raise InputError(" ".join([f"{path.name}: {error}.", *hints[:1]])) from None
-        except InputError as error:
-            raise error.at(path.name) from None
         except (ValueError, RecursionError) as error:
             raise InputError(f"{path.name}: {error}") from None
 
@@ -78,5 +81,5 @@ class Settings(Section):
             keys = {key for table in tables for key in table.get("properties", ())}
             near = difflib.get_close_matches(str(fault["loc"][-1]).lower(), keys, n=1)
             return f"unknown key {place!r}." + (f" Did you mean {near[0]!r}?" if near else "")
-        reason = fault["msg"].removeprefix("Value error, ")
+        reason = fault["msg"].removeprefix("Value error, ").rstrip(".")
         return f"{place} = {fault['input']!r:.60}: {reason}." if place else f"{reason}."

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic import Field, model_validator
 
-from frothscope.core._errors import SourceError
+from frothscope.core._errors import InputError, SourceError
 from frothscope.core._settings import Settings
 
 MIN_SIDE_PX = 16
@@ -65,13 +65,18 @@ class View(Settings):
     @model_validator(mode="after")
     def _check_together(self) -> Self:
         if self.region and self.polygon:
-            raise ValueError("give either region or polygon, not both")
+            raise InputError("Give either a region or a polygon, not both.", parameter="polygon")
         if self.polygon and cv2.contourArea(np.array(self.polygon, np.int32)) < MIN_SIDE_PX**2:
-            raise ValueError(f"polygon must enclose at least {MIN_SIDE_PX**2} pixels")
+            raise InputError(
+                f"The polygon must enclose at least {MIN_SIDE_PX**2} pixels.", parameter="polygon"
+            )
         air = ("lip_length_mm", *self.AIR_TAGS)
         missing = [key for key in (air[0], "mm_per_px", "lip_deg") if getattr(self, key) is None]
         if missing and any(getattr(self, key) for key in air):
-            raise ValueError(f"air recovery also needs {', '.join(missing)}")
+            raise InputError(
+                "Air recovery also needs the lip's length, its direction and the scale.",
+                parameter=tuple(missing),
+            )
         return self
 
     def air_recovery_pct(

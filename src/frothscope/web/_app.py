@@ -97,6 +97,8 @@ def new_app(
     @app.exception_handler(RequestValidationError)
     def malformed(_: Request, error: RequestValidationError) -> Json:
         fault = error.errors()[0]  # without its input, which may be a password
+        if isinstance(own := fault.get("ctx", {}).get("error"), FrothscopeError) and own.parameters:
+            return Json({"detail": own.message, "parameters": own.parameters}, 422)
         names = [part for part in fault["loc"][1:] if isinstance(part, str)]
         subject = f"The value of {'.'.join(names)!r}" if names else "The request"
         reason = fault["msg"].removeprefix("Value error, ").rstrip(".")

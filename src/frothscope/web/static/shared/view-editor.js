@@ -118,7 +118,7 @@ export function viewEditor(onedit = () => {}) {
     };
   }
 
-  /** Pass the view to `send`. A refusal names the fields, where the server names a view file's keys. */
+  /** Check the view against its picture, and pass it to `send`. */
   async function save(send) {
     const [drawn, { size }] = [view(), picture];
     if (size && outlineOf(drawn)?.some(([x, y]) => x > size[0] || y > size[1])) {
@@ -128,15 +128,7 @@ export function viewEditor(onedit = () => {}) {
     if (drawn.reference_patch?.slice(2).some((side) => side < 4)) {
       throw new ApiError("The grey card must be at least 4 px wide and high.", 400, ["reference_patch"]);
     }
-    try {
-      return await send(drawn);
-    } catch (error) {
-      error.message = error.message.replace(/\bregion\.(\d)|\b[a-z]+_\w+/g, (key, side) => {
-        const label = settings.querySelector(`[name=${BOX[side] ?? key}]`)?.labels[0];
-        return label ? `“${label.textContent}”` : key;
-      });
-      throw error;
-    }
+    return send(drawn);
   }
 
   function typed({ target }) {
