@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from frothscope import InputError
-from frothscope.live.history import Store, StoreError, _schema
+from frothscope.live.history import Store, StoreError, _schema, _store
 
 DUMP = Path(__file__).parents[1] / "stored" / "history-1.sql"
 
@@ -35,8 +35,7 @@ def test_an_old_history_ends_with_the_tables_of_a_new_one(old, tmp_path):
 
 def test_a_migration_that_fails_changes_nothing(old, monkeypatch):
     before = content(old)
-    first, *later = _schema._FORMATS
-    monkeypatch.setattr(_schema, "_FORMATS", (first, *later, ("DROP TABLE labels", "nonsense")))
+    monkeypatch.setattr(_store, "migrate", lambda db: (_schema.migrate(db), db.execute("nonsense")))
     with pytest.raises(StoreError):
         Store(old)
     assert content(old) == before

@@ -156,7 +156,9 @@ def test_an_opcua_deadband_passes_each_change_of_status(
 
     def show(size, status="good"):
         count, asked = len(told()), board.asked
-        board.state = GOOD.model_copy(update={"values": {"d32_mm": size}, "status": status})
+        doubted = ["d32_mm"] if status == "uncertain" else []
+        state = {"values": {"d32_mm": size}, "status": status, "uncertain": doubted}
+        board.state = GOOD.model_copy(update=state)
         until(lambda: board.asked > asked + 1)
         return lambda: len(told()) > count
 

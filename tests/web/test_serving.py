@@ -10,7 +10,9 @@ from frothscope.core import InputError, progress_bar
 from frothscope.web import serve_workbench
 from frothscope.web._app import STATIC
 from frothscope.web._workbench import _files, workbench_app
+from frothscope.web._workbench._bench import Saving
 from frothscope.web._workbench._jobs import Jobs
+from frothscope.web._workbench._kept import Kept
 
 
 @pytest.fixture
@@ -89,17 +91,17 @@ def test_bodies_have_limits_whether_or_not_they_state_a_length(host, tmp_path, m
     assert list(tmp_path.iterdir()) == []
 
 
-def test_a_job_tells_its_progress_and_stops_when_cancelled(until):
+def test_a_job_tells_its_progress_and_stops_when_cancelled(until, tmp_path):
     def endless(job):
         with progress_bar("Counting", total=4) as bar:
             bar.update()
             until(lambda: bar.update(0))
 
-    jobs = Jobs()
-    job = jobs.start("measure", "a.csv", endless)
+    jobs = Jobs(Kept(tmp_path))
+    job = jobs.start("measure", "a.csv", Saving(output="a.csv"), endless)
     until(lambda: (job.step, job.share) == ("Counting", 0.25))
-    with pytest.raises(InputError, match=r"a\.csv is still being made"):
-        jobs.start("train", "b.froth", endless)
+    with pytest.raises(InputError, match=r"Still making a\.csv"):
+        jobs.start("train", "b.froth", Saving(output="b.froth"), endless)
     jobs.cancel()
     until(lambda: not job.is_active)
     assert job.state == "cancelled"

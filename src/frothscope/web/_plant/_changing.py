@@ -182,7 +182,7 @@ class SimulatedSetting(Section):
 
 @routes.put("/cameras/{name}/simulated")
 def set_simulated(
-    monitor: Running, camera: CameraSettings, _: Operator, change: SimulatedSetting
+    _: Operator, monitor: Running, camera: CameraSettings, change: SimulatedSetting
 ) -> SimulatedSetting:
     """Change a setting of one of the demo's simulated cells. A real plant is never written to."""
     monitor.set_simulated(camera, change.setting, change.value)
