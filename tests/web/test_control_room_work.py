@@ -99,6 +99,22 @@ def test_a_view_that_another_tab_saved_is_not_replaced_unseen(room, visit):
     assert user.faults == []
 
 
+def test_a_ruler_is_kept_while_its_scale_is_in_use(room, visit):
+    room = room()
+    user = opened(visit(room.client), "view/cell")
+    user.field("Ruler length (px)").fill("100")
+    user.field("Ruler length (mm)").fill("12,5")
+    user.button("Save view").click()
+    user.confirm("Use this view")
+    user.sees("Saved.")
+    tab = user.page.context.new_page()
+    tab.goto(user.page.url)
+    expect(tab.get_by_label("Ruler length (mm)")).to_have_value("12,5")
+    room.monitor.set_view("cell", frothscope.View(mm_per_px=0.7))
+    expect(tab.get_by_label("Scale (mm/px)")).to_have_value("0.7")
+    expect(tab.get_by_label("Ruler length (mm)")).to_have_value("")
+
+
 def test_an_old_mistyped_assay_is_pointed_out_found_and_removed(room, visit):
     room = room()
     times = pd.date_range("2026-03-01", periods=130, freq="4h", tz=UTC)

@@ -5,7 +5,7 @@ import { button, confirm, form, submit } from "../shared/forms.js";
 import { notice, panel, row } from "../shared/parts.js";
 import { viewEditor } from "../shared/view-editor.js";
 import { forOperators, viewerNotice } from "./cell-page.js";
-import { draft } from "./drafts.js";
+import { draft, keptInBrowser } from "./drafts.js";
 import { photoUrl } from "./readouts.js";
 import { cellNamed, follow, isOperator, refresh, wantPhotos, whenChanged } from "./state.js";
 
@@ -19,6 +19,7 @@ export function showCameraView(name, signal) {
   const editor = viewEditor(() => kept.write({ base, drawing: editor.drawing() }));
   const waiting = notice("There is no picture to draw on yet. The scale and the lip can still be typed.");
   const [kept, differs] = [draft(`view ${name}`), h("div.stack")];
+  const ruler = keptInBrowser(`ruler ${name}`);
   const inUse = () => cellNamed(name).info.view;
   let base; // the view that the drawing started from
 
@@ -29,7 +30,7 @@ export function showCameraView(name, signal) {
   }
 
   function showInUse() {
-    editor.load(inUse());
+    editor.load(inUse(), ruler.read());
     startFrom(inUse());
   }
 
@@ -64,6 +65,7 @@ export function showCameraView(name, signal) {
       return (await confirm(`${error.message} ${remedy}`, "Stop and use this view")) && put(true);
     });
     if (!saved) return null;
+    ruler.write(editor.drawing().ruler);
     startFrom(saved.view);
     await refresh();
     const stopped = Object.keys(saved.targets).filter((target) => saved.targets[target].is_stopped);

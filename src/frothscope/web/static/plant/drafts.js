@@ -1,10 +1,15 @@
 // What is typed but not yet saved. It outlasts a reload, a login and a visit to another page of the tab.
 
-export const draft = (key) => ({
-  read: () => JSON.parse(sessionStorage.getItem(key)),
-  write: (content) => sessionStorage.setItem(key, JSON.stringify(content)),
-  forget: () => sessionStorage.removeItem(key),
+const keptIn = (storage) => (key) => ({
+  read: () => JSON.parse(storage.getItem(key)),
+  write: (content) => storage.setItem(key, JSON.stringify(content)),
+  forget: () => storage.removeItem(key),
 });
+
+export const draft = keptIn(sessionStorage);
+
+/** Like a draft, but for all tabs of this browser, and after they close. */
+export const keptInBrowser = keptIn(localStorage);
 
 /** Keep a form's fields in a draft, and fill them from it. */
 export function withDraft(kept, form) {
