@@ -1,3 +1,4 @@
+import re
 import zipfile
 
 import numpy as np
@@ -47,7 +48,9 @@ def test_the_advice_and_its_question_outlast_the_server(tests_folder, host, visi
     assert again.field("Improve").input_value() == "yield_pct"
     with again.page.expect_download() as download:
         again.follow("Download Excel")
-    assert pd.read_excel(download.value.path(), engine="openpyxl")["Frother, µL"][0] == dose
+    advised = pd.read_excel(download.value.path(), engine="openpyxl")
+    assert advised["Frother, µL"][0] == dose
+    assert advised["made_from"].str.contains("Sheet: assays.csv, as saved").all()
     with again.page.expect_download() as download:
         again.follow("Download figures")
     assert "profiles.svg" in zipfile.ZipFile(download.value.path()).namelist()
@@ -71,7 +74,27 @@ def test_the_campaign_page_reports_and_saves_a_summary(tests_folder, host, visit
     assert not user.page.get_by_role("group", name="Results").get_by_label("yield_pct").is_checked()
     user.button("Save summary").click()
     user.sees("Saved summary.xlsx.")
-    summary = pd.read_excel(tests_folder / "summary.xlsx")
+    summary = pd.read_excel(tests_folder / "summary.xlsx", engine="openpyxl")
     medians = pd.read_csv(tests_folder / "readings.csv").groupby("source")["grey_mean"].median()
     assert summary["grey_mean"].tolist() == pytest.approx(medians.tolist())
+    assert summary["made_from"].str.contains("Readings: readings.csv.*Sheet: assays.csv").all()
+    assert user.faults == []
+
+
+def test_a_summary_tells_what_it_left_out_and_so_does_its_advice(tests_folder, host, visit):
+    sheet = pd.read_csv(tests_folder / "assays.csv")
+    sheet[1:].to_csv(tests_folder / "assays.csv", index=False)
+    left_out = re.compile(f"No label for {sheet['video'][0]}")
+    user = visit(host(workbench_app(tests_folder)))
+    user.follow("Campaign")
+    user.button("Save summary").click()
+    user.sees(left_out)
+    summary = pd.read_excel(tests_folder / "summary.xlsx", engine="openpyxl")
+    assert summary["made_from"].str.contains(left_out).all()
+    user.follow("Go on to doses")
+    user.field("Improve").select_option("yield_pct")
+    user.field("Sheet").select_option("summary.xlsx")
+    user.button("Advise").click()
+    user.sees("Sheet: summary.xlsx")
+    user.sees(left_out)
     assert user.faults == []

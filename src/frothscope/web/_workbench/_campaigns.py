@@ -10,7 +10,7 @@ import pandas as pd
 from fastapi import APIRouter, Response
 
 from frothscope import advice, campaigns, reports
-from frothscope.core import InputError, Section
+from frothscope.core import InputError, Section, hearing_warnings
 from frothscope.tables import write_table
 from frothscope.web._app import download
 from frothscope.web._workbench._bench import Bench, Saving
@@ -90,12 +90,16 @@ def roles(bench: Bench, choice: SheetChoice) -> dict[str, Any]:
 
 
 @routes.post("/summary")
-def summary(bench: Bench, asked: Summarize) -> str:
+def summary(bench: Bench, asked: Summarize) -> dict[str, Any]:
     inputs = [bench.folder.file(name) for name in asked.files.values()]
     suffixes = ".csv", ".xlsx", ".parquet"
     output = bench.folder.output(asked.output, *suffixes, replace=asked.replace, inputs=inputs)
-    write_table(campaigns.summarize(inputs[0], **asked.keywords(bench)), output)
-    return bench.folder.name(output)
+    origin = bench.origins.begin("summary", asked.files)
+    with hearing_warnings(lambda record: origin.warnings.append(record.getMessage())):
+        table = campaigns.summarize(inputs[0], **asked.keywords(bench))
+    write_table(origin.stamped(table), output)
+    bench.origins.record(name := bench.folder.name(output), origin)
+    return {"name": name, "origin": bench.origins.told(origin)}
 
 
 @routes.post("/campaign")
@@ -146,7 +150,7 @@ def _start(
             origin.heading(report).write(files[0], figures if with_figures else None)
             if table is not None:
                 files.append(Path(scratch, f"{page}.xlsx"))
-                write_table(table, files[-1])
+                write_table(origin.stamped(table), files[-1])
             if with_figures:
                 files.append(Path(shutil.make_archive(str(figures), "zip", figures)))
             sections = [section.as_json() for section in report.sections]

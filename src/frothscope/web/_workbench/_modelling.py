@@ -117,10 +117,11 @@ def predict(bench: Bench, asked: Predict) -> Job:
         if not asked.per_label:
             estimates = _one_row_each(estimates, chosen, list(model.records))
         job.hear("Saving")
-        write_table(estimates.assign(made_from=" ".join(origin.lines())), output())
+        origin = origin.warned(job.notes)
+        write_table(origin.stamped(estimates), output())
         rows = json.loads(estimates.to_json(orient="records", date_format="iso"))
         shown = {"targets": list(model.records), "rows": rows}
-        bench.origins.record(job.output, origin.warned(job.notes), shown)
+        bench.origins.record(job.output, origin, shown)
         bench.kept.choose({"estimates": job.output, "predict/output": None})
 
     return bench.jobs.start("predict", folder.name(output()), asked, work)

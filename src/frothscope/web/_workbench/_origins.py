@@ -1,6 +1,7 @@
 """Where each result came from, and whether that still holds."""
 
 import hashlib
+import textwrap
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -9,12 +10,15 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from pydantic import BaseModel, ValidationError
 
 from frothscope.core import InputError
 from frothscope.reports import Report
 from frothscope.web._workbench._folder import Folder
 from frothscope.web._workbench._kept import Kept
+
+_MOST_CELL_CHARACTERS = 4000
 
 
 class Origin(BaseModel):
@@ -50,6 +54,11 @@ class Origin(BaseModel):
         lines = [*self.lines(), *report.origin, *(w for w in self.warnings if w not in said)]
         return replace(report, origin=list(dict.fromkeys(lines)))
 
+    def stamped(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Return the table with all of this in a last column, which goes wherever the file goes."""
+        text = " ".join([*self.lines(), *self.warnings])
+        return table.assign(made_from=textwrap.shorten(text, _MOST_CELL_CHARACTERS))
+
     def warned(self, warnings: Iterable[str]) -> "Origin":
         return self.model_copy(update={"warnings": [*dict.fromkeys([*self.warnings, *warnings])]})
 
@@ -63,9 +72,9 @@ class ResultOrigins:
     def begin(
         self, kind: str, inputs: Mapping[str, str | None], recordings: Iterable[str] = ()
     ) -> Origin:
-        """Note the inputs as they are before the work. Readings pass on their warnings."""
+        """Note the inputs as they are before the work. Readings and summaries pass on warnings."""
         named = {part: name for part, name in inputs.items() if name}
-        readings = self.of(named["readings"]) if "readings" in named else None
+        tables = [self.of(named[part]) for part in ("readings", "sheet") if part in named]
         return Origin(
             kind=kind,
             made=datetime.now().astimezone(),
@@ -75,8 +84,7 @@ class ResultOrigins:
                 for name in named.values()
             },
             versions={name: self._version(name) for name in (*named.values(), *recordings)},
-            warnings=readings.warnings if readings else [],
-        )
+        ).warned(warning for table in tables if table for warning in table.warnings)
 
     def record(self, name: str, origin: Origin, shown: object = None) -> None:
         """Keep the origin of a file that has just been written, and what its page shows."""

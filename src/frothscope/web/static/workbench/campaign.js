@@ -8,7 +8,7 @@ import { keepFields, recall, remember } from "./choices.js";
 import { columnPicker, keptSheetOptions, sheetColumns, stillThere } from "./columns.js";
 import { askingToReplace, freeName, listFolder } from "./folder.js";
 import { jobStatus, startJob } from "./jobs.js";
-import { keptReport } from "./results.js";
+import { keptReport, originWarnings } from "./results.js";
 import { addButton } from "./uploads.js";
 
 export async function showCampaign({ signal }) {
@@ -73,8 +73,8 @@ export async function showCampaign({ signal }) {
   }
 
   async function saveSummary({ output }) {
-    const name = await askingToReplace((replace) => post("summary", { ...joining(), output, replace }));
-    return name && stack(notice(`Saved ${name}.`), row(link("Go on to doses", "#doses")));
+    const saved = await askingToReplace((replace) => post("summary", { ...joining(), output, replace }));
+    return saved && stack(notice(`Saved ${saved.name}.`), originWarnings(saved.origin), row(link("Go on to doses", "#doses")));
   }
 
   const result = await keptReport("campaign", empty("No report yet", "It shows which quantities of the froth go with the assays and the doses."));
