@@ -103,7 +103,7 @@ def write_video(path, frames, *, layout, codec, rate=30, tags=None):
     with av.open(path, "w", options=options) as container:
         container.metadata.update(tags or {})
         stream = container.add_stream(codec, rate, width=32, height=24, options={"g": "4"})
-        stream.pix_fmt = "yuv420p" if codec == "libx264" else layout
+        stream.cctx.pix_fmt = "yuv420p" if codec == "libx264" else layout
         for frame in frames:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, layout)))
         container.mux(stream.encode())

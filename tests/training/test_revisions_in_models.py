@@ -85,7 +85,7 @@ def test_a_model_depends_only_on_what_it_uses(make_readings, raise_revisions):
 def test_a_changed_quantity_makes_estimates_uncertain_and_names_the_remedy(
     make_readings, raise_revisions
 ):
-    readings, assays = make_readings()
+    readings, assays = make_readings(recordings=40)
     readings.loc[0, "flags"] = "dark"
     model = frothscope.train(readings, labels=assays, **QUICK)
     expected = model.predict(readings)

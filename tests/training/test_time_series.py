@@ -82,8 +82,8 @@ def test_a_held_assay_counts_once_and_cannot_be_copied():
 
 
 def test_readings_join_a_sheet_of_sample_times(make_readings):
-    readings, assays = make_readings(recordings=40)
-    sampled = pd.date_range("2026-01-01", periods=40, freq="2h")
+    readings, assays = make_readings(recordings=60)
+    sampled = pd.date_range("2026-01-01", periods=60, freq="2h")
     seen = sampled.repeat(3).tz_localize("Asia/Shanghai").tz_convert("UTC") - pd.Timedelta("20min")
     readings["timestamp"] = [moment.isoformat() for moment in seen]
     sheet = pd.DataFrame({"taken": sampled, "ash_pct": assays["ash_pct"]})
@@ -96,7 +96,7 @@ def test_readings_join_a_sheet_of_sample_times(make_readings):
         time_zone="Asia/Shanghai",
         method="elastic-net",
     )
-    assert model.record.label_count == 40
+    assert model.record.label_count == 60
     assert model.record.validation["r2"] > 0.7
     assert model.predict(readings)["estimate"].notna().all()
 
