@@ -18,6 +18,7 @@ from frothscope.tables import is_table, read_table
 from frothscope.web._app import receive_file
 from frothscope.web._plant._sessions import CameraSettings, Operator, Running
 from frothscope.web._plant._watching import Moment
+from frothscope.web._sheets import SheetAnswers
 
 MAX_SHEET_BYTES = 20_000_000
 _ALL = 2**31
@@ -52,17 +53,10 @@ class SavedAssay(Label):
     usual: float | None
 
 
-class SheetUpload(Section):
+class SheetUpload(SheetAnswers):
     """A sheet's name, and how to read it."""
 
     file_name: str
-    sheet: str | None = None
-    day_first: bool | None = None
-    decimal: str | None = None
-    encoding: str | None = None
-    delimiter: str | None = None
-    shifts: str | None = None
-    day_starts: str | None = None
 
 
 class Upload(SheetUpload):

@@ -10,23 +10,17 @@ from pydantic import Field
 from frothscope import labels
 from frothscope.core import InputError, Section
 from frothscope.tables import Table, read_table, write_table
+from frothscope.web._sheets import SheetAnswers
 from frothscope.web._workbench._bench import Bench, Saving
 from frothscope.web._workbench._folder import CONDITION_COLUMNS
 
 routes = APIRouter()
 
 
-class SheetChoice(Section):
+class SheetChoice(SheetAnswers):
     """A sheet, and the answers to what it leaves ambiguous."""
 
     name: str
-    sheet: str | None = None
-    day_first: bool | None = None
-    decimal: str | None = None
-    encoding: str | None = None
-    delimiter: str | None = None
-    shifts: str | None = None
-    day_starts: str | None = None
 
     def read_options(self) -> dict[str, Any]:
         return self.model_dump(exclude={"name"})
