@@ -106,9 +106,11 @@ def _operated(
     assert adviser
     cell = SimulatedCell(int(rng.integers(2**31)), speed=SPEED, settings=start)
     past = np.zeros((1 + len(CELL_SETTINGS), len(times_s)))
+    # Counted back from the end, so that the time of day does not change what happened.
+    trials = (times_s[-1] - times_s) // _TRIAL_EVERY_S
     for row, step_s in enumerate(np.diff(times_s, prepend=times_s[0])):
         cell.advance(step_s)
-        if row and times_s[row] // _TRIAL_EVERY_S != times_s[row - 1] // _TRIAL_EVERY_S:
+        if row and trials[row] != trials[row - 1]:
             for name, (least, usual, most) in CELL_SETTINGS.items():
                 cell.set(name, round(np.clip(rng.normal(usual, 0.18 * usual), least, most)))
         if row >= len(times_s) - 5:  # where the running cell takes over
@@ -132,10 +134,8 @@ def _estimates(camera_setup: CameraSetup, target: str, readings: pd.DataFrame) -
 def _labels(
     camera: str, times_s: np.ndarray, froths: list[Froth], rng: np.random.Generator
 ) -> Iterator[LabelEntry]:
-    """Sample on the half hour, between the trials. The last result is for the user to enter."""
-    wanted_s = np.arange(
-        times_s[-1] // _HOUR_S * _HOUR_S - 1.5 * _HOUR_S, times_s[0], -_ASSAY_EVERY_S
-    )
+    """Sample between the changes of the settings. The last result is for the user to enter."""
+    wanted_s = np.arange(times_s[-1] - 1.5 * _HOUR_S, times_s[0], -_ASSAY_EVERY_S)
     for row in np.unique(np.searchsorted(times_s, wanted_s)):
         start, end = (from_ms(round(times_s[row] + after_s) * 1000) for after_s in (0, 300))
         ash_pct = round(froths[row].ash_pct + rng.normal(0, _ASSAY_NOISE_PCT), 2)
