@@ -17,6 +17,8 @@ DOUBTED_BY = frozenset({Flag.DAMAGED, Flag.DIRTY_WINDOW})
 
 #: Lab and the circular hue come from an even sample of at least this many pixels.
 SAMPLE_PIXELS = 20_000
+#: Inside the froth's mask, so do the other values, from this many. The papers take every pixel.
+_FROTH_SAMPLE_PIXELS = 200_000
 #: The level that a reference patch is brought to: that of an 18 % grey card in sRGB.
 REFERENCE_LEVEL = 118
 #: A patch must lie between these levels, and vary within itself and in a clip by less than this.
@@ -125,12 +127,17 @@ def measure(clip: Clip, recipe: Recipe, view: View) -> Measured:
     """Measure the clip's still, inside its mask."""
     if recipe.colour == "none":
         return Measured()
-    rgb, grey, mask = clip.still.rgb, clip.still.grey, froth_mask(clip, recipe).pixels(clip.still)
+    rgb = clip.still.rgb
+    if not recipe.is_whole_view:
+        step = _sample_step(math.prod(clip.still.shape), _FROTH_SAMPLE_PIXELS)
+        size_px = [side // step for side in clip.still.shape[::-1]]
+        rgb = np.asarray(cv2.resize(rgb, size_px, interpolation=cv2.INTER_NEAREST_EXACT), np.uint8)
+    mask = froth_mask(clip, recipe).pixels(clip.still, rgb.shape[:2])
     if view.reference_patch:
         if (table := _correction(clip)) is None:
             return Measured(flags=frozenset({Flag.NO_REFERENCE}))
         rgb = np.asarray(cv2.LUT(rgb, table), np.uint8)
-        grey = np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), np.uint8)
+    grey = np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), np.uint8)
     means = colour_means(rgb, mask=mask)
     moments = histogram_moments(grey, mask=mask)
     values = {
@@ -173,10 +180,14 @@ def _patch(picture: Picture, whole: Image) -> Image:
     return whole[y : y + height, x : x + width]
 
 
-def _sampled(rgb: Image, mask: Mask | None) -> dict[str, float]:
-    area_px2 = math.prod(rgb.shape[:2]) if mask is None else int(mask.sum())
+def _sample_step(area_px2: int, least_count: int) -> int:
     # An odd step does not lock on to a codec's blocks or a sensor's colour mosaic.
-    step = max(0, math.isqrt(area_px2 // SAMPLE_PIXELS) - 1) | 1
+    return max(0, math.isqrt(area_px2 // least_count) - 1) | 1
+
+
+def _sampled(rgb: Image, mask: Mask | None) -> dict[str, float]:
+    area_px2 = math.prod(rgb.shape[:2]) if mask is None else int(np.count_nonzero(mask))
+    step = _sample_step(area_px2, SAMPLE_PIXELS)
     if mask is None:
         sample = rgb[step // 2 :: step, step // 2 :: step].copy()
     else:

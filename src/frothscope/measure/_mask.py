@@ -28,6 +28,7 @@ _PASSING = 0.015
 _DIRTY = 0.04
 _FIXED_OBJECT = 0.1
 _LEAST_GAP = 0.002
+_HOLDS_BACK = 0.005
 #: On churning froth, up to this much stays the same by chance, in small specks.
 _FIXED_BY_CHANCE = 0.015
 #: Of the detail, a faint film tints and bursts. Of a step's change, a heavy one also slows.
@@ -47,10 +48,12 @@ class FrothMask:
 
     #: The froth in some of the pictures, by frame number. The others take the nearest one's.
     parts: dict[int, Part | None] = field(default_factory=dict)
+    #: A wider mask that will do for matching, whose matches are then not made again.
+    matched_within: "FrothMask | None" = None
 
-    def pixels(self, picture: Picture) -> Mask | None:
-        """Return the pixels to measure, at the picture's size; None for all."""
-        return pixels(picture, self.part(picture))
+    def pixels(self, picture: Picture, shape: tuple[int, ...] | None = None) -> Mask | None:
+        """Return the pixels to measure, at `shape` or the picture's own; None for all."""
+        return pixels(picture, self.part(picture), shape)
 
     def has_enough(self, picture: Picture) -> bool:
         """Return whether a picture shows enough froth to be measured."""
@@ -63,7 +66,8 @@ class FrothMask:
 
     def match(self, before: Picture, after: Picture) -> Match | Flag:
         """Return the froth's motion from one picture to another."""
-        return match_between(before, after, self.part(before), self.part(after))
+        mask = self.matched_within or self
+        return match_between(before, after, mask.part(before), mask.part(after))
 
     def part(self, picture: Picture) -> Part | None:
         """Return the froth in a reduced picture, or None if the whole view is measured."""
@@ -168,13 +172,18 @@ def _contents(clip: Clip, recipe: Recipe) -> Contents:
         fixed = fixed & (seen.other | seen.pulp | unseen)
     if unseen.any():
         fixed = grown(fixed, 5) & seen.view  # its edge is soft
-        mask = _without(mask, fixed, seen.view)
     other, pulp = seen.other | fixed, seen.pulp & ~fixed
     froth = seen.view & ~(other | pulp)
+    extent = _extent(froth)
+    if unseen.any():
+        # Matching leaves out a wall by itself, but dirt amid the froth holds it back.
+        is_amid = share_of(unseen & extent, seen.view) > _HOLDS_BACK
+        mask = FrothMask(_without(mask.parts, fixed, seen.view), None if is_amid else mask)
 
     # Parts of a slow object stay the same too.
     standing = fixed & ~seen.other if is_passing else fixed | seen.islands
-    flags = _window_flags(standing, froth, seen.view, _film(steps, mask))
+    # A wall, a rim or a pipe lies beside the froth. Dirt lies within it.
+    flags = _window_flags(standing & extent, froth, seen.view, _film(steps, mask))
     is_explained = is_passing or is_foreign or bool(flags)
     is_blocked = share_of(other, seen.view) > _FIXED_OBJECT and not is_explained
     holds = {
@@ -187,11 +196,9 @@ def _contents(clip: Clip, recipe: Recipe) -> Contents:
 
 
 def _window_flags(
-    standing: Mask, froth: Mask, view: Mask, film: tuple[float, float]
+    dirt: Mask, froth: Mask, view: Mask, film: tuple[float, float]
 ) -> frozenset[Flag]:
     """Return whether the window is dirty, and whether the froth can be told from the dirt."""
-    # A wall, a rim or a pipe lies beside the froth. Dirt lies within it.
-    dirt = standing & _extent(froth)
     is_splashed = share_of(dirt, view) > _DIRTY
     is_cut_up = is_splashed and share_of(froth & grown(dirt, 11), froth) > _NEAR_DIRT
     is_heavy = film[1] > _HEAVY_FILM
@@ -225,10 +232,8 @@ def _film(steps: Sequence[Step], mask: FrothMask) -> tuple[float, float]:
     return film_share(spread_over(apart, min(len(apart), _FILM_STEPS))) if apart[1:] else (0.0, 0.0)
 
 
-def _without(mask: FrothMask, fixed: Mask, view: Mask) -> FrothMask:
-    return FrothMask(
-        {i: Part((view if p is None else p.pixels) & ~fixed) for i, p in mask.parts.items()}
-    )
+def _without(parts: dict[int, Part | None], fixed: Mask, view: Mask) -> dict[int, Part | None]:
+    return {i: Part((view if p is None else p.pixels) & ~fixed) for i, p in parts.items()}
 
 
 def _extent(froth: Mask) -> Mask:

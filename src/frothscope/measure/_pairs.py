@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import pairwise
 from weakref import WeakKeyDictionary
 
@@ -45,9 +46,13 @@ class Part:
     pixels: Mask
 
 
-def pixels(picture: Picture, part: Part | None) -> Mask | None:
-    """Return the pixels to measure, at the picture's own size; None for all."""
-    return picture.mask if part is None else picture.derived(_pixels, part)
+def pixels(
+    picture: Picture, part: Part | None, shape: tuple[int, ...] | None = None
+) -> Mask | None:
+    """Return the pixels to measure, at `shape` or the picture's own; None for all."""
+    if part is None and shape is None:
+        return picture.mask
+    return picture.derived(_pixels, part, shape or picture.shape)
 
 
 def reduced(picture: Picture, part: Part | None = None) -> Reduced:
@@ -133,9 +138,9 @@ def _tile_means(samples: NDArray[np.float32]) -> NDArray[np.float32]:
     ).ravel()
 
 
-def _pixels(picture: Picture, part: Part) -> Mask:
-    inside = resized_mask(part.pixels, picture.shape)
-    return inside if picture.mask is None else inside & picture.mask
+def _pixels(picture: Picture, part: Part | None, shape: tuple[int, ...]) -> Mask | None:
+    masks = [resized_mask(m, shape) for m in (picture.mask, part and part.pixels) if m is not None]
+    return reduce(np.logical_and, masks) if masks else None
 
 
 def _reduced(picture: Picture, part: Part | None) -> Reduced:

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frothscope.core import Clip, Flag, Image, Measured, Picture, Quantity, Recipe, View
-from frothscope.imaging.motion import shrink, shrink_mask
+from frothscope.imaging.motion import halved, shrink
 from frothscope.measure._following import spread_over
-from frothscope.measure._mask import froth_mask
+from frothscope.measure._mask import FrothMask, froth_mask
 
 REVISION = 1
 VOIDED_BY = frozenset(
@@ -95,7 +95,7 @@ def measure(clip: Clip, recipe: Recipe, view: View) -> Measured:
     clear = [picture for picture in intact if mask.has_enough(picture)]
     if not clear:
         return Measured(flags=frozenset({Flag.DAMAGED}))
-    values = np.mean([_texture(p, mask.pixels(p)) for p in spread_over(clear, _PICTURES)], axis=0)
+    values = np.mean([_texture(p, mask) for p in spread_over(clear, _PICTURES)], axis=0)
     return Measured({q.name: v for q, v in zip(_QUANTITIES, values.tolist(), strict=True)})
 
 
@@ -132,15 +132,18 @@ def pattern_shares(image: _Floats, inside: _Mask) -> NDArray[np.float64]:
     return counts / max(counts.sum(), 1)
 
 
-def _texture(picture: Picture, mask: _Mask | None) -> NDArray[np.float64]:
-    step = max(1, min(picture.shape) // 100)
-    sample = picture.luma[::step, ::step]
-    counts = _histogram(sample, None if mask is None else mask[::step, ::step])
+def _texture(picture: Picture, froth: FrothMask) -> NDArray[np.float64]:
+    luma = halved(picture.luma, area_px=_WORKING_AREA_PX)
+    step = max(1, min(luma.shape) // 100)
+    sample = luma[::step, ::step]
+    counts = _histogram(sample, froth.pixels(picture, sample.shape))
     dark, bright = (_level_at(counts, share) for share in (0.1, 1 - _LEVELLED_SHARE))
-    levelled = cv2.threshold(picture.luma, round(bright), 0, cv2.THRESH_TRUNC)[1]
+    levelled = cv2.threshold(luma, round(bright), 0, cv2.THRESH_TRUNC)[1]
     image = _at_working_size(np.asarray(levelled, np.uint8))
-    inside = shrink_mask(mask, image.shape, margin_px=0)
-    if mask is not None:
+    inside = froth.pixels(picture, image.shape)
+    if inside is None:
+        inside = np.ones(image.shape, bool)
+    else:
         image[~inside] = _level_at(counts, 0.5)
 
     statistics = cooccurrence(_ranked(image, inside), inside, distance_px=_PAIR_DISTANCE_PX)

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from frothscope.imaging.motion._kernels import PITCH, WINDOW, refine_blocks, search_blocks
+from frothscope.imaging.motion._kernels import PITCH, WINDOW, search_blocks
 from frothscope.imaging.motion._reduce import Floats, Mask, Reduced, Vectors, pixel_grid
 
 _SEEDS = 12
@@ -26,28 +26,11 @@ def search(
     return centres * step, shifts * float(step), scores
 
 
-def refine(
-    before: Reduced, after: Reduced, usable: Mask, centres: NDArray[np.int64], shifts: Vectors
-) -> tuple[Vectors, Vectors]:
-    """Return the blocks' exact shifts, and their correlations with and without them.
-
-    Each centre must lie in the picture, before and after its rough shift.
-    """
-    pad = 2 * WINDOW
-    images = before.detail, after.detail, usable.astype(np.float32)
-    first, second, weights = (
-        np.asarray(cv2.copyMakeBorder(image, pad, pad, pad, pad, cv2.BORDER_CONSTANT), np.float32)
-        for image in images
-    )
-    shifts, fits = shifts.round(), np.zeros((len(shifts), 2))
-    refine_blocks(first, second, weights, centres + (pad - WINDOW // 2), shifts, fits)
-    return shifts, fits
-
-
 def _seeds(before: Floats, after: Floats) -> NDArray[np.int64]:
     """Return the (x, y) shifts at the highest peaks of the pictures' cross-correlation."""
     rows, columns = before.shape
-    size = np.array([cv2.getOptimalDFTSize(side * 3 // 2) for side in (columns, rows)])
+    # Multiples of 16 transform in half the time of the odd sizes that OpenCV would choose.
+    size = np.array([16 * cv2.getOptimalDFTSize(-(-side * 3 // 32)) for side in (columns, rows)])
     moved, still = [
         cv2.dft(cv2.copyMakeBorder(image, 0, size[1] - rows, 0, size[0] - columns, 0))
         for image in (after, before)
@@ -64,5 +47,6 @@ def _strips(coarse: Floats) -> NDArray[np.int8]:
     levels = (np.clip(coarse, -3, 3) * 40).astype(np.int8)
     padded = cv2.copyMakeBorder(levels, near, PITCH, near, PITCH, cv2.BORDER_CONSTANT)
     # Each window's row is copied as one item, which is several times faster than byte by byte.
-    windows = np.lib.stride_tricks.sliding_window_view(padded, WINDOW, axis=1).view(f"V{WINDOW}")
-    return np.ascontiguousarray(windows[..., 0].T).view(np.int8)
+    rows, columns = padded.shape
+    windows = np.ndarray((columns - WINDOW + 1, rows), f"V{WINDOW}", padded, strides=(1, columns))
+    return windows.copy().view(np.int8)

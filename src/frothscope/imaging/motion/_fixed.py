@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from frothscope.imaging.motion._kernels import LEAST_MOVING_SHARE
 from frothscope.imaging.motion._reduce import (
     Floats,
     Mask,
@@ -12,8 +13,6 @@ from frothscope.imaging.motion._reduce import (
     quantile,
 )
 
-#: Less of the view than this that changes, such as a clock or one burst, is not the froth moving.
-LEAST_MOVING_SHARE = 0.1
 _LEAST_SPOTTED_SHARE = 0.01
 
 

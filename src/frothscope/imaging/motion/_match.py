@@ -8,8 +8,19 @@ from numpy.typing import NDArray
 
 from frothscope.core import Flag
 from frothscope.imaging.motion import _fixed
-from frothscope.imaging.motion._blocks import refine, search
-from frothscope.imaging.motion._kernels import PITCH, WINDOW
+from frothscope.imaging.motion._blocks import search
+from frothscope.imaging.motion._kernels import (
+    PAD,
+    PITCH,
+    WINDOW,
+    agreeing,
+    filled,
+    is_motion,
+    left_standing,
+    median,
+    middle,
+    refine_blocks,
+)
 from frothscope.imaging.motion._reduce import (
     Floats,
     Mask,
@@ -19,7 +30,6 @@ from frothscope.imaging.motion._reduce import (
     gradient_energy,
     local_mean,
     pixel_grid,
-    quantile,
     read_at,
 )
 
@@ -61,20 +71,20 @@ def match(before: Reduced, after: Reduced) -> Match | Flag:
     change = gradient_energy(before.smooth - after.smooth)
     usable = before.inside & after.inside & ~_fixed.unchanged(before, after, change)
     centres, shifts, scores = search(before, after, usable)
-    pair = _Pair(before, after, centres, local_mean(usable, WINDOW))
+    pair = _Pair(before, after, centres, usable)
     found = pair.fit(usable, shifts, scores > _ROUGH_FIT)
     if found is None:
         return Flag.NO_MATCH
     if found.matched_share < 0.95:
         # Blocks that the search lost, where the froth shears, start again from their neighbours.
-        found = pair.fit(usable, found.blocks, found.froth) or found
+        found = pair.fit(usable, found.blocks, found.froth & ~pair.counted) or found
 
     size_px = usable.shape[::-1] * before.scale
     overlap = np.prod(1 - abs(found.shift_px) / size_px)
     if abs(found.shift_px).max() > _LONGEST_SHIFT * size_px.max() or overlap < _LEAST_OVERLAP:
         return Flag.TOO_FAST
     is_slow = np.hypot(*found.shift_px / before.scale) < _HELD_BACK_BELOW
-    for _ in range(3 if is_slow and _is_motion(found.blocks[found.froth]) else 0):
+    for _ in range(3 if is_slow and is_motion(found.blocks, found.froth) else 0):
         places = pixel_grid(usable.shape) + enlarged(found.blocks, found.pitch_px, usable.shape)
         froth = usable & (enlarged(found.froth, found.pitch_px, usable.shape) > 0.9)
         spots = _fixed.spots(before, read_at(after.smooth, places), change, froth)
@@ -84,49 +94,53 @@ def match(before: Reduced, after: Reduced) -> Match | Flag:
     return found
 
 
-@dataclass(frozen=True, eq=False)
 class _Pair:
-    """Two pictures and their blocks."""
+    """Two pictures, and how well their blocks have fitted so far."""
 
-    before: Reduced
-    after: Reduced
-    centres: NDArray[np.int64]
-    #: The usable share of a block centred on each pixel.
-    cover: Floats
+    def __init__(
+        self, before: Reduced, after: Reduced, centres: NDArray[np.int64], usable: Mask
+    ) -> None:
+        self._before, self._centres = before, centres
+        self._details = _padded(before.detail), _padded(after.detail)
+        #: The usable share of a block centred on each pixel.
+        self._cover = local_mean(usable, WINDOW)
+        self._seen = self._in_view(0)
+        self._energy = _at(local_mean(before.energy, WINDOW), centres).astype(np.float64)
+        self._fits = np.zeros(centres.shape)
+        #: The blocks that the last consensus rests on.
+        self.counted = np.zeros_like(self._seen)
 
     def fit(self, usable: Mask, rough: Vectors, hopeful: Mask) -> Match | None:
-        """Refine the hopeful blocks' rough shifts, and take their consensus."""
-        seen = self._in_view(0)
+        """Refine the hopeful blocks' rough shifts, and take the consensus of all."""
+        seen, energy, step = self._seen, self._energy, self._before.coarse_step
+        blocks, fits = rough.copy(), self._fits * (self.counted & ~hopeful)[..., None]
         tried = hopeful & seen & self._in_view(rough)
-        blocks, fits = rough.copy(), np.zeros(rough.shape)
-        blocks[tried], fits[tried] = refine(
-            self.before, self.after, usable, self.centres[tried], rough[tried]
-        )
-        correlation, unshifted = np.moveaxis(fits, -1, 0)
-        step = self.before.coarse_step
-        matched = correlation > (_EXACT_FIT if seen.sum() > _FEW_BLOCKS else _CERTAIN_FIT)
-        matched &= _agrees_with_neighbours(blocks, matched, tolerance=3 * step)
-        counted = matched & ~_left_standing(blocks, matched, correlation, unshifted)
-        if counted.sum() < 3:
+        weights = _padded(usable.view(np.uint8))
+        refine_blocks(*self._details, weights, self._centres, tried, blocks, fits)
+        is_few = np.count_nonzero(seen) <= _FEW_BLOCKS
+        matched = fits[..., 0] > (_CERTAIN_FIT if is_few else _EXACT_FIT)
+        matched = agreeing(blocks, matched, 3.0 * step)
+        counted = matched & ~left_standing(blocks, matched, fits)
+        if (count := np.count_nonzero(counted)) < 3:
             return None
 
         # Blocks fail most where the froth is fastest, so leaving them out would read low.
-        blocks = _filled(blocks, counted)
-        energy = _at(local_mean(self.before.energy, WINDOW), self.centres)
-        froth = counted | (seen & ~matched & (energy > 0.1 * quantile(energy[counted], 0.5)))
-        possible = (counted | (froth & self._in_view(blocks))).sum()
+        blocks = filled(blocks, counted)
+        froth = counted | (seen & ~matched & (energy > 0.1 * median(energy, counted)))
+        possible = np.count_nonzero(counted | (froth & self._in_view(blocks)))
         # Unrelated pictures reach about half of this by chance.
-        if counted.sum() < 0.05 * possible + possible**0.5:
+        if count < 0.05 * possible + possible**0.5:
             return None
-        shift = _middle(blocks[froth], energy[froth] ** 0.25)
+        shift = _middle(blocks, froth * energy**0.25)
         if np.hypot(*shift) < 0.5:
             # So small a step is lost in the rounding of smooth areas.
-            shift = _middle(blocks[counted], energy[counted] ** 2)
-        share = counted.sum() / possible
-        return Match(shift * self.before.scale, blocks, PITCH * step, share, froth, usable)
+            shift = _middle(blocks, counted * energy**2)
+        self._fits, self.counted = fits, counted
+        shift_px = shift * self._before.scale
+        return Match(shift_px, blocks, PITCH * step, count / possible, froth, usable)
 
     def _in_view(self, shifts: Vectors | int) -> Mask:
-        return _at(self.cover, self.centres + shifts) > 0.3
+        return _at(self._cover, self._centres + shifts) > 0.3
 
 
 def _at(image: Floats, points: NDArray[np.number]) -> Floats:
@@ -134,44 +148,10 @@ def _at(image: Floats, points: NDArray[np.number]) -> Floats:
     return np.asarray(cv2.remap(image, points.astype(np.float32), None, cv2.INTER_NEAREST))
 
 
-def _agrees_with_neighbours(blocks: Vectors, matched: Mask, *, tolerance: float) -> Mask:
-    rows, columns = matched.shape
-    field = np.full((rows + 2, columns + 2), np.nan, complex)
-    field[1:-1, 1:-1][matched] = blocks[matched] @ (1, 1j)
-    around = np.lib.stride_tricks.sliding_window_view(field, (rows, columns))
-    agreeing = (abs(around - field[1:-1, 1:-1]) < tolerance).sum(axis=(0, 1)) - 1
-    return np.asarray(agreeing >= (4 if min(rows, columns) > 2 else 3))
+def _padded(image: NDArray) -> NDArray:
+    return cv2.copyMakeBorder(image, PAD, PAD, PAD, PAD, cv2.BORDER_CONSTANT)
 
 
-def _left_standing(blocks: Vectors, matched: Mask, shifted: Vectors, unshifted: Vectors) -> Mask:
-    """Return the blocks that stand while the froth moves, from their correlations."""
-    length = np.hypot(blocks[..., 0], blocks[..., 1])
-    standing = (length < 0.5) & (1 - unshifted < 1.5 * (1 - shifted) + 1e-6)
-    moving = matched & ~standing & (shifted > 0.7)
-    enough = max(3, _fixed.LEAST_MOVING_SHARE * matched.sum())
-    if moving.sum() < enough or not _is_motion(blocks[moving]):
-        return np.zeros_like(matched)
-    return standing & (length < quantile(length[moving], 0.5) / 2)
-
-
-def _is_motion(shifts: Vectors) -> bool:
-    """Return whether shifts are too long, or too much alike, to be noise."""
-    typical = np.array([quantile(component, 0.5) for component in shifts.T])
-    scatter = quantile(np.hypot(*(shifts - typical).T), 0.5)
-    return bool(np.hypot(*typical) > 1.5 * scatter or quantile(np.hypot(*shifts.T), 0.5) > 0.5)
-
-
-def _filled(blocks: Vectors, known: Mask) -> Vectors:
-    """Give each unknown block the motion of the nearest known ones."""
-    weighted = np.dstack([blocks, np.ones(known.shape)]) * known[..., None]
-    near, far = (cv2.GaussianBlur(weighted, (0, 0), sigma) for sigma in (0.8, 3))
-    spread = near + 0.01 * far + 1e-11 * weighted.sum(axis=(0, 1))
-    return np.where(known[..., None], blocks, spread[..., :2] / spread[..., 2:])
-
-
-def _middle(vectors: Vectors, weights: NDArray[np.floating]) -> Vectors:
+def _middle(blocks: Vectors, weights: Vectors) -> Vectors:
     """Return the mean of each component's middle fifth: a median with less jitter."""
-    order = np.argsort(vectors, axis=0)
-    ranks = np.cumsum(weights[order], axis=0) / weights.sum()
-    shares = np.diff(ranks.clip(0.4, 0.6), axis=0, prepend=0.4)
-    return np.average(np.take_along_axis(vectors, order, 0), axis=0, weights=shares)
+    return np.array([middle(blocks[..., axis].copy(), weights, 0.2) for axis in (0, 1)])

@@ -15,6 +15,15 @@ _WORKING_AREA_PX = 256 * 192
 _LEAST_SIDE_PX = 32
 
 
+def halved(image: NDArray[np.uint8], *, area_px: int) -> NDArray[np.uint8]:
+    """Return a large picture on its way to `shrink`, by the quickest steps that do no harm."""
+    while image.size >= 16 * area_px and min(image.shape) >= 4 * _LEAST_SIDE_PX:
+        rows, columns = (side // 2 for side in image.shape)
+        even = image[: 2 * rows, : 2 * columns]
+        image = np.asarray(cv2.resize(even, (columns, rows), interpolation=cv2.INTER_AREA))
+    return image
+
+
 def shrink(image: NDArray[np.uint8], *, area_px: int) -> Floats:
     """Return the picture with at most about `area_px` pixels, free of aliasing."""
     rows, columns = image.shape
@@ -111,7 +120,7 @@ def reduce_picture(luma: NDArray[np.uint8], *, mask: Mask | None = None) -> Redu
     mask : ndarray of the same shape, optional
         The pixels to measure.
     """
-    smooth = shrink(luma, area_px=_WORKING_AREA_PX)
+    smooth = shrink(halved(luma, area_px=_WORKING_AREA_PX), area_px=_WORKING_AREA_PX)
     step = 2 if smooth.size > _WORKING_AREA_PX / 4 and min(smooth.shape) >= 64 else 1
     coarse = np.asarray(cv2.pyrDown(smooth), np.float32) if step == 2 else smooth
     coarse = coarse - local_mean(coarse, 7)

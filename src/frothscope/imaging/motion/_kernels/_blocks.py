@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 #: Side of a block, and the distance between blocks in the search.
 WINDOW = 16
 PITCH = 8
+#: The border that refinement needs round a picture.
+PAD = 2 * WINDOW
 
 _Floats = NDArray[np.float32]
 _Integers = NDArray[np.int64]
@@ -144,37 +146,40 @@ def _step(a: _Floats, b: _Floats, weights: _Floats) -> tuple[float, float, float
 def refine_blocks(
     before: _Floats,
     after: _Floats,
-    usable: _Floats,
-    corners: _Integers,
+    usable: NDArray[np.uint8],
+    centres: _Integers,
+    chosen: NDArray[np.bool_],
     shifts: NDArray[np.float64],
     fits: NDArray[np.float64],
 ) -> None:
-    """Refine `shifts` in place; `fits` gets each block's correlation, shifted and unshifted.
+    """Refine the chosen blocks' `shifts`; `fits` gets their correlations, shifted and unshifted.
 
-    Blocks start, and end after their first shift, at least WINDOW pixels inside the pictures.
+    The pictures have a border of PAD. Each centre lies within it, also after its first shift.
     """
     scratch = np.empty((_RIM + 3) * _ROW, np.float32)
     a = np.empty(_RIM * _ROW, np.float32)
     b = np.empty(_RIM * _ROW, np.float32)
     weights = np.zeros(_RIM * _ROW, np.float32)
-    for k in range(len(corners)):
-        x, y = corners[k, 0], corners[k, 1]
-        dx, dy = int(shifts[k, 0]), int(shifts[k, 1])
+    for i, j in np.ndindex(chosen.shape):
+        if not chosen[i, j]:
+            continue
+        x, y = centres[i, j, 0] + PAD - WINDOW // 2, centres[i, j, 1] + PAD - WINDOW // 2
+        dx, dy = int(np.rint(shifts[i, j, 0])), int(np.rint(shifts[i, j, 1]))
         for row in range(WINDOW):
             for column in range(WINDOW):
                 weights[(row + 1) * _ROW + column + 1] = (
                     usable[_u(y + row), _u(x) + _u(column)]
-                    * usable[_u(y + dy + row), _u(x + dx) + _u(column)]
+                    & usable[_u(y + dy + row), _u(x + dx) + _u(column)]
                 )
         u = v = 0.0
         for turn in range(6):
             # Each picture moves half of the way, so that both are smoothed alike.
             _sample(before, x - u / 2, y - v / 2, scratch, a)
             _sample(after, x + dx + u / 2, y + dy + v / 2, scratch, b)
-            du, dv, fits[k, 0] = _step(a, b, weights)
+            du, dv, fits[i, j, 0] = _step(a, b, weights)
             if turn == 0 and dx == 0 and dy == 0:
-                fits[k, 1] = fits[k, 0]
+                fits[i, j, 1] = fits[i, j, 0]
             u, v = min(max(u + du, -3.0), 3.0), min(max(v + dv, -3.0), 3.0)
             if np.hypot(du, dv) < min(0.02 * np.hypot(dx + u, dy + v), 0.2) + 1e-3:
                 break
-        shifts[k, 0], shifts[k, 1] = dx + u, dy + v
+        shifts[i, j, 0], shifts[i, j, 1] = dx + u, dy + v
