@@ -69,6 +69,29 @@ def test_the_graph_equals_torchs_layers(size, count):
     np.testing.assert_allclose(found, through_torch(layers, bands), atol=1e-3)
 
 
+@pytest.mark.parametrize("size", [32, 64, 96, 224])
+def test_the_compiled_layers_equal_torchs_on_colour_and_on_grey(size):
+    layers, bands = random_layers([3, 33, 6, 40, 8, 70, 10, 256]), random_bands(size)
+    bands[2:] = bands[2:, :1]
+    found = BandNetwork(vgg_graph(layers, metadata={})).describe(bands)
+    np.testing.assert_allclose(found, through_torch(layers, bands).ravel(), atol=1e-3)
+
+
+def test_a_changed_graph_is_run_as_it_stands():
+    layers, bands = random_layers([3, 4, 4, 4, 4, 4, 4, 256]), random_bands(32)
+    model = onnx.load_model_from_string(vgg_graph(layers, metadata={}))
+    model.graph.node[1].op_type = "Abs"
+    graph = model.SerializeToString()
+    expected = onnx_session(graph).run(None, {"bands": bands})[0].ravel()
+    np.testing.assert_allclose(BandNetwork(graph).describe(bands), expected, atol=1e-5)
+
+
+def test_layers_that_do_not_fit_together_are_refused():
+    layers = random_layers([3, 4, 4, 4]) + random_layers([64, 4, 4, 4, 256])
+    with pytest.raises(InputError, match="damaged"):
+        BandNetwork(vgg_graph(layers, metadata={})).describe(random_bands(32))
+
+
 def test_a_folder_of_weights_gives_a_network_that_survives_saving(tmp_path):
     layers = random_layers([3, 64, 64, 128, 128, 256, 256, 256, *[512] * 6])
     write_weights(tmp_path, layers)

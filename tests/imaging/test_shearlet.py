@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from frothscope.core import InputError
-from frothscope.imaging import NSST_REACH_PX, Shearlets, inverse_nsst, nsst, nsst_low
+from frothscope.imaging import NSST_REACH_PX, Shearlets, inverse_nsst, nsst, nsst_energies, nsst_low
 
 
 def white_noise(shape):
@@ -43,6 +43,12 @@ def test_the_pyramid_equals_convolution_with_holes():
         low = (2 * q - 1) * m[1] + (2 - 2 * q) * m[2]
     np.testing.assert_allclose(bands.low, low, atol=1e-10)
     np.testing.assert_allclose(nsst_low(picture), low, atol=1e-10)
+
+
+def test_a_levels_energy_is_the_root_sum_of_squares_of_its_wedges():
+    picture = white_noise((37, 50))
+    expected = [np.linalg.norm(wedges, axis=0) for wedges in nsst(picture).details]
+    np.testing.assert_allclose(nsst_energies(picture), expected, atol=1e-10)
 
 
 @pytest.mark.parametrize(("cycles", "wedge"), [((80, 10), 4), ((80, -70), 0), ((10, 80), 11)])

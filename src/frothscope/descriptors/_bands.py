@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frothscope.core import NsstCnnSettings, Picture
-from frothscope.imaging import NSST_REACH_PX, nsst, nsst_low
+from frothscope.imaging import NSST_REACH_PX, nsst_energies, nsst_low
 
 #: ImageNet's statistics for red, green and blue, which VGG16's weights expect.
 _RGB_MEANS = 255 * np.array([0.485, 0.456, 0.406], np.float32)[:, None, None]
@@ -13,7 +13,7 @@ _RGB_SPREADS = 255 * np.array([0.229, 0.224, 0.225], np.float32)[:, None, None]
 _EVEN_BRIGHTNESS = float(_RGB_MEANS.mean())
 #: Typical energy of sharp froth in each level, finest first, in grey levels. They are fixed
 #: because scaling each picture by its own would hide a loss of focus.
-_TYPICAL_ENERGIES = (6.0, 12.0, 18.0)
+_TYPICAL_ENERGIES = np.array([6, 12, 18], np.float32)[:, None, None]
 #: With this margin, sizes that are multiples of 32 have small prime factors more often.
 _MARGIN_PX = NSST_REACH_PX + 2
 
@@ -36,13 +36,12 @@ def nsst_bands(picture: Picture, settings: NsstCnnSettings) -> NDArray[np.float3
     small = cv2.resize(rgb, (size, size), interpolation=cv2.INTER_AREA).astype(np.float32)
     if settings.even_exposure:
         small *= _EVEN_BRIGHTNESS / max(float(small.mean()), 1.0)
-    padded = np.pad(small, [(_MARGIN_PX,) * 2] * 2 + [(0, 0)], mode="symmetric")
+    padded = cv2.copyMakeBorder(small, *(_MARGIN_PX,) * 4, cv2.BORDER_REFLECT)
     inner = np.s_[:, _MARGIN_PX:-_MARGIN_PX, _MARGIN_PX:-_MARGIN_PX]
 
     bands = np.empty((4, 3, size, size), np.float32)
     low = np.stack([nsst_low(channel) for channel in cv2.split(padded)])
     bands[0] = (low[inner] - _RGB_MEANS) / _RGB_SPREADS
-    details = nsst(cv2.cvtColor(padded, cv2.COLOR_RGB2GRAY)).details
-    for band, wedges, typical in zip(bands[1:], details, _TYPICAL_ENERGIES, strict=True):
-        band[:] = np.sqrt(np.einsum("kyx,kyx->yx", wedges[inner], wedges[inner])) / typical - 1
+    energies = nsst_energies(cv2.cvtColor(padded, cv2.COLOR_RGB2GRAY))
+    bands[1:] = (energies[inner] / _TYPICAL_ENERGIES - 1)[:, None]
     return bands

@@ -16,7 +16,14 @@ from frothscope.imaging._keypoints import (
     keypoint_motion,
 )
 from frothscope.imaging._lbp import lbp_bin_count, lbp_top, rotation_invariant_lbp
-from frothscope.imaging._shearlet import NSST_REACH_PX, Shearlets, inverse_nsst, nsst, nsst_low
+from frothscope.imaging._shearlet import (
+    NSST_REACH_PX,
+    Shearlets,
+    inverse_nsst,
+    nsst,
+    nsst_energies,
+    nsst_low,
+)
 from frothscope.imaging._sobel import sobel_count
 from frothscope.imaging._surf import SurfFeatures, surf
 from frothscope.imaging._watershed import watershed_bubbles
@@ -41,6 +48,7 @@ __all__ = [
     "lbp_bin_count",
     "lbp_top",
     "nsst",
+    "nsst_energies",
     "nsst_low",
     "rotation_invariant_lbp",
     "sobel_count",

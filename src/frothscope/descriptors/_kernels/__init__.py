@@ -1,0 +1,1 @@
+"""Compiled loops of the frozen network. They trust their arguments."""
