@@ -50,12 +50,13 @@ def network_input(grey: Image) -> Maps:
     The first is brightness, standardised over the picture. The second is contrast, standardised
     locally, which makes froth in shadow look like froth under the lamp.
     """
-    level = grey.astype(np.float32)
     mean, deviation = (float(value[0, 0]) for value in cv2.meanStdDev(grey))
-    detail = np.log(level + (0.1 * mean + 2))
+    levels, planes = np.arange(256, dtype=np.float32), np.empty((2, *grey.shape), np.float32)
+    cv2.LUT(grey, (levels - mean) / (deviation + 3), planes[0])
+    detail = cv2.LUT(grey, np.log(levels + (0.1 * mean + 2)), planes[1])
     detail -= _local_mean(detail)
-    detail /= np.sqrt(np.abs(_local_mean(detail * detail)) + 0.03**2)
-    return np.stack([(level - mean) / (deviation + 3), detail])
+    detail /= cv2.sqrt(_local_mean(detail * detail, 0.03**2))
+    return planes
 
 
 def run_network(grey: Image) -> Maps:
@@ -67,16 +68,17 @@ def run_network(grey: Image) -> Maps:
         strip = planes[None, :, start : top + _STRIP_PX + _OVERLAP_PX]
         maps = _session().run(None, {"planes": np.ascontiguousarray(strip)})[0][0]
         strips.append(maps[:, (top - start) // 2 :][:, : _STRIP_PX // 2])
-    maps = np.concatenate(strips, axis=1)
-    odds = np.exp(maps[CHANCES] - maps[CHANCES].max(axis=0))
-    maps[CHANCES] = odds / odds.sum(axis=0)
+    maps = np.concatenate(strips, axis=1) if strips[1:] else strips[0]
+    odds = maps[CHANCES]
+    np.exp(odds - odds.max(axis=0), out=odds)
+    odds /= odds.sum(axis=0)
     return maps
 
 
-def _local_mean(plane: Maps) -> Maps:
+def _local_mean(plane: NDArray, added: float = 0) -> NDArray:
     rows, columns = plane.shape
-    small = cv2.resize(plane, (columns // 4, rows // 4), interpolation=cv2.INTER_AREA)
-    return np.asarray(cv2.resize(cv2.GaussianBlur(small, (0, 0), 4), (columns, rows)), np.float32)
+    small = cv2.resize(cv2.resize(plane, (columns // 2, rows // 2)), (columns // 4, rows // 4))
+    return cv2.resize(cv2.GaussianBlur(small, (0, 0), 4) + added, (columns, rows))
 
 
 @cache

@@ -145,11 +145,15 @@ def _resized(grey: NDArray, zoom: float) -> Image:
 
 def _blended(coarse: Maps, fine: Maps, zoom: float) -> Maps:
     """Return maps at the finer scale, with the coarser one's answer where bubbles are large."""
-    coarse = np.stack([cv2.resize(plane, fine.shape[:0:-1]) for plane in coarse])
+    wider, coarse = coarse, np.empty_like(fine)
+    for plane, enlarged in zip(wider, coarse, strict=True):
+        cv2.resize(plane, enlarged.shape[::-1], enlarged)
     weight = np.clip(0.5 + (coarse[SIZE] - math.log2(HANDOVER_PX)) / HANDOVER_OCTAVES, 0, 1)
     coarse[SIZE] += math.log2(zoom)
     coarse[LEAST] = fine[LEAST]
-    maps = fine + weight * (coarse - fine)
+    maps = coarse - fine
+    maps *= weight
+    maps += fine
     # Both views have a say in what is no froth at all, unless it is too fine for the wider one.
     say = np.clip(fine[SIZE] - math.log2(UNSEEN_PX * zoom), 0, 0.5)
     chances = maps[CHANCES]

@@ -5,23 +5,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-@numba.njit(cache=True, nogil=True)
+@numba.njit(cache=True, nogil=True, error_model="numpy")
 def follow_pull(pull_x: NDArray, pull_y: NDArray) -> NDArray:
     """Return the flat index of the pixel at which each pixel comes to rest."""
     rows, columns = pull_x.shape
-    ends = np.empty(rows * columns, np.int32)
-    ys, xs = np.empty(columns), np.empty(columns)
+    ends = np.empty(rows * columns, np.uint32)
+    ys, xs = np.empty(columns, np.float32), np.empty(columns, np.float32)
     for row in range(rows):
         ys[:], xs[:] = row, np.arange(columns)
+        dx, dy = pull_x[row].copy(), pull_y[row].copy()
         # A few short steps between pixels, as a jump to the next pixel has only eight directions.
-        for _ in range(3):
+        for turn in range(3):
+            for i in range(columns if turn else 0):
+                r, k = min(np.int32(ys[i]), rows - 2), min(np.int32(xs[i]), columns - 2)
+                down, right = ys[i] - np.float32(r), xs[i] - np.float32(k)
+                dx[i] = _between(pull_x, r, k, down, right)
+                dy[i] = _between(pull_y, r, k, down, right)
             for i in range(columns):
-                r, k = min(int(ys[i]), rows - 2), min(int(xs[i]), columns - 2)
-                x = _between(pull_x, r, k, ys[i] - r, xs[i] - k)
-                y = _between(pull_y, r, k, ys[i] - r, xs[i] - k)
-                step = 0.7 / max(np.sqrt(x * x + y * y), 0.2)
-                ys[i] = min(max(ys[i] + step * y, 0), rows - 1)
-                xs[i] = min(max(xs[i] + step * x, 0), columns - 1)
+                step = np.float32(0.7) / max(np.sqrt(dx[i] ** 2 + dy[i] ** 2), np.float32(0.2))
+                ys[i] = min(max(ys[i] + step * dy[i], np.float32(0)), np.float32(rows - 1))
+                xs[i] = min(max(xs[i] + step * dx[i], np.float32(0)), np.float32(columns - 1))
         for i in range(columns):
             ends[row * columns + i] = int(ys[i] + 0.5) * columns + int(xs[i] + 0.5)
     for _ in range(8):  # each round at least doubles the distance followed
@@ -31,9 +34,11 @@ def follow_pull(pull_x: NDArray, pull_y: NDArray) -> NDArray:
 
 
 @numba.njit(cache=True, nogil=True, inline="always")
-def _between(plane: NDArray, r: int, k: int, down: float, right: float) -> float:
-    top = plane[r, k] + right * (plane[r, k + 1] - plane[r, k])
-    bottom = plane[r + 1, k] + right * (plane[r + 1, k + 1] - plane[r + 1, k])
+def _between(plane: NDArray, row: int, column: int, down: float, right: float) -> float:
+    # Unsigned, so that numba does not look for negative indices.
+    r, k, one = np.uint32(row), np.uint32(column), np.uint32(1)
+    top = plane[r, k] + right * (plane[r, k + one] - plane[r, k])
+    bottom = plane[r + one, k] + right * (plane[r + one, k + one] - plane[r + one, k])
     return top + down * (bottom - top)
 
 
@@ -87,13 +92,14 @@ def inward_pull(labels: NDArray, count: int, pull_x: NDArray, pull_y: NDArray) -
             areas[labels[r, k]] += 1
             xs[labels[r, k]] += k
             ys[labels[r, k]] += r
+    xs, ys, nears2 = xs / areas, ys / areas, 0.5**2 * areas / np.pi
     inward = np.ones((rows, columns), np.float32)
     for r in range(rows):
         for k in range(columns):
             i = labels[r, k]
-            dx, dy = xs[i] / areas[i] - k, ys[i] / areas[i] - r
+            dx, dy = xs[i] - k, ys[i] - r
             distance2 = dx * dx + dy * dy
-            if distance2 > 0.5**2 * areas[i] / np.pi:
+            if distance2 > nears2[i]:
                 inward[r, k] = (dx * pull_x[r, k] + dy * pull_y[r, k]) / np.sqrt(distance2)
     return inward
 
