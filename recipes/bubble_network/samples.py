@@ -30,14 +30,15 @@ class Source(NamedTuple):
 
 
 SOURCES = (
-    Source(0.125, "glossy", (14, 125)),
-    Source(0.04, "glossy", (55, 150), clutter=0.8),
+    Source(0.11, "glossy", (14, 125)),
+    Source(0.055, "glossy", (55, 150), clutter=0.9),
     Source(0.01, "glossy", (120, 260), enlarged=1),
     Source(0.04, "glossy", (3, 14), shrunk=0.3),
     Source(0.03, "glossy", (7, 26), enlarged=1),
-    Source(0.18, "rushing", (14, 125)),
-    Source(0.08, "pale", (22, 150), clutter=0.55),
-    Source(0.02, "pale", (5, 22), enlarged=0.5),
+    Source(0.15, "rushing", (14, 125)),
+    Source(0.03, "rushing", (45, 150), clutter=0.9),
+    Source(0.07, "pale", (22, 150), clutter=0.55),
+    Source(0.045, "pale", (5, 24), enlarged=0.3),
     Source(0.03, "watery", (6, 100)),
     Source(0.15, "flat", (8, 56), enlarged=0.85, clutter=0.06),
     Source(0.025, "flat", (4, 30), clutter=0.15),
@@ -45,7 +46,7 @@ SOURCES = (
     Source(0.025, "fine", (2.2, 5), enlarged=0, shrunk=1, clutter=0.7),
     Source(0.03, "milky", (4, 14), clutter=0.6),
     Source(0.035, "milky", (1.8, 5), enlarged=0, shrunk=1, clutter=0.85),
-    Source(0.125, "wall", (1, 1), enlarged=0.2, shrunk=0.25),
+    Source(0.11, "wall", (1, 1), enlarged=0.2, shrunk=0.25),
 )
 
 

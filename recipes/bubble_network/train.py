@@ -21,7 +21,6 @@ from torch.utils.data import DataLoader, Dataset
 
 from frothscope.core import atomic_path
 
-SEED = 0
 STEPS, FADING_SHARE = 45_000, 0.6
 #: Rendering costs more than learning, so each picture is used several times while in the pool.
 BATCH, NEW_PER_BATCH, POOL = 32, 2, 6_000
@@ -29,18 +28,21 @@ SHIPPED = Path(__file__).resolve().parents[2] / "src/frothscope/imaging/segmenta
 
 
 class Pictures(Dataset):
+    def __init__(self, seed: int) -> None:
+        self.seed = seed
+
     def __len__(self) -> int:
         return 2**31 - 1
 
     def __getitem__(self, index: int) -> tuple:
-        return picture(SEED * len(self) + index)
+        return picture(self.seed * len(self) + index)
 
 
 def batches(device: torch.device) -> Iterator[tuple[Tensor, Tensor]]:
     """Yield (planes, maps) without end, mirrored at random."""
     workers = max((os.cpu_count() or 1) - 1, 1)
     loader = DataLoader(
-        Pictures(),
+        Pictures(torch.initial_seed()),
         NEW_PER_BATCH,
         num_workers=workers,
         prefetch_factor=8,
@@ -149,6 +151,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--steps", type=int, default=STEPS)
     parser.add_argument("--minutes", type=float, default=float("inf"), help="finish by then")
+    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--start-from", type=Path, help="an earlier checkpoint")
     parser.add_argument("--checkpoint", type=Path, default=Path("build/bubbles.pt"))
     parser.add_argument("-o", "--output", type=Path, default=SHIPPED)
@@ -157,7 +160,7 @@ if __name__ == "__main__":
     torch.set_flush_denormal(True)
     torch.backends.cudnn.benchmark = torch.backends.cuda.matmul.allow_tf32 = True
     cv2.setNumThreads(0)
-    torch.manual_seed(SEED)
+    torch.manual_seed(options.seed)
     network = BubbleNetwork()
     if options.start_from:
         network.load_state_dict(torch.load(options.start_from, "cpu"))

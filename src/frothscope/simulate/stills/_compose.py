@@ -262,6 +262,9 @@ def _add_lip(dice: Dice, draft: _Draft, view_px: float) -> None:
 
 def _add_object(dice: Dice, draft: _Draft, view_px: float) -> None:
     layer = random_object(dice, draft.light.shape, view_px=view_px)
+    if dice.chance(0.4):  # as grey as the froth, which makes it look like a large bubble
+        gain = dice.log(0.5, 1.3) * np.median(draft.light[::4, ::4]) / (layer.light.mean() + 0.01)
+        layer = Layer(layer.opacity, layer.light * np.float32(gain))
     if dice.chance(0.45):
         streak_px = (dice.even(-12, 12), dice.even(-12, 12))
         layer = Layer(smeared(layer.opacity, streak_px), smeared(layer.light, streak_px))

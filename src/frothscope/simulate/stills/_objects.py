@@ -107,7 +107,7 @@ def _ruler(dice: Dice, along: Field, across: Field, view_px: float) -> tuple[Fie
     return half_px - abs(across), light * (1 + dice.even(-0.3, 0.3) * np.sin(2 * across / half_px))
 
 
-_OBJECTS = (_paddle, _paddle, _paddle, _pipe, _glove, _lump, _lump, _lump, _card, _ruler, _ruler)
+_OBJECTS = (*[_paddle, _lump] * 3, *[_pipe, _ruler] * 2, _glove, _card)
 
 
 def _limb(along: Field, across: Field, length_px: float, radius_px: float) -> NDArray:
