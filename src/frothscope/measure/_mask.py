@@ -19,6 +19,7 @@ from frothscope.imaging.motion import (
 from frothscope.measure._following import Step, follow, spread_over
 from frothscope.measure._looks import Looks, exposure_fault, looks, moved_share, patches, share_of
 from frothscope.measure._pairs import Part, match_between, most_unlike_ends, pixels, reduced
+from frothscope.measure._passing import moving_object, with_whole_objects
 from frothscope.measure._survey import picture_survey
 from frothscope.measure._timeline import Moment, timeline
 
@@ -156,14 +157,15 @@ def _contents(clip: Clip, recipe: Recipe) -> Contents:
     is_passing, is_froth = _has_passing_object(clip, recipe), picture_survey(judged).is_froth()
     known = clip.derived(_first_looks, recipe)
     if is_passing:
-        known = {picture.frame.index: looks(picture) for picture in clip.span}
+        known = {picture.frame.index: with_whole_objects(picture) for picture in clip.span}
     # A picture of something else altogether, such as a test pattern, is measured as a whole.
     is_foreign = not (is_froth or is_passing) and seen.is_all_one_thing
-    mask = FrothMask({} if is_foreign else {index: one.froth for index, one in known.items()})
-    # Velocity and stability use the same matches.
-    run = max(clip.derived(timeline, mask.match).runs, key=len, default=())
-    legs = follow(run, mask.match, leg_s=recipe.stability_lag_s, skip=len(clip.pictures) > 1)
-    steps = [step for leg in legs for step in leg]
+    mask, run, steps = _followed(clip, recipe, {} if is_foreign else known)
+    if is_froth and (moving := moving_object(run, steps)):
+        is_passing = True
+        known = {p.frame.index: with_whole_objects(p, moving.get(p)) for p in clip.span}
+        mask, run, steps = _followed(clip, recipe, known)
+    seen = known[judged.frame.index]
 
     fixed = _fixed(run, steps) & seen.view if len(run) >= _FEWEST_FOR_FIXED else nothing
     unseen = fixed & ~(seen.other | seen.pulp)
@@ -193,6 +195,16 @@ def _contents(clip: Clip, recipe: Recipe) -> Contents:
         Flag.NOT_FROTH: not is_froth,
     }
     return Contents(mask, froth, pulp, other, flags | {f for f, held in holds.items() if held})
+
+
+def _followed(
+    clip: Clip, recipe: Recipe, known: dict[int, Looks]
+) -> tuple[FrothMask, Sequence[Moment], list[Step]]:
+    """Follow the froth in the known looks. Velocity and stability use the same matches."""
+    mask = FrothMask({index: one.froth for index, one in known.items()})
+    run = max(clip.derived(timeline, mask.match).runs, key=len, default=())
+    legs = follow(run, mask.match, leg_s=recipe.stability_lag_s, skip=len(clip.pictures) > 1)
+    return mask, run, [step for leg in legs for step in leg]
 
 
 def _window_flags(

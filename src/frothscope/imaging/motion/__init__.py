@@ -2,6 +2,7 @@
 
 from frothscope.imaging.motion._change import Overlay, burst_share, likeness, overlay
 from frothscope.imaging.motion._match import Match, match
+from frothscope.imaging.motion._passing import passage
 from frothscope.imaging.motion._reduce import (
     Floats,
     Mask,
@@ -35,6 +36,7 @@ __all__ = [
     "local_mean",
     "match",
     "overlay",
+    "passage",
     "quantile",
     "reduce_picture",
     "shrink",

@@ -21,12 +21,12 @@ def search(
     first, second = (picture.coarse * usable[::step, ::step] for picture in (before, after))
     grid = tuple((side + PITCH // 2 - 1) // PITCH for side in first.shape)
     shifts, scores = np.zeros((*grid, 2), np.int64), np.zeros(grid, np.float32)
-    search_blocks(_strips(first), _strips(second), _seeds(first, second), shifts, scores)
+    search_blocks(_strips(first), _strips(second), likely_shifts(first, second), shifts, scores)
     centres = pixel_grid(grid).astype(np.int64) * PITCH + PITCH // 2
     return centres * step, shifts * float(step), scores
 
 
-def _seeds(before: Floats, after: Floats) -> NDArray[np.int64]:
+def likely_shifts(before: Floats, after: Floats) -> NDArray[np.int64]:
     """Return the (x, y) shifts at the highest peaks of the pictures' cross-correlation."""
     rows, columns = before.shape
     # Multiples of 16 transform in half the time of the odd sizes that OpenCV would choose.

@@ -1,0 +1,112 @@
+"""A thing that moves across the froth, found by its motion whatever it looks like."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from frothscope.imaging.motion._blocks import likely_shifts
+from frothscope.imaging.motion._reduce import (
+    Floats,
+    Mask,
+    Reduced,
+    Vectors,
+    enlarged,
+    grown,
+    holds_at,
+    pixel_grid,
+    quantile,
+    read_at,
+)
+
+#: A pixel has changed beyond this many grey levels, and this many times the usual change.
+_LEAST_CHANGE, _STANDS_OUT = 6, 5
+#: Of the view.
+_LEAST_TRACE = 0.005
+#: Of each interval's change, this much must recur in the others.
+_RECURRING = 0.3
+#: Of the thing, this much must look the same in all pictures.
+_RIGID = 0.6
+#: In half-size pixels, in one interval. A slower thing may be fixed, or carried by the froth.
+_LEAST_SHIFT_PX = 2.5
+_SHIFTS_TRIED = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Passage:
+    """A thing's way through four pictures."""
+
+    #: What it sweeps between the second picture and the third, in working pixels.
+    swept: Mask
+    #: Its (x, y) way from each picture to the next.
+    shift: Vectors
+
+    def at(self, picture: float) -> Mask:
+        """Return where the thing is. The pictures count from 0, and times between them too."""
+        before, after = (_moved(self.swept, self.shift * (picture - n)) for n in (2, 1))
+        return before & after
+
+
+def passage(
+    pictures: Sequence[Reduced], travels: Sequence[Vectors], pitch_px: int
+) -> Passage | None:
+    """Return the thing that crosses four evenly spaced pictures, if any does.
+
+    `travels` are the blocks' ways from each picture to the next. Once those are undone, bursts
+    leave another pattern in each interval, and a thing leaves the same one, further along.
+    """
+    halves = [np.asarray(cv2.pyrDown(picture.smooth), np.float32) for picture in pictures]
+    inside = pictures[0].inside[::2, ::2].copy()
+    changes = []
+    for (before, after), travel in zip(pairwise(halves), travels, strict=True):
+        # Blocks on the thing go with it, which would hide its edges.
+        usual = np.median(travel, axis=(0, 1))
+        is_astray = np.linalg.norm(travel - usual, axis=2, keepdims=True) > np.hypot(*usual) / 3
+        way = np.where(is_astray, usual, travel) / 2
+        places = pixel_grid(inside.shape) + enlarged(way, pitch_px // 2, inside.shape)
+        change, both = abs(before - read_at(after, places)), inside & holds_at(inside, places)
+        least = max(_LEAST_CHANGE, _STANDS_OUT * quantile(change[::2, ::2], 0.5))
+        changes.append(_shrunk(grown(both & (change > least), 3), 3))
+        if np.count_nonzero(changes[-1]) < _LEAST_TRACE * inside.size:
+            return None
+    usual_area = np.mean([np.count_nonzero(change) for change in changes])
+    froth_shift = np.median(travels[1], axis=(0, 1)) / 2
+    shifts = likely_shifts(changes[0].astype(np.float32), changes[2].astype(np.float32)) / 2
+    for shift in shifts[:_SHIFTS_TRIED]:
+        if min(np.hypot(*shift), np.hypot(*(shift - froth_shift))) < _LEAST_SHIFT_PX:
+            continue
+        first, second, third = (_moved(change, shift * (1 - n)) for n, change in enumerate(changes))
+        trace = grown(_shrunk(second & grown(first, 3) & grown(third, 3), 3), 3)
+        if np.count_nonzero(trace) < max(_RECURRING * usual_area, _LEAST_TRACE * inside.size):
+            continue
+        found = Passage(_hull(trace), shift)
+        if _is_rigid(halves, found):
+            swept = cv2.resize(found.swept.view(np.uint8), pictures[0].smooth.shape[::-1])
+            return Passage(swept > 0, 2 * shift)
+    return None
+
+
+def _is_rigid(pictures: Sequence[Floats], found: Passage) -> bool:
+    places = pixel_grid(found.swept.shape) + found.shift.astype(np.float32)
+    same = whole = 0
+    for n, (before, after) in enumerate(pairwise(pictures)):
+        thing = _shrunk(found.at(n) & _moved(np.ones_like(found.swept), -found.shift), 3)
+        same += np.count_nonzero(thing & (abs(before - read_at(after, places)) < 2 * _LEAST_CHANGE))
+        whole += np.count_nonzero(thing)
+    return same > max(_RIGID * whole, _LEAST_TRACE * found.swept.size)
+
+
+def _moved(mask: Mask, shift: NDArray) -> Mask:
+    return holds_at(mask, pixel_grid(mask.shape) - np.asarray(shift, np.float32))
+
+
+def _shrunk(mask: Mask, side_px: int) -> Mask:
+    return ~grown(~mask, side_px)
+
+
+def _hull(mask: Mask) -> Mask:
+    hull = cv2.convexHull(cv2.findNonZero(mask.view(np.uint8)))
+    return cv2.fillConvexPoly(np.zeros(mask.shape, np.uint8), hull, (1,)) > 0
