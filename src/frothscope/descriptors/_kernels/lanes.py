@@ -12,7 +12,8 @@ from numba import config, types
 from numba.core import cgutils, codegen
 from numba.extending import intrinsic, models, register_model
 
-_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+_CHOSEN = getattr(config, "CPU_FEATURES", None)
+_FEATURES = codegen.get_host_cpu_features() if _CHOSEN is None else _CHOSEN
 #: Two registers' worth on x86.
 LANES = 32 if "+avx512f" in _FEATURES else 16
 
