@@ -142,7 +142,7 @@ class Task:
                 with closing(frames):  # type: ignore[type-var]
                     wanted = self._while_wanted(frames)
                     for cut in cut_clips(wanted, self.setup, pause, is_spoilt=self.is_spoilt):
-                        earliest, latest = (cut.clip.span[i].frame.index for i in (0, -1))
+                        earliest, latest = cut.clip.first_index, cut.clip.span[-1].frame.index
                         if not chunk.entry or outcome.head:
                             yield cut
                         elif earliest > chunk.first:

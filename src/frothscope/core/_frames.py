@@ -113,6 +113,9 @@ class Clip(_Remembering):
 
     pictures: tuple[Picture, ...]
     lead: tuple[Picture, ...] = ()
+    #: For a per-frame reading of the whole view: the half second that it lies in. What that shows
+    #: besides froth is then found once for all of its frames.
+    surroundings: "Clip | None" = None
 
     def __post_init__(self) -> None:
         super().__init__()
@@ -130,6 +133,11 @@ class Clip(_Remembering):
     def span(self) -> tuple[Picture, ...]:
         """Every picture, oldest first."""
         return self.lead + self.pictures
+
+    @property
+    def first_index(self) -> int:
+        """The number of the earliest frame that has a say in the reading."""
+        return min(clip.span[0].frame.index for clip in (self, self.surroundings or self))
 
 
 def _grey(rgb: Image) -> Image:

@@ -96,7 +96,7 @@ def measure(clip: Clip, recipe: Recipe, view: View) -> Measured:
     """Measure the bubbles in the clip's first picture."""
     values: dict[str, float] = {}
     if recipe.count == "sobel":
-        enhanced = clip.still.derived(_enhanced, recipe.fractional_order)
+        enhanced = clip.derived(_enhanced, recipe.fractional_order)
         mask = froth_mask(clip, recipe).pixels(clip.still)
         values["bubble_count"] = sobel_count(enhanced, mask=mask)
     if recipe.bubbles == "none":
@@ -145,7 +145,7 @@ def bubble_labels(clip: Clip, recipe: Recipe) -> NDArray[np.int32]:
     if recipe.bubbles == "none":
         return np.zeros(picture.shape, np.int32)
     if recipe.bubbles == "watershed":
-        labels = picture.derived(_watershed, recipe.fractional_order)
+        labels = clip.derived(_watershed, recipe.fractional_order)
     else:
         labels = picture.derived(_outlines).labels(picture.shape)
     in_sight = _in_sight(clip, recipe, picture.shape)
@@ -200,7 +200,7 @@ def _in_sight(clip: Clip, recipe: Recipe, shape: tuple[int, ...]) -> NDArray[np.
 def _sizes(clip: Clip, recipe: Recipe) -> BubbleSizes:
     picture = clip.still
     if recipe.bubbles == "watershed":
-        return sizes_of(picture.derived(_watershed, recipe.fractional_order), clip, recipe)
+        return sizes_of(clip.derived(_watershed, recipe.fractional_order), clip, recipe)
     return sizes_of(_working_labels(picture), clip, recipe)
 
 
@@ -235,9 +235,9 @@ def _outlines(picture: Picture) -> Outlines:
     return picture_survey(picture).outlines()
 
 
-def _enhanced(picture: Picture, order: float) -> Image:
-    return enhance(picture.grey, order=order)
+def _enhanced(clip: Clip, order: float) -> Image:
+    return enhance(clip.still.grey, order=order)
 
 
-def _watershed(picture: Picture, order: float) -> NDArray[np.int32]:
-    return watershed_bubbles(picture.derived(_enhanced, order))
+def _watershed(clip: Clip, order: float) -> NDArray[np.int32]:
+    return watershed_bubbles(clip.derived(_enhanced, order))

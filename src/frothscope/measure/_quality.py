@@ -9,14 +9,16 @@ import numpy as np
 
 from frothscope.core import PRESETS, Clip, Flag, Measured, Picture, Quantity, Recipe, View
 from frothscope.imaging.motion import (
+    Floats,
+    Mask,
     gradient_energy,
     local_mean,
     quantile,
     shrink,
     shrink_mask,
 )
-from frothscope.measure._looks import WHITE_LEVEL, sampled_levels
-from frothscope.measure._mask import contents, judged_picture
+from frothscope.measure._looks import WHITE_LEVEL, exposure_fault, sampled_levels
+from frothscope.measure._mask import Contents, contents, is_hidden, judged_picture
 from frothscope.measure._pairs import (
     NOISELESS,
     STANDING_PX,
@@ -33,6 +35,8 @@ DOUBTED_BY: frozenset[Flag] = frozenset()
 
 _WORKING_AREA_PX = 400 * 300
 _BLIND = frozenset({Flag.DARK, Flag.BURNT_OUT, Flag.OBSCURED})
+#: One picture decides these, and they empty values, so other frames do not inherit them.
+_MOMENTARY = _BLIND | {Flag.NOT_FROTH}
 #: Detail below this share of the brightness, or below this many grey levels, counts as none.
 _FAINT_CONTRAST, _FAINT_LEVELS = 0.008, 0.4
 _OBSCURED_SHARE = 2 / 3
@@ -48,6 +52,16 @@ class _Look:
 
     featureless: float
     sharpness: float
+
+
+@dataclass(frozen=True)
+class _Detail:
+    """A picture at its working size. The maps hold every second row and column of that."""
+
+    shape: tuple[int, ...]
+    featureless: Mask
+    #: Of the slopes in the picture, and in a blurred copy.
+    energies: list[Floats]
 
 
 def quantities(recipe: Recipe, view: View) -> tuple[Quantity, ...]:
@@ -86,7 +100,7 @@ def picture_flags(clip: Clip, recipe: Recipe = PRESETS["default"]) -> frozenset[
 
 
 def _flags(clip: Clip, recipe: Recipe) -> frozenset[Flag]:
-    shown = contents(clip, recipe).flags
+    shown = _shown(clip, recipe).flags
     if shown & _BLIND:
         return shown
     look = judged_picture(clip, recipe).derived(_look, _judged_part(clip, recipe))
@@ -96,9 +110,22 @@ def _flags(clip: Clip, recipe: Recipe) -> frozenset[Flag]:
     return shown | {flag for flag, holds in found.items() if holds}
 
 
+def _shown(clip: Clip, recipe: Recipe) -> Contents:
+    """Return what the clip shows; or what its surroundings do, if that holds for each frame."""
+    around = clip.surroundings
+    if around and around.derived(_is_steady, recipe) and not clip.still.derived(exposure_fault):
+        return contents(around, recipe)
+    return contents(clip, recipe)
+
+
+def _is_steady(clip: Clip, recipe: Recipe) -> bool:
+    # The looks come first, since they spare the matching.
+    return not (is_hidden(clip, recipe) or contents(clip, recipe).flags & _MOMENTARY)
+
+
 def _judged_part(clip: Clip, recipe: Recipe) -> Part | None:
     """Return the froth; or None, for the whole view, if there is too little to judge by."""
-    found = contents(clip, recipe)
+    found = _shown(clip, recipe)
     if Flag.LITTLE_FROTH in found.flags:
         return None
     return found.mask.part(judged_picture(clip, recipe))
@@ -109,23 +136,26 @@ def _white_share(picture: Picture) -> float:
 
 
 def _look(picture: Picture, part: Part | None) -> _Look:
+    detail = picture.derived(_detail)
+    inside = shrink_mask(pixels(picture, part), detail.shape, margin_px=2)[::2, ::2]
+    if not inside.any():
+        return _Look(1, 0)
+    # Blurring a blurred picture takes little from its steepest slopes.
+    sharp, soft = (quantile(energy[inside], 0.95) for energy in detail.energies)
+    return _Look(
+        featureless=float(detail.featureless[inside].mean()),
+        sharpness=1 - math.sqrt(min((soft + 1e-6) / (sharp + 1e-6), 1)),
+    )
+
+
+def _detail(picture: Picture) -> _Detail:
     image = shrink(picture.grey, area_px=_WORKING_AREA_PX)
-    inside = shrink_mask(pixels(picture, part), image.shape, margin_px=2)[::2, ::2]
     half = np.asarray(cv2.pyrDown(image), np.float32)
     smooth = cv2.GaussianBlur(half, (5, 5), 1)
     detail = local_mean(abs(smooth - local_mean(smooth, 9)), 11)
     featureless = detail < np.maximum(_FAINT_CONTRAST * local_mean(smooth, 11), _FAINT_LEVELS)
-    if not inside.any():
-        return _Look(1, 0)
-    # Blurring a blurred picture takes little from its steepest slopes.
-    sharp, soft = (
-        quantile(gradient_energy(version)[::2, ::2][inside], 0.95)
-        for version in (image, np.asarray(cv2.GaussianBlur(image, (0, 0), 2), np.float32))
-    )
-    return _Look(
-        featureless=float(featureless[inside].mean()),
-        sharpness=1 - math.sqrt(min((soft + 1e-6) / (sharp + 1e-6), 1)),
-    )
+    versions = image, np.asarray(cv2.GaussianBlur(image, (0, 0), 2), np.float32)
+    return _Detail(image.shape, featureless, [gradient_energy(one)[::2, ::2] for one in versions])
 
 
 def _is_frozen(pictures: Sequence[Picture]) -> bool:

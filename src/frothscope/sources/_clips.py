@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from frothscope.core import Clip, Flag, Frame, Pause, Picture, Recipe, Setup, SourceError
 
@@ -14,6 +14,8 @@ _END_MARGIN_US = 700_000
 _FEWEST_FRAMES, _SHORTEST_SPAN_S = 3, 0.2
 #: How long into its period a spoilt clip's stand-in is looked for.
 _SEARCH_US = 5_000_000
+#: How long a frame's surroundings last. With fewer frames, judging them together saves nothing.
+_SURROUNDINGS_US, _FEWEST_TOGETHER = 500_000, 5
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,46 @@ def cut_clips(
     step with the period does not spoil every reading. Those are as short as the recipe allows, to
     fit between two strokes.
     """
+    cuts = _cuts(frames, setup, pause, is_spoilt, late_s)
+    return _surrounded(cuts) if setup.every_s is None and setup.recipe.is_whole_view else cuts
+
+
+def _surrounded(cuts: Iterator[Cut]) -> Iterator[Cut]:
+    """Give each frame's clip the half second that it lies in, from the frame before that on."""
+    waiting: deque[Cut] = deque()
+    before: list[Picture] = []
+
+    def released() -> Iterator[Cut]:
+        # Pictures of its own, or it would keep all that is derived from each frame in memory.
+        pictures = before + [Picture(cut.clip.still.frame, cut.clip.still.view) for cut in waiting]
+        surroundings = Clip(tuple(pictures)) if len(waiting) >= _FEWEST_TOGETHER else None
+        before[:] = pictures[-1:]
+        while waiting:
+            cut = waiting.popleft()
+            yield replace(cut, clip=replace(cut.clip, surroundings=surroundings))
+
+    stretch = None
+    try:
+        for cut in cuts:
+            time_us = cut.clip.still.frame.time_us
+            now = None if time_us is None else (time_us + _ROUNDING_US) // _SURROUNDINGS_US
+            if now is None or now != stretch:
+                yield from released()
+            stretch = now
+            waiting.append(cut)
+    except SourceError:
+        yield from released()
+        raise
+    yield from released()
+
+
+def _cuts(
+    frames: Iterable[Frame],
+    setup: Setup,
+    pause: Pause | None,
+    is_spoilt: Callable[[Clip], bool] | None,
+    late_s: float,
+) -> Iterator[Cut]:
     need = ClipNeed.of(setup.recipe)
     every_us = round(setup.every_s * 1e6) if setup.every_s else None
     clip_us = round((late_s + setup.recipe.clip_s) * 1e6)
