@@ -41,7 +41,8 @@ def describe_clip():
     def describe(recording, clip):
         frames = [picture.frame for picture in clip.span]
         sums = [zlib.crc32(np.ascontiguousarray(frame.to_luma())) for frame in frames]
-        return len(clip.lead), [(f.index, f.time_us, f.flags) for f in frames], sums
+        around = clip.surroundings and [p.frame.index for p in clip.surroundings.pictures]
+        return len(clip.lead), around, [(f.index, f.time_us, f.flags) for f in frames], sums
 
     return describe
 

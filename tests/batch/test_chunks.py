@@ -52,6 +52,12 @@ def test_chunks_give_exactly_the_clips_of_one_pass(tmp_path, film, chunks_checke
         assert chunks_checked(path, setup) >= 3
 
 
+@pytest.mark.parametrize("name", ["b_frames.mp4", "gaps.mp4", "uneven.mp4"])
+def test_chunks_keep_each_frames_surroundings(tmp_path, film, chunks_checked, name):
+    setup = Setup(every_s=None, recipe=PRESETS["ash-paper"])
+    assert chunks_checked(film(tmp_path / name, **FORMS[name]), setup) >= 3
+
+
 @pytest.mark.parametrize("name", ["gaps.mp4", "uneven.mp4"])
 def test_chunks_keep_a_given_frame_rate(tmp_path, film, chunks_checked, name):
     assert chunks_checked(film(tmp_path / name, **FORMS[name]), SETUPS["periods"], fps=21) >= 3

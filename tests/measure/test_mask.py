@@ -107,6 +107,18 @@ def test_the_ash_paper_keeps_its_whole_view_and_gets_the_flag(read, froth, intru
     assert "froth_pct" not in values
 
 
+def test_per_frame_the_ash_papers_flags_fall_on_the_frames_that_earn_them(tmp_path):
+    scraper = Scraper(period_s=10, crossing_s=0.3, start_s=0.6, width=0.5)
+    scene = Scene((320, 240), foam=Foam(diameter_px=24), intruders=[scraper])
+    frames = list(scene.frames(count=50))
+    frames[44] = frames[44] // 30
+    video = write_video(tmp_path / "scraped.mp4", frames)
+    flags = analyze(video, recipe="ash-paper", per_frame=True, progress=False)["flags"]
+    assert set(range(17, 22)) <= set(np.flatnonzero(flags.str.contains("passing_object")))
+    assert not any(flags[1:15].tolist() + flags[28:44].tolist())
+    assert np.flatnonzero(flags.str.contains("dark")).tolist() == [44]
+
+
 def test_a_scraper_in_step_with_the_period_costs_no_reading(tmp_path):
     scraper = Scraper(period_s=1, crossing_s=0.6, width=0.8)
     scene = Scene((320, 240), foam=Foam(diameter_px=24), intruders=[scraper])

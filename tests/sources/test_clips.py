@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from frothscope.core import Flag, Frame, Recipe, Setup, SourceError
+from frothscope.core import PRESETS, Flag, Frame, Recipe, Setup, SourceError
 from frothscope.sources._clips import cut_clips
 
 RGB = np.zeros((16, 16, 3), np.uint8)
@@ -40,6 +40,18 @@ def test_a_clip_is_the_first_half_second_of_its_period():
 def test_a_per_frame_clip_looks_back_as_far_as_the_recipe_needs():
     clip = list(cut_clips(frames_at(25, 20), Setup(every_s=None)))[12].clip
     assert (indices(clip.lead), indices(clip.steps)) == ([7, 8, 9, 10, 11], [11, 12])
+
+
+def test_a_papers_frame_is_surrounded_by_its_half_second_even_if_the_source_fails():
+    def cut_off():
+        yield from frames_at(25, 30)
+        raise SourceError("cut short")
+
+    cuts = cut_clips(cut_off(), Setup(every_s=None, recipe=PRESETS["ash-paper"]))
+    found = [indices(next(cuts).clip.surroundings.pictures) for _ in range(30)]
+    assert found == [[*range(13)]] * 13 + [[*range(12, 25)]] * 12 + [[*range(24, 30)]] * 5
+    with pytest.raises(SourceError):
+        next(cuts)
 
 
 def test_a_slow_camera_gets_the_frames_that_dynamic_texture_needs():

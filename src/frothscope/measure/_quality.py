@@ -37,6 +37,8 @@ _WORKING_AREA_PX = 400 * 300
 _BLIND = frozenset({Flag.DARK, Flag.BURNT_OUT, Flag.OBSCURED})
 #: One picture decides these, and they empty values, so other frames do not inherit them.
 _MOMENTARY = _BLIND | {Flag.NOT_FROTH}
+#: Judging fewer pictures together saves nothing.
+_FEWEST_TOGETHER = 6
 #: Detail below this share of the brightness, or below this many grey levels, counts as none.
 _FAINT_CONTRAST, _FAINT_LEVELS = 0.008, 0.4
 _OBSCURED_SHARE = 2 / 3
@@ -119,6 +121,8 @@ def _shown(clip: Clip, recipe: Recipe) -> Contents:
 
 
 def _is_steady(clip: Clip, recipe: Recipe) -> bool:
+    if len(clip.pictures) < _FEWEST_TOGETHER:
+        return False
     # The looks come first, since they spare the matching.
     return not (is_hidden(clip, recipe) or contents(clip, recipe).flags & _MOMENTARY)
 

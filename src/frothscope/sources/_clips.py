@@ -14,8 +14,7 @@ _END_MARGIN_US = 700_000
 _FEWEST_FRAMES, _SHORTEST_SPAN_S = 3, 0.2
 #: How long into its period a spoilt clip's stand-in is looked for.
 _SEARCH_US = 5_000_000
-#: How long a frame's surroundings last. With fewer frames, judging them together saves nothing.
-_SURROUNDINGS_US, _FEWEST_TOGETHER = 500_000, 5
+_SURROUNDINGS_US = 500_000
 
 
 @dataclass(frozen=True)
@@ -83,7 +82,7 @@ def _surrounded(cuts: Iterator[Cut]) -> Iterator[Cut]:
     def released() -> Iterator[Cut]:
         # Pictures of its own, or it would keep all that is derived from each frame in memory.
         pictures = before + [Picture(cut.clip.still.frame, cut.clip.still.view) for cut in waiting]
-        surroundings = Clip(tuple(pictures)) if len(waiting) >= _FEWEST_TOGETHER else None
+        surroundings = Clip(tuple(pictures))
         before[:] = pictures[-1:]
         while waiting:
             cut = waiting.popleft()
