@@ -5,6 +5,7 @@ import pytest
 
 from frothscope.analysis import Meter, analyze
 from frothscope.core import INTRUDING, PRESETS, Flag, View, counts_in_mean
+from frothscope.imaging.segmentation import Survey
 from frothscope.simulate import Camera, Dirt, Foam, Scene, Scraper, behind, write_video
 
 SPEED_PX_S = 50
@@ -63,6 +64,25 @@ def test_values_behind_one_object_are_the_froths(read, clean, name):
     layer = intruder.layer((300, 400), 0)
     assert values["other_pct"] == pytest.approx(100 * layer[0].mean() if layer else 0, abs=5)
     assert values["froth_pct"] + values["open_pulp_pct"] + values["other_pct"] == pytest.approx(100)
+
+
+@pytest.mark.parametrize(
+    "looks",
+    [
+        {"width": 0.25, "length": 0.3, "direction_deg": 180},
+        {"width": 0.05, "direction_deg": 140},
+    ],
+    ids=["ball", "rod"],
+)
+def test_an_object_that_the_network_misses_is_found_by_its_motion(read, monkeypatch, looks):
+    all_bubbles = np.float32([1, 0, 0, 0])[:, None, None] * np.ones((8, 8), np.float32)
+    monkeypatch.setattr(Survey, "chances", lambda self: all_bubbles)
+    thing = Scraper(period_s=10, crossing_s=1.5, start_s=-0.5, rgb=(60, 60, 60), **looks)
+    values, flags = read(thing)
+    assert flags == {Flag.PASSING_OBJECT}
+    assert values["stability"] > 0.95
+    assert values["burst_area_pct_s"] < 5
+    assert 0 < values["other_pct"] - 100 * thing.layer((300, 400), 0)[0].mean() < 10
 
 
 def test_an_object_that_cuts_all_large_bubbles_leaves_no_sizes(read):

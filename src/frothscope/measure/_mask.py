@@ -140,7 +140,7 @@ def _first_looks(clip: Clip, recipe: Recipe) -> dict[int, Looks]:
         chosen = [p for p in intact if p.frame.index % _FRAMES_PER_LOOK == 0]
     else:  # the readings before have looked at them all
         chosen = list(intact)
-    in_colour = looks(judged).needs_colour or len(clip.pictures) == 1
+    in_colour = looks(judged).needs_colour or len(clip.pictures) == 1 or recipe.is_whole_view
     return {p.frame.index: looks(p, in_colour=in_colour or p is judged) for p in (judged, *chosen)}
 
 

@@ -1,10 +1,11 @@
 """Comparisons of two pictures, made once however many clips and measurements ask."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import pairwise
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import cv2
@@ -64,7 +65,7 @@ def match_between(
     before: Picture, after: Picture, part_before: Part | None = None, part_after: Part | None = None
 ) -> Match | Flag:
     """Return the motion from one picture to another."""
-    known = after.derived(_matches_from, part_before, part_after)
+    known = after.derived(_by_earlier, match, part_before, part_after)
     if before not in known:
         known[before] = match(reduced(before, part_before), reduced(after, part_after))
     return known[before]
@@ -83,16 +84,7 @@ def step_changes(pictures: Sequence[Picture]) -> NDArray[np.float64]:
 
     It is the change that a tenth of the view exceeds, so a burnt-in clock does not count.
     """
-    tiles = np.array(
-        [
-            _tile_means(np.asarray(cv2.absdiff(a.derived(_samples), b.derived(_samples))))
-            for a, b in pairwise(pictures)
-        ]
-    )
-    if (mask := pictures[0].mask) is not None:
-        cover = _tile_means(_sampled(mask))
-        tiles = tiles[:, cover >= cover.max() / 2]
-    return np.array([quantile(step, 0.9) for step in tiles])
+    return np.array([_step_change(before, after) for before, after in pairwise(pictures)])
 
 
 def most_unlike_ends(pictures: Sequence[Picture]) -> Picture:
@@ -117,6 +109,18 @@ def only_sharpens(pictures: Sequence[Picture]) -> bool:
     first, last = reduced(pictures[0]), reduced(pictures[-1])
     change = local_mean(abs(last.detail - first.detail), 5)[first.inside]
     return bool(change.size and quantile(change, 0.995) < _PLAIN_CHANGE * abs(first.detail).mean())
+
+
+def _step_change(before: Picture, after: Picture) -> float:
+    known = after.derived(_by_earlier, _step_change)
+    if before not in known:
+        change = cv2.absdiff(before.derived(_samples), after.derived(_samples))
+        tiles = _tile_means(np.asarray(change))
+        if after.mask is not None:
+            cover = _tile_means(_sampled(after.mask))
+            tiles = tiles[cover >= cover.max() / 2]
+        known[before] = quantile(tiles, 0.9)
+    return known[before]
 
 
 def _sampled(image: NDArray[np.generic]) -> NDArray[np.float32]:
@@ -149,8 +153,7 @@ def _reduced(picture: Picture, part: Part | None) -> Reduced:
     return reduce_picture(picture.luma, mask=picture.mask)
 
 
-def _matches_from(
-    picture: Picture, *parts: Part | None
-) -> WeakKeyDictionary[Picture, Match | Flag]:
+def _by_earlier(picture: Picture, *kind: Hashable) -> WeakKeyDictionary[Picture, Any]:
+    """Return a store for one kind of the picture's comparisons with earlier ones."""
     # Weak, or each picture would keep all those before it alive.
     return WeakKeyDictionary()

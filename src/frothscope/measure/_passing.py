@@ -25,11 +25,8 @@ def moving_object(run: Sequence[Moment], steps: Sequence[Step]) -> dict[Picture,
     if len(run) <= _INTERVALS or len(matches) < len(steps):
         return {}
     chosen = run[:: (len(run) - 1) // _INTERVALS][: _INTERVALS + 1]
-    travels = [
-        np.tensordot([_share_within(step, *ends) for step in steps], [m.blocks for m in matches], 1)
-        for ends in pairwise(chosen)
-    ]
-    found = passage([reduced(moment.picture) for moment in chosen], travels, matches[0].pitch_px)
+    shares = [[_share_within(step, *ends) for step in steps] for ends in pairwise(chosen)]
+    found = passage([reduced(moment.picture) for moment in chosen], matches, shares)
     if found is None:
         return {}
     start_s, interval_s = run[0].time_s, (chosen[-1].time_s - run[0].time_s) / _INTERVALS

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frothscope.imaging.motion._blocks import likely_shifts
+from frothscope.imaging.motion._match import Match
 from frothscope.imaging.motion._reduce import (
     Floats,
     Mask,
@@ -51,42 +52,49 @@ class Passage:
 
 
 def passage(
-    pictures: Sequence[Reduced], travels: Sequence[Vectors], pitch_px: int
+    pictures: Sequence[Reduced], path: Sequence[Match], shares: Sequence[Sequence[float]]
 ) -> Passage | None:
     """Return the thing that crosses four evenly spaced pictures, if any does.
 
-    `travels` are the blocks' ways from each picture to the next. Once those are undone, bursts
-    leave another pattern in each interval, and a thing leaves the same one, further along.
+    `shares` says how much of each match in `path` falls in each interval. Once the froth's motion
+    is undone, bursts leave another pattern in each, and a thing leaves the same one, further along.
     """
     halves = [np.asarray(cv2.pyrDown(picture.smooth), np.float32) for picture in pictures]
     inside = pictures[0].inside[::2, ::2].copy()
+    ways = np.tensordot(shares, [_froth_way(step, pictures[0]) for step in path], 1) / 2
     changes = []
-    for (before, after), travel in zip(pairwise(halves), travels, strict=True):
-        # Blocks on the thing go with it, which would hide its edges.
-        usual = np.median(travel, axis=(0, 1))
-        is_astray = np.linalg.norm(travel - usual, axis=2, keepdims=True) > np.hypot(*usual) / 3
-        way = np.where(is_astray, usual, travel) / 2
-        places = pixel_grid(inside.shape) + enlarged(way, pitch_px // 2, inside.shape)
+    for (before, after), way in zip(pairwise(halves), ways, strict=True):
+        places = pixel_grid(inside.shape) + enlarged(way, path[0].pitch_px // 2, inside.shape)
         change, both = abs(before - read_at(after, places)), inside & holds_at(inside, places)
         least = max(_LEAST_CHANGE, _STANDS_OUT * quantile(change[::2, ::2], 0.5))
         changes.append(_shrunk(grown(both & (change > least), 3), 3))
-        if np.count_nonzero(changes[-1]) < _LEAST_TRACE * inside.size:
-            return None
-    usual_area = np.mean([np.count_nonzero(change) for change in changes])
-    froth_shift = np.median(travels[1], axis=(0, 1)) / 2
+    # A fixed edge also leaves the same pattern, and would seem to slide along itself.
+    fixed = grown(changes[0] & changes[1] & changes[2], 5)
+    changes = [change & ~fixed for change in changes]
+    areas = [np.count_nonzero(change) for change in changes]
+    if min(areas) < _LEAST_TRACE * inside.size:
+        return None
+    froth_shift = ways[1].mean(axis=(0, 1))
     shifts = likely_shifts(changes[0].astype(np.float32), changes[2].astype(np.float32)) / 2
     for shift in shifts[:_SHIFTS_TRIED]:
         if min(np.hypot(*shift), np.hypot(*(shift - froth_shift))) < _LEAST_SHIFT_PX:
             continue
         first, second, third = (_moved(change, shift * (1 - n)) for n, change in enumerate(changes))
         trace = grown(_shrunk(second & grown(first, 3) & grown(third, 3), 3), 3)
-        if np.count_nonzero(trace) < max(_RECURRING * usual_area, _LEAST_TRACE * inside.size):
+        if np.count_nonzero(trace) < max(_RECURRING * np.mean(areas), _LEAST_TRACE * inside.size):
             continue
         found = Passage(_hull(trace), shift)
         if _is_rigid(halves, found):
             swept = cv2.resize(found.swept.view(np.uint8), pictures[0].smooth.shape[::-1])
             return Passage(swept > 0, 2 * shift)
     return None
+
+
+def _froth_way(step: Match, picture: Reduced) -> Vectors:
+    """Return the blocks' shifts, but for those that go with a thing and would hide its edges."""
+    usual = step.shift_px / picture.scale
+    is_astray = np.linalg.norm(step.blocks - usual, axis=2, keepdims=True) > np.hypot(*usual) / 3
+    return np.where(is_astray, usual, step.blocks)
 
 
 def _is_rigid(pictures: Sequence[Floats], found: Passage) -> bool:
