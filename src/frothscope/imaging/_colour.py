@@ -11,8 +11,6 @@ from frothscope.core import Image
 from frothscope.imaging._checks import Mask, checked_grey, checked_mask, checked_rgb
 from frothscope.imaging._kernels.colour import colour_sums
 
-#: Black, whose total is 0, has no saturation.
-_INVERSE_TOTALS = np.append(0, 1 / np.arange(1, 3 * 255 + 1))
 _SRGB = np.arange(256, dtype=np.float32) / 255
 _LINEAR_LIGHT = np.where(_SRGB > 0.04045, ((_SRGB + 0.055) / 1.055) ** 2.4, _SRGB / 12.92)
 _TO_XYZ = np.array(
@@ -52,7 +50,7 @@ def colour_means(rgb: Image, *, mask: Mask | None = None) -> ColourMeans:
     on both sides of 0 averages to cyan; `circular_hue_deg` does not do that.
     """
     pixels = _pixels(rgb, mask)
-    sums = colour_sums(pixels.ravel(), _hues_deg(), _INVERSE_TOTALS)
+    sums = colour_sums(pixels.ravel(), _hues_deg())
     red, green, blue, hue_deg, saturation = (sums / len(pixels)).tolist()
     return ColourMeans(red, green, blue, hue_deg, saturation, (red + green + blue) / 3)
 

@@ -40,4 +40,4 @@ def fractional_minimum(grey: Image, *, order: float = 0.2) -> NDArray[np.float32
 def enhance(grey: Image, *, order: float = 0.2) -> Image:
     """Equalise the histogram, apply `fractional_minimum`, and round and clip to uint8."""
     filtered = fractional_minimum(np.asarray(cv2.equalizeHist(checked_grey(grey))), order=order)
-    return np.asarray(cv2.convertScaleAbs(np.maximum(filtered, 0, out=filtered)), np.uint8)
+    return np.asarray(cv2.addWeighted(filtered, 1, filtered, 0, 0, dtype=cv2.CV_8U), np.uint8)

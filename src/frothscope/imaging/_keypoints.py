@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from frothscope.core import Image, InputError
 from frothscope.imaging._checks import Mask, checked_grey, checked_mask
+from frothscope.imaging._kernels.bits import two_nearest
 from frothscope.imaging._surf import surf
 
 Detector = Literal["orb", "sift", "surf", "upright-surf"]
@@ -155,9 +156,8 @@ def _match(before: Keypoints, after: Keypoints) -> tuple[NDArray, NDArray]:
     if min(len(before.points_px), len(after.points_px)) < MIN_INLIERS:
         return np.empty((0, 2)), np.empty((0, 2))
     if before.detector == "orb":
-        distances, nearest = cv2.batchDistance(
-            before.descriptors, after.descriptors, cv2.CV_32S, normType=cv2.NORM_HAMMING, K=2
-        )
+        rows, columns = (k.descriptors.view(np.uint64).reshape(-1, 4) for k in (before, after))
+        distances, nearest = two_nearest(rows, columns.T.copy())
     else:
         cv2.setRNGSeed(0)  # this thread's generator, from which FLANN grows its trees
         trees = cv2.flann.Index(after.descriptors, {"algorithm": 1, "trees": 4})

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from frothscope.core import Image
 from frothscope.imaging._checks import Mask, checked_grey, checked_mask
+from frothscope.imaging._kernels.bits import true_places
 from frothscope.imaging._kernels.sobel import edge_strength, join_runs
 
 MIN_AREA_PX2 = 10
@@ -43,11 +44,11 @@ def _outer_areas_px2(shapes: NDArray) -> NDArray:
 
     Working on runs of pixels is several times as quick as tracing thousands of contours.
     """
-    framed = np.pad(shapes, 1)
+    framed = cv2.copyMakeBorder(shapes, 1, 1, 1, 1, cv2.BORDER_CONSTANT)
     stride, flat = framed.shape[1], framed.ravel()
     # Runs of background and of shape alternate between these bounds.
-    bounds = np.concatenate([[0], np.flatnonzero(flat[1:] != flat[:-1]) + 1, [len(flat)]])
+    bounds = np.concatenate([[0], true_places(flat[1:] != flat[:-1]) + 1, [len(flat)]])
     gaps = bounds.reshape(-1, 2)
     owners, _ = join_runs(gaps, stride, 0)
-    filled = gaps[owners == owners[0]].ravel()[1:-1].reshape(-1, 2)
+    filled = gaps.compress(owners == owners[0], axis=0).ravel()[1:-1].reshape(-1, 2)
     return np.bincount(*join_runs(filled, stride, 1))

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from frothscope.core import Image
 from frothscope.imaging._checks import checked_grey
 from frothscope.imaging._kernels import watershed as kernels
+from frothscope.imaging._kernels.bits import true_places
 
 SMOOTHING_PX = 2
 #: Grey levels by which a bubble's top must stand above the way to any brighter one.
@@ -32,15 +33,15 @@ def watershed_bubbles(enhanced: Image) -> NDArray[np.int32]:
     """
     opened = cv2.morphologyEx(checked_grey(enhanced), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
     smooth = cv2.GaussianBlur(opened, (0, 0), SMOOTHING_PX)
-    labels = np.zeros(smooth.shape, np.int32)
     if np.ptp(smooth) < MIN_PROMINENCE:
-        return labels
-    heights = np.pad(smooth, 1)
+        return np.zeros(smooth.shape, np.int32)
+    heights = cv2.copyMakeBorder(smooth, 1, 1, 1, 1, cv2.BORDER_CONSTANT)
     hills, peaks = _hills(heights)
     saddles = _saddles(heights, hills, len(peaks))
     marked = kernels.prominences(peaks, saddles) >= MIN_PROMINENCE
     markers = np.cumsum(marked, dtype=np.int32) * marked
     kernels.flood(markers, saddles)
+    labels = np.empty(smooth.shape, np.int32)
     kernels.paint(hills, markers, labels)
     return labels
 
@@ -48,10 +49,11 @@ def watershed_bubbles(enhanced: Image) -> NDArray[np.int32]:
 def _hills(heights: NDArray) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
     """Return minus the number of each pixel's hill, and the height of each hill's peak."""
     stride = heights.shape[1]
-    links = np.full(heights.shape, kernels.FRAME, np.int32)
+    links = np.empty(heights.shape, np.int32)
+    links[[0, -1]] = links[:, [0, -1]] = kernels.FRAME
     kernels.link_uphill(heights, links)
-    level = np.flatnonzero(links == kernels.LEVEL)
-    queue = np.empty_like(level)
+    level = true_places(links == kernels.LEVEL)
+    queue = np.empty(len(level) + 1, level.dtype)
     kernels.cross_plateaus(heights.ravel(), links.ravel(), stride, level, queue)
     count = kernels.number_peaks(links.ravel(), stride, level, queue)
     kernels.climb(links.ravel())
@@ -61,11 +63,7 @@ def _hills(heights: NDArray) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
 def _saddles(heights: NDArray, hills: NDArray[np.int32], count: int) -> NDArray[np.int32]:
     """Return rows of (hill, hill, height), highest first."""
     stride, flat = hills.shape[1], hills.ravel()
-    corners = flat[: -stride - 1]
-    differs = corners != flat[1:-stride]
-    differs |= corners != flat[stride:-1]
-    differs |= corners != flat[stride + 1 :]
-    borders = np.flatnonzero(differs)
+    borders = true_places(kernels.spans_hills(flat, stride))
     saddles = np.empty((3 * len(borders), 3), np.int32)
     found = kernels.find_saddles(heights.ravel(), flat, stride, borders, count, saddles)
-    return saddles[np.argsort(~saddles[:found, 2].astype(np.uint8), kind="stable")]
+    return saddles.take(np.argsort(~saddles[:found, 2].astype(np.uint8), kind="stable"), axis=0)

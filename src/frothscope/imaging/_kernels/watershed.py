@@ -37,27 +37,34 @@ def link_uphill(heights: NDArray, links: NDArray) -> None:
 def cross_plateaus(
     heights: NDArray, links: NDArray, stride: int, level: NDArray, queue: NDArray
 ) -> None:
-    """Link the `level` pixels to the nearest way up, so that a flat valley is shared evenly."""
-    steps = (-stride, -1, 1, stride)
-    end = 0
+    """Link the `level` pixels to the nearest way up, so that a flat valley is shared evenly.
+
+    No branch here could be foreseen, so each step is written and then counted or not. For that,
+    `queue` is one longer than `level`.
+    """
+    end = np.uintp(0)
     for pixel in level:
-        for step in steps:
-            if (links[pixel + step] > LEVEL) & (heights[pixel + step] == heights[pixel]):
-                # Negative for now, or the next pixel would take this one for a way up.
-                links[pixel] = -(pixel + step)
-                queue[end] = pixel
-                end += 1
-                break
-    start = 0
+        link, height = LEVEL, heights[np.uintp(pixel)]
+        for step in (stride, 1, -1, -stride):
+            beside = np.uintp(pixel + step)
+            # Negative for now, or the next pixel would take this one for a way up.
+            link = (
+                -(pixel + step) if (links[beside] > LEVEL) & (heights[beside] == height) else link
+            )
+        links[np.uintp(pixel)], queue[end] = link, pixel
+        end += np.uintp(link < 0)
+    start = np.uintp(0)
     while start < end:
         pixel = queue[start]
-        start += 1
-        links[pixel] = abs(links[pixel])
-        for step in steps:
-            if (links[pixel + step] == LEVEL) & (heights[pixel + step] == heights[pixel]):
-                links[pixel + step] = pixel
-                queue[end] = pixel + step
-                end += 1
+        start += np.uintp(1)
+        height = heights[np.uintp(pixel)]
+        links[np.uintp(pixel)] = abs(links[np.uintp(pixel)])
+        for step in (-stride, -1, 1, stride):
+            beside = np.uintp(pixel + step)
+            joins = np.intp((links[beside] == LEVEL) & (heights[beside] == height))
+            links[beside] += joins * (pixel - LEVEL)
+            queue[end] = beside
+            end += np.uintp(joins)
 
 
 @numba.njit(cache=True, nogil=True)
@@ -103,6 +110,16 @@ def climb(links: NDArray) -> None:
                 links[np.uint32(walker)] = hill
                 walker = onward
         links[pixel] = hill
+
+
+@numba.njit(cache=True, nogil=True)
+def spans_hills(links: NDArray, stride: int) -> NDArray:
+    """Return whether the 2 x 2 block to the right of and below each pixel holds several hills."""
+    right, below, across = links[1:], links[stride:], links[stride + 1 :]
+    spans = np.empty(len(across), np.bool_)
+    for i in range(len(spans)):
+        spans[i] = (links[i] != right[i]) | (links[i] != below[i]) | (links[i] != across[i])
+    return spans
 
 
 @numba.njit(cache=True, nogil=True)
