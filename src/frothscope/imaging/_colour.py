@@ -60,9 +60,10 @@ def histogram_moments(grey: Image, *, mask: Mask | None = None) -> HistogramMome
     grey = checked_grey(grey)
     histogram = cv2.calcHist([grey], [0], checked_mask(mask, grey), [256], [0, 256])
     counts, levels = histogram.ravel().astype(np.float64), np.arange(256)
-    mean = np.average(levels, weights=counts)
-    median = np.searchsorted(counts.cumsum(), counts.sum() / 2)
-    variance, third, fourth = (np.average((levels - mean) ** n, weights=counts) for n in (2, 3, 4))
+    total = counts.sum()
+    mean = counts @ levels / total
+    median = np.searchsorted(counts.cumsum(), total / 2)
+    variance, third, fourth = counts @ np.vander(levels - mean, 5, True)[:, 2:] / total
     shape = (third / variance**1.5, fourth / variance**2 - 3) if variance else (0, 0)
     return HistogramMoments(*map(float, (mean, median, variance, *shape)))
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import pairwise
+from statistics import median
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -100,9 +101,13 @@ def only_sharpens(pictures: Sequence[Picture]) -> bool:
     A sensor's noise differs in that each step partly undoes the last, and froth in that some
     place changes plainly.
     """
-    steps = [b.derived(_samples) - a.derived(_samples) for a, b in pairwise(pictures)]
-    if np.median([abs(step).mean() for step in steps]) > _MOST_REFINEMENT:
+    samples = [picture.derived(_samples) for picture in pictures]
+    if (
+        median(cv2.norm(a, b, cv2.NORM_L1) / a.size for a, b in pairwise(samples))
+        > _MOST_REFINEMENT
+    ):
         return False
+    steps = [b - a for a, b in pairwise(samples)]
     undone = [-np.vdot(a, b) / (np.vdot(a, a) + 1e-6) for a, b in pairwise(steps)]
     if not undone or np.median(undone) > _NOISE_UNDOES:
         return False

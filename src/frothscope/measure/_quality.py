@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import median
 
 import cv2
 import numpy as np
@@ -17,7 +18,7 @@ from frothscope.imaging.motion import (
     shrink,
     shrink_mask,
 )
-from frothscope.measure._looks import WHITE_LEVEL, exposure_fault, sampled_levels
+from frothscope.measure._looks import WHITE_LEVEL, exposure_fault, sampled_levels, share_of
 from frothscope.measure._mask import Contents, contents, is_hidden, judged_picture
 from frothscope.measure._pairs import (
     NOISELESS,
@@ -141,13 +142,14 @@ def _white_share(picture: Picture) -> float:
 
 def _look(picture: Picture, part: Part | None) -> _Look:
     detail = picture.derived(_detail)
-    inside = shrink_mask(pixels(picture, part), detail.shape, margin_px=2)[::2, ::2]
+    mask = picture.mask if part is None else pixels(picture, part, detail.shape)
+    inside = shrink_mask(mask, detail.shape, margin_px=2)[::2, ::2].copy()
     if not inside.any():
         return _Look(1, 0)
     # Blurring a blurred picture takes little from its steepest slopes.
     sharp, soft = (quantile(energy[inside], 0.95) for energy in detail.energies)
     return _Look(
-        featureless=float(detail.featureless[inside].mean()),
+        featureless=share_of(detail.featureless & inside, inside),
         sharpness=1 - math.sqrt(min((soft + 1e-6) / (sharp + 1e-6), 1)),
     )
 
@@ -159,7 +161,8 @@ def _detail(picture: Picture) -> _Detail:
     detail = local_mean(abs(smooth - local_mean(smooth, 9)), 11)
     featureless = detail < np.maximum(_FAINT_CONTRAST * local_mean(smooth, 11), _FAINT_LEVELS)
     versions = image, np.asarray(cv2.GaussianBlur(image, (0, 0), 2), np.float32)
-    return _Detail(image.shape, featureless, [gradient_energy(one)[::2, ::2] for one in versions])
+    energies = [gradient_energy(version)[::2, ::2].copy() for version in versions]
+    return _Detail(image.shape, featureless, energies)
 
 
 def _is_frozen(pictures: Sequence[Picture]) -> bool:
@@ -168,9 +171,7 @@ def _is_frozen(pictures: Sequence[Picture]) -> bool:
         is_long = len(pictures) >= _FROZEN_AFTER_FRAMES
     else:
         is_long = last.frame.time_us - first.frame.time_us >= _FROZEN_AFTER_US
-    if not (
-        is_long and (np.median(step_changes(pictures)) <= NOISELESS or only_sharpens(pictures))
-    ):
+    if not (is_long and (median(step_changes(pictures)) <= NOISELESS or only_sharpens(pictures))):
         return False
     # A few steps may still change: a key frame is coded afresh, or the camera is slow.
     return distance_between(first, last) < STANDING_PX
