@@ -60,7 +60,7 @@ def passage(
     is undone, bursts leave another pattern in each, and a thing leaves the same one, further along.
     """
     halves = [np.asarray(cv2.pyrDown(picture.smooth), np.float32) for picture in pictures]
-    inside = pictures[0].inside[::2, ::2].copy()
+    inside = pictures[0].inside[::2, ::2] & (np.ptp(halves, axis=0) > _LEAST_CHANGE)  # not fixed
     ways = np.tensordot(shares, [_froth_way(step, pictures[0]) for step in path], 1) / 2
     changes = []
     for (before, after), way in zip(pairwise(halves), ways, strict=True):
@@ -68,9 +68,6 @@ def passage(
         change, both = abs(before - read_at(after, places)), inside & holds_at(inside, places)
         least = max(_LEAST_CHANGE, _STANDS_OUT * quantile(change[::2, ::2], 0.5))
         changes.append(_shrunk(grown(both & (change > least), 3), 3))
-    # A fixed edge also leaves the same pattern, and would seem to slide along itself.
-    fixed = grown(changes[0] & changes[1] & changes[2], 5)
-    changes = [change & ~fixed for change in changes]
     areas = [np.count_nonzero(change) for change in changes]
     if min(areas) < _LEAST_TRACE * inside.size:
         return None
@@ -81,7 +78,10 @@ def passage(
             continue
         first, second, third = (_moved(change, shift * (1 - n)) for n, change in enumerate(changes))
         trace = grown(_shrunk(second & grown(first, 3) & grown(third, 3), 3), 3)
-        if np.count_nonzero(trace) < max(_RECURRING * np.mean(areas), _LEAST_TRACE * inside.size):
+        least_area = max(_RECURRING * np.mean(areas), _LEAST_TRACE * inside.size)
+        # An edge that only trembles would seem to slide along itself.
+        in_place = trace & grown(changes[0], 3) & grown(changes[2], 3)
+        if np.count_nonzero(trace) < max(least_area, 2 * np.count_nonzero(in_place)):
             continue
         found = Passage(_hull(trace), shift)
         if _is_rigid(halves, found):
