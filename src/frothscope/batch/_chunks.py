@@ -7,10 +7,12 @@ chunk found the recording in the state in which one pass from the start would ha
 
 import hashlib
 import math
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import chain
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -166,9 +168,27 @@ class Task:
             place = (recording.name, facts.start, frame.index, frame.time_us)
             return Visit(*place, cut.file_flags, result)
 
-        visits = list(filter(None, (self.pool.spread if self.pool else map)(visit, own_cuts())))
+        def visit_all(cuts: deque[Cut]) -> list[Visit[object] | None]:
+            # Each clip is let go as it is done, with all that was derived from it.
+            return [visit(cuts.popleft()) for _ in self._while_wanted(iter(range(len(cuts))))]
+
+        done = (self.pool.spread if self.pool else map)(visit_all, _together(own_cuts()))
+        visits = list(filter(None, chain.from_iterable(done)))
         failure = outcome.failure or min(faults, default=(0, None))[1]
         return replace(outcome, failure=failure, visits=visits)
+
+
+def _together(cuts: Iterator[Cut]) -> Iterator[deque[Cut]]:
+    """Group the clips that share surroundings, or a second core would wait on their verdict."""
+    group: deque[Cut] = deque()
+    for cut in cuts:
+        group.append(cut)
+        around = cut.clip.surroundings
+        if not around or around.pictures[-1].frame is cut.clip.still.frame:
+            yield group
+            group = deque()
+    if group:
+        yield group
 
 
 def first_size_bytes(recording: Recording) -> int:
