@@ -41,6 +41,9 @@ LEAST_RESOLVED_SHARE = 0.4
 _CLEARANCE = 0.3
 #: With more of the froth within one Sauter diameter of an object, its large bubbles are all cut.
 _MOST_NEAR_OBJECT = 0.55
+#: A half-hidden giant is often left unoutlined. A gap beside an object that is this many Sauter
+#: diameters wide is taken for one. If such guesses raise d32 by this factor, there are no sizes.
+_REMNANT_WIDTH, _MOST_GUESSED = 0.3, 1.12
 #: Of the view. Less hides few bubbles, and is often only a dull part of a giant one.
 _LEAST_OBJECT = 0.05
 
@@ -130,13 +133,17 @@ def size_flag(clip: Clip, recipe: Recipe) -> Flag | None:
     sizes = clip.derived(_sizes, recipe)
     if sizes.least_diameter_px > 0 and sizes.resolved_cover < LEAST_RESOLVED_SHARE:
         return Flag.FINE_FROTH
-    if clip.derived(_clear_sizes, recipe).weighed.sum() < LEAST_WHOLE_BUBBLES:
+    clear = clip.derived(_clear_sizes, recipe)
+    if clear.weighed.sum() < LEAST_WHOLE_BUBBLES:
         return Flag.FEW_BUBBLES
     distances_px = clip.derived(_object_distances_px, recipe)
     if distances_px is None:
         return None
     is_near = distances_px[contents(clip, recipe).froth] < sizes.d32_px
-    return Flag.FEW_BUBBLES if is_near.sum() > _MOST_NEAR_OBJECT * is_near.size else None
+    if is_near.sum() > _MOST_NEAR_OBJECT * is_near.size:
+        return Flag.FEW_BUBBLES
+    outlined = clip.derived(_clear_sizes, recipe, False)
+    return Flag.FEW_BUBBLES if clear.d32_px > _MOST_GUESSED * outlined.d32_px else None
 
 
 def bubble_labels(clip: Clip, recipe: Recipe) -> NDArray[np.int32]:
@@ -156,10 +163,9 @@ def sizes_of(
     labels: NDArray[np.int32], clip: Clip, recipe: Recipe, within: NDArray[np.bool_] | None = None
 ) -> BubbleSizes:
     """Measure labels of the clip's still. They, and `within`, may be drawn at a smaller size."""
-    picture, froth = clip.still, froth_mask(clip, recipe).pixels(clip.still)
+    picture, froth = clip.still, froth_mask(clip, recipe).pixels(clip.still, labels.shape)
     if recipe.bubbles != "network":
         return bubble_sizes(labels, mask=froth)
-    froth = None if froth is None else resized_mask(froth, labels.shape)
     mask = _in_sight(clip, recipe, labels.shape)
     if within is not None:
         mask = resized_mask(within, labels.shape) & (True if mask is None else mask)
@@ -167,7 +173,7 @@ def sizes_of(
         labels,
         mask=mask,
         froth=froth,
-        pixel_px=math.sqrt(math.prod(picture.shape) / labels.size),
+        pixel_px=_pixel_px(picture, labels),
         least_diameter_px=picture.derived(_outlines).least_diameter_px(picture.shape, froth),
         are_round=True,
     )
@@ -186,12 +192,11 @@ def diameters_px(clip: Clip, recipe: Recipe) -> tuple[NDArray[np.float64], NDArr
 
 def _in_sight(clip: Clip, recipe: Recipe, shape: tuple[int, ...]) -> NDArray[np.bool_] | None:
     """Return where nothing hides the cell. Unlike other things, open pulp cuts no bubble."""
-    froth = froth_mask(clip, recipe).pixels(clip.still)
-    if froth is None:
+    in_sight = froth_mask(clip, recipe).pixels(clip.still, shape)
+    if in_sight is None:
         return None
-    in_sight = resized_mask(froth, shape)
     if not recipe.is_whole_view and (pulp := contents(clip, recipe).pulp).any():
-        in_sight |= resized_mask(grown(pulp, 3), shape)
+        in_sight = in_sight | resized_mask(grown(pulp, 3), shape)
         if clip.still.mask is not None:
             in_sight &= resized_mask(clip.still.mask, shape)
     return in_sight
@@ -201,16 +206,22 @@ def _sizes(clip: Clip, recipe: Recipe) -> BubbleSizes:
     picture = clip.still
     if recipe.bubbles == "watershed":
         return sizes_of(clip.derived(_watershed, recipe.fractional_order), clip, recipe)
-    return sizes_of(_working_labels(picture), clip, recipe)
+    return sizes_of(picture.derived(_working_labels), clip, recipe)
 
 
-def _clear_sizes(clip: Clip, recipe: Recipe) -> BubbleSizes:
+def _clear_sizes(clip: Clip, recipe: Recipe, with_remnants: bool = True) -> BubbleSizes:
     """Return the bubbles that sizes and shapes are taken from."""
     sizes, distances_px = clip.derived(_sizes, recipe), clip.derived(_object_distances_px, recipe)
     if distances_px is None or not sizes.labels.size:
         return sizes
-    is_clear = distances_px > _CLEARANCE * sizes.d32_px
-    return sizes_of(_working_labels(clip.still), clip, recipe, is_clear)
+    labels, is_clear = clip.still.derived(_working_labels), distances_px > _CLEARANCE * sizes.d32_px
+    if with_remnants:
+        width = _REMNANT_WIDTH * sizes.d32_px / _pixel_px(clip.still, is_clear)
+        outlines, froth = clip.still.derived(_outlines), contents(clip, recipe).froth
+        gaps = outlines.wide_gaps(froth, ~is_clear, width)
+        gaps = np.asarray(cv2.resize(gaps, labels.shape[::-1], interpolation=cv2.INTER_NEAREST))
+        labels = np.where(labels > 0, labels, gaps)
+    return sizes_of(labels, clip, recipe, is_clear)
 
 
 def _object_distances_px(clip: Clip, recipe: Recipe) -> NDArray[np.floating] | None:
@@ -222,7 +233,11 @@ def _object_distances_px(clip: Clip, recipe: Recipe) -> NDArray[np.floating] | N
     if share < _LEAST_OBJECT:
         return None
     distances = cv2.distanceTransform((~other).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
-    return np.asarray(distances, np.float32) * math.sqrt(math.prod(clip.still.shape) / other.size)
+    return np.asarray(distances, np.float32) * _pixel_px(clip.still, other)
+
+
+def _pixel_px(picture: Picture, reduced: NDArray) -> float:
+    return math.sqrt(math.prod(picture.shape) / reduced.size)
 
 
 def _working_labels(picture: Picture) -> NDArray[np.int32]:

@@ -60,6 +60,7 @@ class Outlines:
         kept[0] = False
         labels = (np.cumsum(kept) * kept).astype(np.int32).take(labels)
         self._labels = labels + _holes(labels) * (froth > 0.5)
+        self._fine = maps[CHANCES][PixelClass.FINE].copy()
         self._least = np.where(froth > 0.5, maps[LEAST], np.nan)
         # A pixel that an outline crosses has little pull, and so little say in where it runs.
         self._votes = np.minimum(np.abs(np.tanh(logit / 2)), np.where(inside, pull + 0.05, 1))
@@ -83,11 +84,30 @@ class Outlines:
         """Return (rows, columns) with one positive number for each bubble, and 0 elsewhere."""
         return _kernels.enlarge_labels(self._labels, self._votes, *shape)
 
+    def wide_gaps(
+        self, froth: NDArray[np.bool_], near: NDArray[np.bool_], width: float
+    ) -> NDArray[np.int32]:
+        """Return labels for the froth's gaps that are so wide, reach `near`, and hold no fines.
+
+        Their numbers follow the bubbles'. They have the masks' size, in whose pixels `width` is.
+        """
+        gaps = froth & resized_mask(self._labels == 0, froth.shape)
+        rounded = _depths(_depths(gaps) <= width / 2) < 0.65 * width
+        count, wide = cv2.connectedComponents((gaps & rounded).view(np.uint8))
+        fines = np.bincount(wide.ravel(), cv2.resize(self._fine, wide.shape[::-1]).ravel())
+        kept = fines < FINES_IN_SEAMS * np.bincount(wide.ravel())
+        kept &= np.bincount(wide[near & (wide > 0)], minlength=count) > 0
+        return ((np.arange(count, dtype=np.int32) + self._labels.max()) * kept).take(wide)
+
 
 def resized_mask(mask: NDArray[np.bool_], shape: tuple[int, ...]) -> NDArray[np.bool_]:
     """Return the mask at another size."""
     plane = np.ascontiguousarray(mask).view(np.uint8)
     return cv2.resize(plane, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT) > 0
+
+
+def _depths(mask: NDArray[np.bool_]) -> NDArray:
+    return cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_3)
 
 
 def _holes(labels: NDArray[np.int32]) -> NDArray[np.int32]:
