@@ -6,12 +6,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from frothscope.imaging.segmentation import network_input
+from frothscope.imaging.segmentation import SHARP_LEAST_PX, network_input
 from frothscope.simulate import random_still, random_wall
 
 SIDE_PX = 288
-#: The least diameter that can be outlined in a sharp picture, and what each pixel of blur adds.
-SHARP_LEAST_PX, LEAST_PER_BLUR = 6.0, 3.5
+#: What each pixel of blur adds to the least diameter.
+LEAST_PER_BLUR = 3.5
 
 
 class Source(NamedTuple):

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from frothscope.core import PRESETS, Clip, Flag, Frame, Picture, Recipe, View
-from frothscope.imaging.segmentation import bubble_sizes
+from frothscope.imaging.segmentation import bubble_sizes, segment_bubbles
 from frothscope.measure import _bubbles as bubbles
 from frothscope.measure._survey import picture_survey
-from frothscope.simulate import Camera, Foam, Scene, random_still, write_conditions
+from frothscope.simulate import Camera, Foam, Scene, Scraper, behind, random_still, write_conditions
 
 WHOLE = View()
 TRIANGLE = View(polygon=((10, 10), (310, 30), (120, 230)))
@@ -47,7 +47,13 @@ def test_values_agree_with_the_truth(medium_froth):
 
 @pytest.mark.parametrize(
     ("diameter_px", "look", "defocus_px"),
-    [(12, "coal", 0.7), (30, "metallic", 0.7), (30, "watery", 2.5), (80, "pale", 0.7)],
+    [
+        (9, "copper", 0.7),
+        (12, "pale", 0.7),
+        (30, "metallic", 0.7),
+        (30, "watery", 2.5),
+        (80, "pale", 0.7),
+    ],
 )
 def test_count_and_d50_are_right_above_the_least_size(diameter_px, look, defocus_px):
     foam = Foam(diameter_px=diameter_px, finest=max(0.18, 4 / diameter_px))
@@ -57,6 +63,25 @@ def test_count_and_d50_are_right_above_the_least_size(diameter_px, look, defocus
     assert values["least_diameter_px"] < 7 + 5 * defocus_px
     assert values["bubble_count"] == pytest.approx(truth.count, rel=0.15)
     assert values["d50_px"] == pytest.approx(truth.by_number_px(0.5), rel=0.15)
+    assert values["d32_px"] == pytest.approx(scene.d32_px(0), rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("name", "start_s"), [("clip02", -0.8), ("clip17", -0.8), ("clip05", -0.6)]
+)
+def test_a_half_hidden_giant_does_not_lower_d32(shared_data, name, start_s):
+    with av.open(shared_data / f"grades/{name}.mp4") as container:
+        rgb = next(container.decode(video=0)).to_ndarray(format="rgb24")[40:520, 60:700].copy()
+    paddle = Scraper(period_s=9, crossing_s=2, start_s=start_s, width=0.33, direction_deg=270)
+    labels = segment_bubbles(rgb)
+    diameters_px = np.r_[0, bubble_sizes(labels, are_round=True).diameters_px]
+    in_sight = labels[(paddle.layer(labels.shape, 0)[0] < 0.05) & (labels > 0)]
+    measured = bubble_values(behind(rgb, [paddle], 0))
+    is_empty = "d32_px" not in measured.values
+    assert is_empty == (Flag.FEW_BUBBLES in measured.flags)
+    assert is_empty or measured.values["d32_px"] == pytest.approx(
+        diameters_px[in_sight].mean(), rel=0.1
+    )
 
 
 @pytest.mark.parametrize("seed", range(3))

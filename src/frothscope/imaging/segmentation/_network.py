@@ -23,6 +23,8 @@ Maps = NDArray[np.float32]
 PULL_X, PULL_Y, BUBBLE, SIZE, LEAST = range(5)
 #: The chance of each `PixelClass`.
 CHANCES = np.s_[5:9]
+#: The least diameter that can be outlined in a sharp input.
+SHARP_LEAST_PX = 6.0
 #: Both sides of the input are multiples of this.
 STRIDE_PX = 32
 # A large input is run in strips, which bounds the memory that the layers take.

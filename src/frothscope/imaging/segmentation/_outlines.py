@@ -34,6 +34,8 @@ SURE_PULL, SURE_PULL_AT_PX = (0.3, 0.7), (16, 32)
 PULL_PER_OCTAVE = 0.1
 #: The seam between two bubbles is shared out, unless fines hide in it with this chance.
 FINES_IN_SEAMS = 0.08
+#: With this chance of fines a wide gap is blurred froth, as at the lip, and no large bubble's wall.
+FINES_IN_GAPS = 0.05
 #: The least diameter is that of this share of the froth, times a margin.
 LEAST_HOLDS_FOR, LEAST_MARGIN = 0.6, 1.5
 
@@ -95,7 +97,7 @@ class Outlines:
         rounded = _depths(_depths(gaps) <= width / 2) < 0.65 * width
         count, wide = cv2.connectedComponents((gaps & rounded).view(np.uint8))
         fines = np.bincount(wide.ravel(), cv2.resize(self._fine, wide.shape[::-1]).ravel())
-        kept = fines < FINES_IN_SEAMS * np.bincount(wide.ravel())
+        kept = fines < FINES_IN_GAPS * np.bincount(wide.ravel())
         kept &= np.bincount(wide[near & (wide > 0)], minlength=count) > 0
         return ((np.arange(count, dtype=np.int32) + self._labels.max()) * kept).take(wide)
 

@@ -10,6 +10,7 @@ from frothscope.core import Image, InputError
 from frothscope.imaging.segmentation._network import (
     CHANCES,
     LEAST,
+    SHARP_LEAST_PX,
     SIZE,
     STRIDE_PX,
     Maps,
@@ -23,16 +24,20 @@ from frothscope.imaging.segmentation._outlines import Outlines, resized_mask
 #: frame is as large as the network knows. Every scale follows from this one, and not from the
 #: camera's pixels, so a picture gives the same bubbles at any resolution.
 OVERVIEW_SIDE_PX = 224
-ZOOM_STEP = 2.6
+ZOOM_STEP, _LEAST_STEP = 2.6, 1.3
 #: Enlarging the camera's pixels by more than this shows nothing new.
 MOST_ZOOM = 2.0
 #: Bubbles smaller than this, in the network's input, are taken from the next scale.
 HANDOVER_PX, HANDOVER_OCTAVES = 36, 3
 #: A picture is froth if this share of it surely is.
 LEAST_FROTH_SHARE, SURE_FROTH = 0.04, 0.8
-#: A further scale is used if this share of the froth is too fine without it, and as much of a
-#: sample has this chance to be bubbles with it.
-MOSTLY_FINE, SURE_BUBBLES = 0.4, 0.6
+#: A further scale is used if this share of the froth is too fine without it, or if the median
+#: bubble is under this size in the network's input: unseen fines then swell their neighbours.
+MOSTLY_FINE, SMALL_MEDIAN_PX = 0.4, 14
+#: For such small bubbles it is only as close as makes their median this large.
+GOOD_MEDIAN_PX = 21
+#: With it, `MOSTLY_FINE` of a sample must have this chance to be bubbles.
+SURE_BUBBLES = 0.6
 #: The overview alone tells what is froth if clear bubbles fill this share of it, and of its froth.
 CLEAR_SHARE, CLEAR_FROTH_SHARE = 0.1, 0.25
 #: Bubbles smaller than this, in the network's input, leave no trace.
@@ -58,7 +63,7 @@ class Survey:
         self._grey = picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
         self._mask = mask
         self._zooms = [min(OVERVIEW_SIDE_PX / np.sqrt(self._grey.size), MOST_ZOOM)]
-        while self._zooms[-1] * 1.3 < MOST_ZOOM:
+        while self._zooms[-1] * _LEAST_STEP < MOST_ZOOM:
             self._zooms.append(min(self._zooms[-1] * ZOOM_STEP, MOST_ZOOM))
         self._overview = run_network(_resized(self._grey, self._zooms[0]))
         self._second: Maps | None = None
@@ -83,15 +88,22 @@ class Survey:
 
     def outlines(self) -> Outlines:
         """Find the bubbles, each at the scale that suits its size."""
-        maps = self._closer()
-        for level in range(2, len(self._zooms)):
-            # Each further scale costs seven times the last, so samples are tried first.
-            fine = self._share(maps[CHANCES][PixelClass.FINE])
-            if fine <= MOSTLY_FINE * self._share(froth_chance(maps)) or not any(
-                self._sampled_bubbles(maps, zoom) > MOSTLY_FINE for zoom in self._zooms[level:]
+        maps, zoom = self._closer(), self._zooms[:2][-1]
+        while further := [each for each in self._zooms if each > _LEAST_STEP * zoom]:
+            froth, fine = froth_chance(maps), maps[CHANCES][PixelClass.FINE]
+            median_px = 2 ** self._median_size(maps[SIZE], froth > 0.5)
+            is_fine = self._share(fine) > MOSTLY_FINE * self._share(froth)
+            # A further scale costs up to seven times the last, so samples are tried first.
+            if not (is_fine or median_px < SMALL_MEDIAN_PX) or not any(
+                self._sampled_bubbles(maps, each) > MOSTLY_FINE for each in further
             ):
                 break
-            maps = self._with_level(maps, level)
+            wanted = ZOOM_STEP if is_fine else min(GOOD_MEDIAN_PX / median_px, ZOOM_STEP)
+            step = min(wanted, MOST_ZOOM / zoom)
+            maps, zoom = self._zoomed(maps, zoom, zoom * step), zoom * step
+            # The least size falls only as the bubbles do, or counts would jump with the scale.
+            floor_px = SHARP_LEAST_PX * step * min(median_px / SMALL_MEDIAN_PX, 1)
+            np.maximum(maps[LEAST], math.log2(floor_px), out=maps[LEAST])
         return Outlines(maps)
 
     def _shows_froth(self, chances: Maps) -> bool:
@@ -100,11 +112,12 @@ class Survey:
     def _closer(self) -> Maps:
         if self._second is None:
             has_more = len(self._zooms) > 1
-            self._second = self._with_level(self._overview, 1) if has_more else self._overview
+            self._second = (
+                self._zoomed(self._overview, *self._zooms[:2]) if has_more else self._overview
+            )
         return self._second
 
-    def _with_level(self, maps: Maps, level: int) -> Maps:
-        wider, zoom = self._zooms[level - 1 : level + 1]
+    def _zoomed(self, maps: Maps, wider: float, zoom: float) -> Maps:
         return _blended(maps, run_network(_resized(self._grey, zoom)), zoom / wider)
 
     def _sampled_bubbles(self, maps: Maps, zoom: float) -> float:
@@ -118,6 +131,11 @@ class Survey:
         top, left = np.maximum(middle // near.shape - side // 2, 0)
         sample = run_network(_resized(self._grey[top : top + side, left : left + side], zoom))
         return float(np.mean(sample[CHANCES][PixelClass.BUBBLES] > SURE_BUBBLES))
+
+    def _median_size(self, sizes: Maps, froth: NDArray[np.bool_]) -> float:
+        if self._mask is not None:
+            froth = froth & resized_mask(self._mask, froth.shape)
+        return float(np.median(sizes[froth][::7])) if froth.any() else math.inf
 
     def _share(self, plane: NDArray) -> float:
         """Return the mean of a map within the mask."""
