@@ -100,24 +100,22 @@ def simulate(
     *,
     output: FolderOutput,
     scenario: Annotated[
-        Literal["both", "campaign", "conditions"],
-        Option(help="The 5 x 5 reagent campaign, the six conditions, or both."),
+        Literal["both", "campaign", "conditions", "cell"],
+        Option(help="The 5 x 5 reagent campaign, the six conditions, both, or a plant's cell."),
     ] = "both",
     seed: Seed = 0,
 ) -> None:
     """Write synthetic recordings with their true values."""
-    from frothscope.simulate import write_campaign, write_conditions
+    from frothscope.simulate import write_campaign, write_cell, write_conditions
 
     writers: dict[str, Callable[..., Path]] = {
         "campaign": write_campaign,
         "conditions": write_conditions,
+        "cell": write_cell,
     }
-    sheets = [
-        write(output / name, seed=seed, progress=True)
-        for name, write in writers.items()
-        if scenario in (name, "both")
-    ]
+    names = ["campaign", "conditions"] if scenario == "both" else [scenario]
+    sheets = [writers[name](output / name, seed=seed, progress=True) for name in names]
     finish(
-        f"Wrote simulated recordings. Their true values are in {' and '.join(map(str, sheets))}.",
+        f"Wrote simulated recordings. Their labels are in {' and '.join(map(str, sheets))}.",
         {},
     )

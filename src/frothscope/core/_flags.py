@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 
 class Flag(StrEnum):
-    """A word in a reading's `flags` column. docs/quantities.md says what each one empties."""
+    """A word in a reading's `flags` column. docs/flags.md says what each one empties."""
 
     # The picture
     DARK = "dark"

@@ -13,10 +13,15 @@ from frothscope.core._settings import Section, Settings
 class LbpTopSettings(Section):
     """Dynamic texture. The defaults give the condition paper's 2,124 values."""
 
+    #: Neighbours in each binary pattern.
     points: Literal[4, 6, 8, 16] = 8
+    #: Their distance from the middle.
     radius_px: Annotated[int, Field(ge=1, le=4)] = 3
+    #: Take red, green and blue apart, in place of grey.
     colour: bool = True
+    #: Count a pattern and its rotations as one.
     rotation_invariant: bool = True
+    #: How many frames are used.
     frames: Annotated[int, Field(ge=3, le=64)] = 9
     #: Time between the frames; without it they are consecutive. The paper's is 0.5.
     spacing_s: Annotated[float, Field(gt=0, le=5)] | None = None
@@ -25,6 +30,7 @@ class LbpTopSettings(Section):
 class NsstCnnSettings(Section):
     """Shearlet bands through VGG16. The defaults give the condition paper's 4,096 values."""
 
+    #: The side of the square that the picture is reduced to.
     size_px: Annotated[int, Field(ge=32, le=448, multiple_of=32)] = 224
     #: Bring the picture to a fixed mean brightness first, so that a dimmed lamp changes nothing.
     even_exposure: bool = True
@@ -33,19 +39,27 @@ class NsstCnnSettings(Section):
 class Recipe(Settings):
     """Which methods measure a clip, and their settings. The defaults are the `default` recipe."""
 
+    #: Shown in the readings. It changes no value.
     name: Annotated[str, Field(pattern=r"^\w[\w .-]{0,59}$")] = "custom"
     #: Length of the run of frames, at the start of each period, that a reading measures.
     clip_s: Annotated[float, Field(gt=0, le=60)] = 0.5
+    #: How bubbles are outlined. The watershed is the ash paper's.
     bubbles: Literal["network", "watershed", "none"] = "network"
     #: Count segmented bubbles, or highlights as the ash paper does.
     count: Literal["segments", "sobel"] = "segments"
+    #: Of the ash paper's filter, before the watershed.
     fractional_order: Annotated[float, Field(ge=0, lt=1)] = 0.2
+    #: `flow` matches blocks of the picture; `keypoints` is the ash paper's way.
     motion: Literal["flow", "keypoints", "none"] = "flow"
+    #: For `keypoints`. SURF may still be under patent.
     detector: Literal["orb", "sift", "surf", "upright-surf"] = "orb"
+    #: Measure stability and the burst rate.
     stability: bool = True
+    #: The time between the two pictures that stability compares.
     stability_lag_s: Annotated[float, Field(ge=0.02, le=5)] = 0.2
     #: `paper` is the ash paper's RGB, HSI and histogram moments; `full` adds Lab and circular hue.
     colour: Literal["full", "paper", "none"] = "full"
+    #: Measure texture.
     texture: bool = True
     lbp_top: LbpTopSettings | None = None
     nsst_cnn: NsstCnnSettings | None = None

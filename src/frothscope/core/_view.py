@@ -31,10 +31,11 @@ class View(Settings):
     Parameters
     ----------
     region : (x, y, width, height), optional
+        The rectangle to measure, as x, y, width and height. Without it, the whole picture.
     polygon : sequence of (x, y), optional
         Corners of the measured area, in place of `region`.
     mm_per_px : float, optional
-        Without it, lengths stay in pixels.
+        The scale at the froth's height. Without it, lengths stay in pixels.
     lip_deg : float, optional
         Direction of the overflow lip: 0 is right, 90 is down.
     lip_length_mm, overflow_height_mm, air_rate_m3_h : float, optional
@@ -43,7 +44,7 @@ class View(Settings):
     reference_patch : (x, y, width, height), optional
         A grey card under the froth's lamp. Colour is corrected by it.
     size_px : (width, height), optional
-        Of the picture that the view was drawn on. Another size is refused.
+        Width and height of the picture that the view was drawn on. Another size is refused.
     same_scene : bool
         Pictures of another size show the same scene, so the view is rescaled to fit them.
     """

@@ -1,4 +1,4 @@
-"""The demo's cells, running: a stand-in for the plant and for its control system."""
+"""The simulated cells, running: a stand-in for the plant and for its control system."""
 
 import asyncio
 import json
@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from frothscope.core import InputError
 from frothscope.live._config import Plant, Simulation
 from frothscope.live.inputs import Tag, TagSample
-from frothscope.simulate import SimulatedCell
+from frothscope.simulate import LIVE_SPEED, SimulatedCell
 
 if TYPE_CHECKING:
     from asyncua import Node
@@ -35,7 +35,7 @@ class SimulatedBank:
             name: Path(str(plant.named(name).options["froth"])) for name in simulation.cells
         }
         self._cells = {
-            name: SimulatedCell(seed, speed=simulation.speed, settings=settings)
+            name: SimulatedCell(seed, speed=LIVE_SPEED, settings=settings)
             for seed, (name, settings) in enumerate(simulation.cells.items())
         }
         self._nodes: dict[tuple[str, str], Node] = {}

@@ -14,10 +14,11 @@ A moving scene, and the truth about it:
 
 `random_still(seed)` draws one picture, with its masks, from the whole range of froths and cameras;
 `random_wall(seed)` draws one with no froth. `write_campaign` and `write_conditions` write the two
-papers' experiments as folders of videos with a label sheet.
+papers' experiments as folders of videos with a label sheet; `write_cell` writes a plant's records.
 """
 
-from frothscope.simulate._cell import CELL_SETTINGS, Froth, SimulatedCell, steady_froth
+from frothscope.simulate._cell import CELL_SETTINGS, LIVE_SPEED, Froth, SimulatedCell, steady_froth
+from frothscope.simulate._cell_records import write_cell
 from frothscope.simulate._intruders import Dirt, Scraper, behind
 from frothscope.simulate._scenarios import CONDITIONS, write_campaign, write_conditions
 from frothscope.simulate._scene import Scene
@@ -28,6 +29,7 @@ from frothscope.simulate.stills import Still, random_still, random_wall
 __all__ = [
     "CELL_SETTINGS",
     "CONDITIONS",
+    "LIVE_SPEED",
     "LOOKS",
     "Camera",
     "Dirt",
@@ -44,6 +46,7 @@ __all__ = [
     "random_wall",
     "steady_froth",
     "write_campaign",
+    "write_cell",
     "write_conditions",
     "write_video",
 ]

@@ -21,6 +21,8 @@ CELL_SETTINGS = {
     "frother_g_t": (15.0, 30.0, 50.0),
     "air_rate_m3_h": (250.0, 400.0, 600.0),
 }
+#: Under the monitor, a cell answers this many times as fast as a real one, so that one can watch.
+LIVE_SPEED = 20
 #: Each setting's way to the froth: a pipe's delay, then the lags of two mixed tanks.
 _PATHS_S = {
     "collector_g_t": (720.0, 240.0, 1080.0),

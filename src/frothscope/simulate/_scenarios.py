@@ -1,6 +1,5 @@
 """The two papers' experiments, simulated: a folder of videos, and a sheet that labels them."""
 
-import csv
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
@@ -9,15 +8,15 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from frothscope.core import Image, InputError, PathLike, atomic_path, parallel_map, progress_bar
+from frothscope.core import Image, InputError, PathLike, parallel_map, progress_bar
 from frothscope.simulate._intruders import Intruder, Scraper, behind
 from frothscope.simulate._scene import Scene, named_look
 from frothscope.simulate._settings import LOOKS, Camera, Foam, Look
+from frothscope.simulate._sheets import ASSAY_NOISE_PCT, write_sheet
 from frothscope.simulate._video import write_video
 
 FROTHER_UL = (28.98, 33.12, 37.26, 41.41, 45.55)
 COLLECTOR_UL = (110.63, 119.85, 129.07, 138.29, 147.51)
-ASSAY_NOISE_PCT = 0.08
 YIELD_NOISE_PCT = 0.8
 _AGEING_TIME_S = 6.0
 _SCRAPER = Scraper(period_s=3.3, crossing_s=0.7, width=0.2)
@@ -267,11 +266,7 @@ def _film(
         for row in parallel_map(film, zip(tests, rng.spawn(len(tests)), strict=True)):
             rows.append(row)
             bar.update()
-    with atomic_path(sheet) as scratch, scratch.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, list(rows[0]))
-        writer.writeheader()
-        writer.writerows(rows)
-    return sheet
+    return write_sheet(sheet, rows)
 
 
 def _aged(rgb: Image, growth: float) -> Image:

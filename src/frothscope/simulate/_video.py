@@ -23,7 +23,7 @@ def write_video(
         Both sides must be even.
     fps : float
     crf : int
-        Compression, from 1 (least) to 51 (most).
+        Compression, from 1 (least) to 51 (most). With 0, every pixel keeps its red, green and blue.
     """
     import av
     from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
@@ -38,20 +38,24 @@ def write_video(
     # The quickest preset, with the deblocking filter that any camera has.
     options = {"crf": str(crf), "preset": "ultrafast", "x264-params": "deblock=0,0"}
     reformatter = VideoReformatter()
+    encoder, pixels = ("libx264", "yuv420p") if crf else ("libx264rgb", "rgb24")
     with atomic_path(path) as scratch, av.open(str(scratch), "w") as container:
-        stream = container.add_stream("libx264", Fraction(fps).limit_denominator(1001), options)
+        stream = container.add_stream(encoder, Fraction(fps).limit_denominator(1001), options)
         codec = stream.cctx
-        codec.width, codec.height, codec.pix_fmt = width, height, "yuv420p"
-        codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
-        codec.color_range = ColorRange.MPEG
+        codec.width, codec.height, codec.pix_fmt = width, height, pixels
+        if crf:
+            codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
+            codec.color_range = ColorRange.MPEG
         codec.thread_count = 1  # the bytes would otherwise depend on the number of cores
         for rgb in chain([first], frames):
-            frame = reformatter.reformat(
-                av.VideoFrame.from_ndarray(rgb, "rgb24"),
-                format="yuv420p",
-                dst_colorspace=Colorspace.ITU709,
-                dst_color_range=ColorRange.MPEG,
-            )
+            frame = av.VideoFrame.from_ndarray(rgb, "rgb24")
+            if crf:
+                frame = reformatter.reformat(
+                    frame,
+                    format=pixels,
+                    dst_colorspace=Colorspace.ITU709,
+                    dst_color_range=ColorRange.MPEG,
+                )
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
     return Path(path)

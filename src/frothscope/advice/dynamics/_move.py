@@ -22,8 +22,11 @@ _AVERAGING = 0.1
 class SettingLimits(Section):
     """How far one setting may go, and how far at a time."""
 
+    #: The lowest setting that may be advised.
     least: float
+    #: The highest.
     most: float
+    #: The largest single move.
     step: Annotated[float, Field(gt=0)]
 
     @model_validator(mode="after")
@@ -129,7 +132,7 @@ class Adviser:
         now, later = (f"{value:.{places}f}" for value in (level, settled))
         band = f"{number(low, 6)} to {number(high, 6)}"
         state = f"{self.response.target} averages {now}, {place} {band}."
-        if abs(settled - level) > 0.05 * (high - low):
+        if abs(settled - level) > 0.05 * (high - low) and later != now:
             state += f" Moves already made will bring it to {later}."
         return state
 

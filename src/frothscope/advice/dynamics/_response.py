@@ -18,17 +18,29 @@ class Effect(Section):
     times the step, and is 63 % of the way after `time_constant_s`. Intervals are of 90 %.
     """
 
+    #: The setting, as its tag is named.
     input: Annotated[str, Field(min_length=1)]
+    #: The settled change of the target, per unit of the input.
     gain: _Number
+    #: The gain's interval, from `identify`.
     gain_lower: _Number | None = None
+    #: Its upper end.
     gain_upper: _Number | None = None
+    #: Until anything changes.
     delay_s: _Number
+    #: The delay's interval.
     delay_lower_s: _Number | None = None
+    #: Its upper end.
     delay_upper_s: _Number | None = None
+    #: From then until 63 % of the change.
     time_constant_s: _Number
+    #: The time constant's interval.
     time_constant_lower_s: _Number | None = None
+    #: Its upper end.
     time_constant_upper_s: _Number | None = None
+    #: An uncertain effect is never used.
     status: Literal["good", "uncertain"] = "good"
+    #: Why it is uncertain.
     reason: str = ""
 
     @property
@@ -61,6 +73,7 @@ class Effect(Section):
 class ResponseFile(Settings):
     """A response file, from `identify` or typed by an engineer."""
 
+    #: The version of this kind of file.
     format: Annotated[int, Field(ge=1)] = 1
     #: An estimate or a measured quantity.
     target: Annotated[str, Field(min_length=1)]

@@ -1,4 +1,4 @@
-"""The plant file. docs/plant.md, docs/control.md and docs/outputs.md describe every key."""
+"""The plant file. The manual's reference is made from the `#:` comment above each key."""
 
 from frothscope.live._config._listeners import Modbus, Mqtt, OpcUa, Web, WebUser
 from frothscope.live._config._plant import AlarmRule, CameraSettings, Plant, Simulation

@@ -24,6 +24,7 @@ _PASSWORD_HASH = re.compile(r"scrypt:16384:8:5:[0-9a-f]{32}:[0-9a-f]{64}")
 
 
 class _Listener(Section):
+    #: The address to listen on; for MQTT, the broker's.
     host: Text = LOOPBACK
 
     @property
@@ -32,7 +33,9 @@ class _Listener(Section):
 
 
 class _WithCertificate(_Listener):
+    #: frothscope's own certificate, as a PEM file.
     certificate: Existing | None = None
+    #: The PEM file of that certificate's key.
     private_key: Existing | None = None
 
     @model_validator(mode="after")
@@ -45,14 +48,18 @@ class _WithCertificate(_Listener):
 class WebUser(Section):
     """A `[[web.user]]`. `frothscope password` makes the hash."""
 
+    #: The login name.
     name: Text
+    #: A viewer can change nothing.
     role: Literal["viewer", "operator"]
+    #: What `frothscope password` prints.
     password_hash: Annotated[str, Field(min_length=20, repr=False)]
 
 
 class Web(_WithCertificate):
     """`[web]`. With `certificate` and `private_key`, which are PEM files, it serves HTTPS."""
 
+    #: The app's port.
     port: Port = 8050
     #: Names by which browsers reach it, besides `host` and loopback's own.
     allowed_hosts: tuple[Text, ...] = ()
@@ -90,13 +97,16 @@ class Web(_WithCertificate):
 
 
 class OpcUaUser(Section):
+    #: The client's login name.
     name: Text
+    #: Its password, best as `${NAME}` from the environment.
     password: Annotated[SecretStr, Field(min_length=1)]
 
 
 class OpcUa(_WithCertificate):
+    #: The server's port.
     port: Port = 4840
-    #: A folder of the clients' certificates.
+    #: A folder of the clients' own certificates, PEM or DER.
     trusted: Existing | None = None
     user: tuple[OpcUaUser, ...] = ()
     #: Float is for a PLC that takes only REAL.
@@ -118,12 +128,17 @@ class OpcUa(_WithCertificate):
 class Mqtt(_WithCertificate):
     """`host` is the broker's; `certificate` is this client's, where the broker asks for one."""
 
+    #: The broker's: 1883 by default, or 8883 with `tls`.
     port: Port | None = None
+    #: What every topic begins with.
     topic: Annotated[str, Field(pattern=r"^[^#+$/][^#+]{0,199}$")] = "frothscope"
     #: By default, one that is this monitor's alone and outlasts a restart.
     client_id: Text | None = None
+    #: The login name at the broker.
     username: Text | None = None
+    #: Its password, best as `${NAME}` from the environment.
     password: SecretStr | None = None
+    #: Whether the connection is encrypted.
     tls: bool = False
     #: The authority that signed the broker's certificate; by default, the system's.
     ca_certificate: Existing | None = None
@@ -138,11 +153,13 @@ class Mqtt(_WithCertificate):
 
 
 class Modbus(_Listener):
+    #: The server's port.
     port: Port = 5020
+    #: The addresses or networks that may connect. Needed on any host but loopback.
     allowed_clients: tuple[IPvAnyNetwork, ...] = ()
-    #: Each camera's unit number.
+    #: Each camera's unit number. A single camera is unit 1 by default.
     units: dict[str, Annotated[int, Field(ge=1, le=255)]] = {}
-    #: Further values, by the first of their four registers.
+    #: Further values, each with the first of its four registers: from 1000 to 1996, in fours.
     registers: dict[str, Annotated[int, Field(ge=FIRST_FREE_REGISTER, lt=2000, multiple_of=4)]] = {}
 
     @model_validator(mode="after")

@@ -10,6 +10,7 @@ from pydantic import (
     Field,
     SecretStr,
     ValidationError,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
@@ -51,14 +52,19 @@ _KINDS: dict[str, Literal["rtsp", "usb", "genicam", "simulator"]] = {
 class AlarmRule(Section):
     """A `[[camera.alarm]]`: limits on a number, or classes of a condition."""
 
+    #: What the operator sees.
     name: Text
-    #: A quantity or a target.
+    #: A quantity, a target or a tag.
     value: Text
+    #: It is raised above this value.
     above: float | None = None
+    #: It is raised below this value.
     below: float | None = None
     #: How far back inside its limit the value must come for the alarm to clear.
     hysteresis: Annotated[float, Field(ge=0)] = 0.0
+    #: In place of limits: it is raised while the target is one of these classes.
     classes: tuple[str, ...] = ()
+    #: How long its cause must last. A class alarm also waits this long to clear.
     delay_s: Annotated[float, Field(ge=0)] = 30.0
 
     @model_validator(mode="after")
@@ -75,28 +81,36 @@ class AlarmRule(Section):
 class CameraSettings(Section):
     """A `[[camera]]`."""
 
+    #: Up to 40 letters, digits, `-` and `_`. The history and the outputs go by it.
     name: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$")]
-    #: A secret as a whole, since some cameras take their password in the path.
+    #: An `rtsp://` or `rtsps://` address, `usb:DEVICE`, `genicam:SERIAL`, a video file or
+    #: `simulator:SEED`. It is never shown, since some cameras take their password in the path.
     source: SecretStr
     #: The GenTL producer (.cti) of a GenICam camera.
     driver: Existing | None = None
     #: FFmpeg's options for an RTSP or USB camera, or the features of a GenICam one.
     options: dict[str, str | bool | int | float] = {}
+    #: Seconds from one reading to the next.
     every_s: Annotated[float, Field(ge=1, le=3600)] = 5.0
+    #: A table, or the path of a view file.
     view: View = View()
-    #: By default, that of its models.
+    #: A preset's name, a file or a table. By default, that of its models, or else `default`.
     recipe: Recipe | None = None
+    #: Files from `train`, which must share a recipe.
     models: tuple[Existing, ...] = ()
     #: The share of each assay's error that the correction takes up; 0 turns it off.
     bias_gain: Annotated[float, Field(ge=0, le=1)] = 0.3
-    #: What assay sheets call the stream that this froth becomes.
+    #: What assay sheets call the stream that this froth becomes. Without it: `concentrate`, `conc`,
+    #: `froth`, `product`, `clean coal`, or a sheet's only point unless that names feed, tailings or
+    #: refuse.
     sample_point: Text | None = None
     #: How long the camera may be bad, or its window dirty, before that alarm is raised.
     fault_delay_s: Annotated[float, Field(ge=0)] = 30.0
     alarm: tuple[AlarmRule, ...] = ()
     tag: tuple[TagSettings, ...] = ()
     advice: AdviceSettings | None = None
-    #: Its cells stand in the order of the file. By default, the name without its closing number.
+    #: The control room shows a bank's cells side by side, in the order of the file. By default, the
+    #: name without its closing number.
     bank: Text | None = None
 
     @property
@@ -154,23 +168,36 @@ class CameraSettings(Section):
 class HistoryLimits(Section):
     """`[history]`. Readings with an assay or a label outlive these limits."""
 
+    #: How long readings and tags are kept.
     keep_days: Annotated[float, Field(gt=0, le=36500)] = 90.0
+    #: How long the condition paper's descriptors are kept.
     descriptor_days: Annotated[float, Field(gt=0, le=36500)] = 7.0
-    #: An assay keeps the readings of this long before it, or more if a model needs them.
+    #: An assay keeps the readings of this long before it, or more if a model needs them. Raise it
+    #: if you collect composites and have no model yet.
     before_assay_s: Annotated[float, Field(ge=0, le=1e9)] = 1800.0
     #: Disk space for evidence clips; 0 keeps none.
     evidence_gb: Annotated[float, Field(ge=0)] = 5.0
+    #: Seconds from one evidence clip to the next.
     evidence_every_s: Annotated[float, Field(ge=1)] = 300.0
 
 
 class Simulation(Section):
-    """The demo's cells. Each has a camera on the simulator, whose option `froth` names a file."""
+    """`[simulation]`: cells to practise on, which answer 20 times as fast as real ones."""
 
-    speed: Annotated[float, Field(gt=0)] = 1.0
-    #: Where their settings are served as a control system's, on loopback.
+    #: Where their settings are served over OPC UA on loopback, as `ns=2;s=CAMERA.SETTING`.
     opcua_port: Port | None = None
     #: By camera, the settings that differ from the usual at the start.
     cells: dict[str, dict[str, float]]
+
+    @field_validator("cells")
+    @classmethod
+    def _check_settings(cls, cells: dict[str, dict[str, float]]) -> dict[str, dict[str, float]]:
+        from frothscope.simulate import SimulatedCell
+
+        for settings in cells.values():
+            for name, value in settings.items():
+                SimulatedCell().set(name, value)
+        return cells
 
 
 class _AnyTables(Settings):
@@ -180,21 +207,23 @@ class _AnyTables(Settings):
 class Plant(Settings):
     """A plant file. `Plant.from_toml` takes its paths from the file's folder."""
 
+    #: The history: on a local disk, for one monitor at a time. Evidence clips and retrained models
+    #: go into folders beside it.
     store: Annotated[Placed, Field(validate_default=True)] = Path("history.db")
-    #: For the times of sheets that state none, such as "Australia/Perth".
+    #: For sheets and options whose times state none, such as "Australia/Perth".
     time_zone: str | None = None
     #: Measuring processes; by default one per core.
     jobs: Annotated[int, Field(ge=1, le=256)] | None = None
-    #: Holds VGG16's model.safetensors, for a recipe that needs it and has no model.
+    #: A folder with VGG16's model.safetensors, for a recipe that needs it and has no model.
     weights: Existing | None = None
     history: HistoryLimits = HistoryLimits()
+    simulation: Simulation | None = None
     camera: Annotated[tuple[CameraSettings, ...], Field(min_length=1)]
     web: Web = Web()
     opcua: OpcUa | None = None
     mqtt: Mqtt | None = None
     modbus: Modbus | None = None
     tag_server: tuple[TagServer, ...] = ()
-    simulation: Simulation | None = None
 
     @classmethod
     def from_toml(cls, path: PathLike, *, need_secrets: bool = True) -> Self:
@@ -240,12 +269,28 @@ class Plant(Settings):
 
         return name and zone_of(name).key
 
+    @field_validator("camera")
+    @classmethod
+    def _show_cells(
+        cls, cameras: tuple[CameraSettings, ...], info: ValidationInfo
+    ) -> tuple[CameraSettings, ...]:
+        """Name the file through which each simulated cell shows its froth to its camera."""
+        store, simulation = info.data.get("store"), info.data.get("simulation")
+        if not (store and simulation):
+            return cameras
+
+        def shown(camera: CameraSettings) -> CameraSettings:
+            file = store.with_name(f"{store.stem}-simulated-{camera.name}.json")
+            return camera.model_copy(update={"options": {"froth": str(file)}})
+
+        return tuple(shown(one) if one.name in simulation.cells else one for one in cameras)
+
     @model_validator(mode="after")
     def _check_together(self) -> Self:
         once("camera name", [camera.name.lower() for camera in self.camera])
         for name in self.simulation.cells if self.simulation else ():
-            if "froth" not in self.named(name).options:
-                raise ValueError("[simulation] is the demo's own")
+            if self.named(name).kind != "simulator":
+                raise ValueError(f"{name} has a source of its own, so take it out of [simulation]")
         servers = self.tag_servers()
         once("tag_server", [str(one.address) for one in self.tag_server if one.address.host])
         # A slip in its address would leave the tags' own server without its encryption.

@@ -1,4 +1,4 @@
-"""The plant file's tags, their servers, and advice. docs/control.md describes every key."""
+"""The plant file's tags, their servers, and advice."""
 
 import re
 from functools import cached_property
@@ -68,21 +68,31 @@ class TagSettings(Section):
 
     #: As the models, the response file or the view call it.
     name: Text
+    #: The server: `opc.tcp://HOST:PORT`, `mqtt://`, `mqtts://` or `modbus://HOST:PORT/UNIT`. A
+    #: login may stand in it.
     source: _Source
     #: A node id, a topic or a register.
     address: Annotated[str, Field(min_length=1, max_length=500)]
+    #: An older value is missing.
     max_age_s: Annotated[float, Field(ge=1, le=7 * 86_400)] = 60.0
     #: The value is what the server gives, times `scale`, plus `offset`.
     scale: float = 1.0
+    #: Added after `scale`.
     offset: float = 0.0
     #: Values outside these are bad, such as an instrument's -9999.
     between: tuple[float, float] | None = None
+    #: Store its results as assays of the target of its name, as for an analyser.
     assay: bool = False
     #: How long before an analyser gives its result the sample was taken.
     assay_delay_s: Annotated[float, Field(ge=0, le=7 * 86_400)] = 0.0
+    #: OPC UA only: count the age from the server's last good answer, or from the value's source
+    #: timestamp.
     age_from: Literal["answer", "source"] = "answer"
+    #: MQTT only: the number's key in a JSON message. `flows.collector` reaches into objects.
     field: Text = "value"
+    #: Modbus only: how the registers hold the number.
     type: Literal["float32", "float64", "int16", "uint16", "int32", "uint32"] = "float32"
+    #: Modbus only: `big` has the high word first.
     word_order: Literal["big", "little"] = "big"
 
     @cached_property
@@ -135,17 +145,23 @@ def _check_register(address: str) -> None:
 class TagServer(Section):
     """A `[[tag_server]]`: the login and the certificates for one source of tags."""
 
+    #: The server, as its tags name it.
     source: _Source
+    #: The login name at the server.
     username: Text | None = None
+    #: Its password, best as `${NAME}` from the environment.
     password: SecretStr | None = None
-    #: This client's own, as PEM files.
+    #: frothscope's own certificate, as a PEM file. The server must trust it.
     certificate: Existing | None = None
+    #: The PEM file of that certificate's key.
     private_key: Existing | None = None
     #: An OPC UA server's own certificate, or that of the authority that signed a broker's.
     server_certificate: Existing | None = None
+    #: OPC UA only: the security policy.
     policy: Literal["Basic256Sha256", "Aes128Sha256RsaOaep", "Aes256Sha256RsaPss"] = (
         "Basic256Sha256"
     )
+    #: OPC UA only: `Sign` does not encrypt.
     mode: Literal["SignAndEncrypt", "Sign"] = "SignAndEncrypt"
 
     @cached_property
@@ -183,8 +199,9 @@ class TagServer(Section):
 class AdviceSettings(Section):
     """`[camera.advice]`."""
 
-    #: The file, or its tables.
+    #: The file that `identify` wrote, or its tables.
     response: ResponseFile | None = None
+    #: The band in which to hold the target, such as `[7.8, 8.2]`.
     between: tuple[float, float] | None = None
     limits: dict[str, SettingLimits] = {}
     #: The site's own action for each working condition.

@@ -12,10 +12,8 @@ from frothscope.live._camera_setup import CameraSetup
 from frothscope.live._config import Plant
 from frothscope.live._values import Advice, Estimate, from_ms
 from frothscope.live.history import Batch, Evidence, LabelEntry, Store, add_labels, insert
-from frothscope.simulate import CELL_SETTINGS, Froth, SimulatedCell
+from frothscope.simulate import CELL_SETTINGS, LIVE_SPEED, Froth, SimulatedCell
 
-#: The cells answer their settings this many times as fast as real ones, so that one can watch.
-SPEED = 20
 _HOUR_S, _DAY_S = 3600, 86_400
 #: Up to each age, how often the cell is looked at: enough to fill any trend's steps.
 _SPACINGS_S = ((17 * _HOUR_S, 60), (7 * _DAY_S, 120), (42 * _DAY_S, 1200), (np.inf, 3 * _HOUR_S))
@@ -104,7 +102,7 @@ def _operated(
     """Yield the cell at each time. Now and then the operator tries other settings."""
     adviser = camera_setup.camera.advice and camera_setup.camera.advice.adviser
     assert adviser
-    cell = SimulatedCell(int(rng.integers(2**31)), speed=SPEED, settings=start)
+    cell = SimulatedCell(int(rng.integers(2**31)), speed=LIVE_SPEED, settings=start)
     past = np.zeros((1 + len(CELL_SETTINGS), len(times_s)))
     # Counted back from the end, so that the time of day does not change what happened.
     trials = (times_s[-1] - times_s) // _TRIAL_EVERY_S

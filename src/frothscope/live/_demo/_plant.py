@@ -14,12 +14,12 @@ from frothscope.analysis import Meter, Provenance
 from frothscope.core import PathLike, Setup, View, parallel_map
 from frothscope.live._camera_setup import arrange
 from frothscope.live._config import Plant
-from frothscope.live._demo._history import SPEED, FilmedTests, invent_history
+from frothscope.live._demo._history import FilmedTests, invent_history
 from frothscope.live._simulated_bank import NAMESPACE
 from frothscope.live.cameras import filmed
 from frothscope.live.history import Choices, Store
 from frothscope.live.processes import clip_timing, cut_raw_clip
-from frothscope.simulate import CELL_SETTINGS, steady_froth
+from frothscope.simulate import CELL_SETTINGS, LIVE_SPEED, steady_froth
 from frothscope.training import train
 
 _log = logging.getLogger(__name__)
@@ -51,8 +51,8 @@ _ADVICE = {
             {
                 "input": name,
                 "gain": gain,
-                "delay_s": delay_s / SPEED,
-                "time_constant_s": lag_s / SPEED,
+                "delay_s": delay_s / LIVE_SPEED,
+                "time_constant_s": lag_s / LIVE_SPEED,
             }
             for name, (gain, delay_s, lag_s) in _EFFECTS.items()
         ],
@@ -81,7 +81,7 @@ def demo_plant(folder: PathLike, *, cells: int = 4, history_days: float = 2) -> 
             "store": folder / "history.db",
             "camera": [_camera(name, seed, folder, port) for seed, name in enumerate(starts)],
             "history": {"evidence_gb": 0.1},
-            "simulation": {"speed": SPEED, "opcua_port": port, "cells": starts},
+            "simulation": {"opcua_port": port, "cells": starts},
         }
     )
     if examples:
@@ -103,7 +103,6 @@ def _camera(name: str, seed: int, folder: Path, port: int | None) -> dict[str, A
     return {
         "name": name,
         "source": f"simulator:{seed}",
-        "options": {"froth": str(folder / f"{name}.json")},
         "every_s": _SETUP.every_s,
         "view": _SETUP.view.replace(**_LIP),
         "models": [folder / "ash.froth", folder / "condition.froth"],
