@@ -2,8 +2,9 @@
 
 import inspect
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, get_args
+from typing import Any, Literal, get_args, get_origin
 
 import typer
 from pydantic import BaseModel
@@ -29,7 +30,10 @@ def commands() -> Iterator[str]:
 
 
 def python() -> Iterator[str]:
-    for module, names in ((frothscope, frothscope.__all__), (live, ["Monitor", "export"])):
+    for module, names in (
+        (frothscope, frothscope.__all__),
+        (live, ["Monitor", "export", "shift_report"]),
+    ):
         yield f"## {module.__name__}"
         for name in names:
             is_class = inspect.isclass(getattr(module, name))
@@ -50,17 +54,23 @@ def plant_file() -> Iterator[str]:
     yield from _section(live.Plant, "", "Top level")
 
 
-def _section(model: type[BaseModel], path: str, title: str) -> Iterator[str]:
-    """Yield a table of one section's keys, and then its own sections."""
-    comments = {
-        key: " ".join(lines).strip()
-        for owner in model.__mro__
+def _meanings(model: type[BaseModel]) -> dict[str, str]:
+    """Return each key's `#:` comment, or else its entry among the docstring's parameters."""
+    entries = re.findall(r"^(\w.*?) : .*\n((?: +.*\n?)+)", inspect.getdoc(model) or "", re.M)
+    return {key: text for keys, text in entries for key in keys.split(", ")} | {
+        key: " ".join(lines)
+        for owner in reversed(model.__mro__)
         if owner.__module__.startswith("frothscope")
         for (name, key), lines in ModuleAnalyzer.for_module(owner.__module__)
         .find_attr_docs()
         .items()
         if name == owner.__name__
     }
+
+
+def _section(model: type[BaseModel], path: str, title: str) -> Iterator[str]:
+    """Yield a table of one section's keys, and then its own sections."""
+    comments = _meanings(model)
     rows, inner = [], []
     for key, field in model.model_fields.items():
         if nested := next(_models(field.annotation), None):
@@ -68,7 +78,8 @@ def _section(model: type[BaseModel], path: str, title: str) -> Iterator[str]:
             name = path + key + ".NAME" * any(getattr(k, "__origin__", 0) is dict for k in kinds)
             is_list = any(getattr(kind, "__origin__", 0) in (tuple, list) for kind in kinds)
             inner.append((nested, f"{name}.", f"`[[{name}]]`" if is_list else f"`[{name}]`"))
-            continue
+            if key not in comments:  # otherwise it may also be a name or a path
+                continue
         default = "needed" if field.is_required() else _as_toml(field.default)
         bounds = [
             f"{words} {getattr(rule, bound):g}"
@@ -76,8 +87,12 @@ def _section(model: type[BaseModel], path: str, title: str) -> Iterator[str]:
             for bound, words in _BOUNDS.items()
             if getattr(rule, bound, None) is not None
         ]
-        rows.append((f"`{key}`", default, ", ".join(bounds), comments.get(key, "")))
-    yield f"## {title}\n\n" + _table(("Key", "Default", "Limits", "Meaning"), rows)
+        choices = (get_args(k) for k in _parts(field.annotation) if get_origin(k) is Literal)
+        allowed = ", ".join([*bounds, *map(_as_toml, next(choices, ()))])
+        if key not in comments:
+            raise ValueError(f"{model.__name__}.{key} needs a #: comment, for the reference.")
+        rows.append((f"`{key}`", default, allowed, comments[key]))
+    yield f"## {title}\n\n" + _table(("Key", "Default", "Allowed", "Meaning"), rows)
     for section in inner:
         yield from _section(*section)
 
@@ -93,7 +108,8 @@ def _models(annotation: Any) -> Iterator[type[BaseModel]]:
 
 
 def _as_toml(value: object) -> str:
-    return "" if value in (None, (), {}) else f"`{json.dumps(value, default=str)}`"
+    is_empty = value in (None, (), {}, "") or isinstance(value, BaseModel)
+    return "" if is_empty else f"`{json.dumps(value, default=str)}`"
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
