@@ -8,6 +8,8 @@ import pytest
 
 from frothscope.core import InputError
 from frothscope.imaging import detect_keypoints, keypoint_motion, surf
+from frothscope.imaging._kernels.bits import true_places, two_nearest
+from frothscope.imaging._keypoints import _lucas_kanade
 
 DETECTORS = ["orb", "sift", "surf", "upright-surf"]
 
@@ -31,6 +33,36 @@ def shifted(grey, dx, dy):
 def motion_of(before, after, **options):
     keypoints = [detect_keypoints(grey, **options) for grey in (before, after)]
     return keypoint_motion(before, keypoints[0], after, keypoints[1])
+
+
+@pytest.mark.parametrize("shape", [(240, 320), (85, 131), (43, 42), (23, 22)])
+def test_tracking_equals_opencvs_also_at_the_border_and_on_flat_parts(shape):
+    before, rng = mottled(1, shape), np.random.default_rng(0)
+    before[: shape[0] // 3, : shape[1] // 3] = 90
+    after = shifted(before, 3.3, -1.6)
+    starts = rng.uniform(-15, np.add(shape[::-1], 15), (400, 2)).astype(np.float32)
+    guesses = starts + rng.normal((3, -2), 1.5, starts.shape).astype(np.float32)
+    ends, found = _lucas_kanade(before, after, starts, guesses, 3)
+    expected, status, _ = cv2.calcOpticalFlowPyrLK(
+        before, after, starts, guesses, maxLevel=3, flags=cv2.OPTFLOW_USE_INITIAL_FLOW
+    )
+    # Rounding decides where the few points end that never settle.
+    assert np.mean(found == status.ravel()) > 0.99
+    assert np.quantile(abs(ends - expected)[found], 0.95) < 0.002
+
+
+def test_the_two_nearest_descriptors_are_opencvs():
+    before, after = np.random.default_rng(0).integers(0, 256, (2, 77, 32), np.uint8)
+    after[5] = after[9] = before[0]
+    expected = cv2.batchDistance(before, after, cv2.CV_32S, normType=cv2.NORM_HAMMING, K=2)
+    found = two_nearest(before.view(np.uint64), after.view(np.uint64).T.copy())
+    np.testing.assert_array_equal(found, expected)
+
+
+@pytest.mark.parametrize("length", [0, 1, 63, 64, 1001])
+def test_true_places_are_numpys(length):
+    mask = np.random.default_rng(length).random(length) < 0.6
+    np.testing.assert_array_equal(true_places(mask), np.flatnonzero(mask))
 
 
 @pytest.mark.parametrize("detector", DETECTORS)

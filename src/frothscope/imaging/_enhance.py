@@ -26,18 +26,20 @@ def fractional_minimum(grey: Image, *, order: float = 0.2) -> NDArray[np.float32
     -------
     (rows, columns) float32
     """
-    grey = checked_grey(grey)
+    return _filtered(checked_grey(grey), order, np.float32)
+
+
+def enhance(grey: Image, *, order: float = 0.2) -> Image:
+    """Equalise the histogram, apply `fractional_minimum`, and round and clip to uint8."""
+    return _filtered(cv2.equalizeHist(checked_grey(grey)), order, np.uint8)
+
+
+def _filtered(grey: NDArray, order: float, kind: type) -> NDArray:
     if not 0 <= order < 1:
         raise InputError(f"order must be at least 0 and below 1, not {order}.")
     k = np.arange(1, 4)
     weights = np.cumprod([1.0, *((k - 1 - order) / k)])
     padded = cv2.copyMakeBorder(grey, 2, 1, 2, 1, cv2.BORDER_REPLICATE)
-    filtered = np.empty(grey.shape, np.float32)
+    filtered: NDArray = np.empty(grey.shape, kind)
     weigh_darkest(padded, (weights / weights.sum()).astype(np.float32), filtered)
     return filtered
-
-
-def enhance(grey: Image, *, order: float = 0.2) -> Image:
-    """Equalise the histogram, apply `fractional_minimum`, and round and clip to uint8."""
-    filtered = fractional_minimum(np.asarray(cv2.equalizeHist(checked_grey(grey))), order=order)
-    return np.asarray(cv2.addWeighted(filtered, 1, filtered, 0, 0, dtype=cv2.CV_8U), np.uint8)

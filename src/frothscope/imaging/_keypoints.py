@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from frothscope.core import Image, InputError
 from frothscope.imaging._checks import Mask, checked_grey, checked_mask
 from frothscope.imaging._kernels.bits import two_nearest
+from frothscope.imaging._kernels.tracking import WINDOW_PX, track
 from frothscope.imaging._surf import surf
 
 Detector = Literal["orb", "sift", "surf", "upright-surf"]
@@ -29,7 +30,6 @@ MIN_TOLERANCE_PX = 3.0
 MIN_INLIERS = 8
 #: Froth cannot grow or turn by more than this share between frames; chance matches can.
 MAX_DISTORTION = 0.25
-TRACKING_WINDOW_PX = 21
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,17 +112,10 @@ def keypoint_motion(
     starts, ends = _consensus(*_match(before_keypoints, after_keypoints), tolerance_px)
     if len(starts) < MIN_INLIERS:
         return None
-    tracked, found, _ = cv2.calcOpticalFlowPyrLK(
-        before_grey,
-        after_grey,
-        starts,
-        ends.copy(),
-        winSize=(TRACKING_WINDOW_PX, TRACKING_WINDOW_PX),
-        # The coarsest level must see a match's error as a pixel or two, or fine froth misleads it.
-        maxLevel=max(2, int(math.log2(tolerance_px))),
-        flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
-    )
-    followed = (found.ravel() > 0) & (np.hypot(*(tracked - ends).T) <= tolerance_px)
+    # The coarsest level must see a match's error as a pixel or two, or fine froth misleads it.
+    halvings = max(2, int(math.log2(tolerance_px)))
+    tracked, found = _lucas_kanade(before_grey, after_grey, starts, ends, halvings)
+    followed = found & (np.hypot(*(tracked - ends).T) <= tolerance_px)
     shifts = (tracked - starts)[followed].astype(np.float64)
     if len(shifts) < MIN_INLIERS:
         return None
@@ -131,9 +124,20 @@ def keypoint_motion(
     return KeypointMotion((dx, dy), float(np.hypot(*shifts.T).mean()), len(shifts), tracks_px)
 
 
+def _lucas_kanade(
+    before: NDArray, after: NDArray, starts: NDArray, guesses: NDArray, halvings: int
+) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+    """Return where each point went, and whether it was found. Halved pictures give the guesses."""
+    if halvings and min(before.shape) > 2 * WINDOW_PX:
+        halves = cv2.pyrDown(before), cv2.pyrDown(after), starts / 2, guesses / 2
+        guesses = 2 * _lucas_kanade(*halves, halvings - 1)[0]
+    ends = guesses.astype(np.float32)
+    return ends, track(before, after, starts.astype(np.float32), ends)
+
+
 def _search(grey: Image, detector: Detector, inside: Image | None) -> tuple[NDArray, NDArray]:
     nothing = np.empty((0, 2)), np.empty((0, 0))
-    if min(grey.shape) < TRACKING_WINDOW_PX or (inside is not None and not inside.any()):
+    if min(grey.shape) < WINDOW_PX or (inside is not None and not inside.any()):
         return nothing
     if detector in ("surf", "upright-surf"):
         mask = None if inside is None else inside > 0

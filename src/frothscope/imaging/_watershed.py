@@ -41,7 +41,8 @@ def watershed_bubbles(enhanced: Image) -> NDArray[np.int32]:
     marked = kernels.prominences(peaks, saddles) >= MIN_PROMINENCE
     markers = np.cumsum(marked, dtype=np.int32) * marked
     kernels.flood(markers, saddles)
-    labels = np.empty(smooth.shape, np.int32)
+    # The labels take the hills' memory: fresh pages would cost more than the painting.
+    labels = hills.ravel()[: smooth.size].reshape(smooth.shape)
     kernels.paint(hills, markers, labels)
     return labels
 

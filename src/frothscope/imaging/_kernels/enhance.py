@@ -39,7 +39,10 @@ def _merge_columns(columns: NDArray, gap: np.intp, out: NDArray) -> None:
 
 @numba.njit(cache=True, nogil=True)
 def weigh_darkest(padded: NDArray, weights: NDArray, out: NDArray) -> None:
-    """Fill `out` with each window's weighted darkest four. The weights sum to one."""
+    """Fill `out` with each window's weighted darkest four. The weights sum to one.
+
+    If `out` holds bytes, the values are rounded, and cut off at 0.
+    """
     darkest = np.empty((4, padded.shape[1]), np.uint8)
     pairs = np.empty((4, padded.shape[1]), np.uint8)
     w1, w2, w3 = weights[1], weights[2], weights[3]
@@ -50,8 +53,9 @@ def weigh_darkest(padded: NDArray, weights: NDArray, out: NDArray) -> None:
         for x in range(out.shape[1]):
             # Weighing differences leaves a flat area exactly as it was.
             least = np.float32(darkest[0, x])
-            out[y, x] = least + (
+            value = least + (
                 w1 * (np.float32(darkest[1, x]) - least)
                 + w2 * (np.float32(darkest[2, x]) - least)
                 + w3 * (np.float32(darkest[3, x]) - least)
             )
+            out[y, x] = np.rint(max(value, np.float32(0))) if out.itemsize == 1 else value

@@ -198,7 +198,10 @@ def flood(markers: NDArray, saddles: NDArray) -> None:
 
 @numba.njit(cache=True, nogil=True)
 def paint(links: NDArray, markers: NDArray, labels: NDArray) -> None:
-    """Fill `labels` with the marker of each pixel's hill. `links` is not flat here."""
+    """Fill `labels` with the marker of each pixel's hill. `links` is not flat here.
+
+    The two may begin at the same address, since each link is read before its place is written.
+    """
     for y in range(labels.shape[0]):
         for x in range(labels.shape[1]):
             labels[y, x] = markers[np.uint32(-links[y + 1, x + 1])]
