@@ -21,3 +21,5 @@ napoleon_use_ivar = True
 html_theme = "furo"
 html_title = "frothscope"
 html_show_copyright = html_copy_source = False
+html_static_path, html_css_files = ["_static"], ["manual.css"]
+html_show_search_summary = False  # a page that is opened from disk may not fetch another

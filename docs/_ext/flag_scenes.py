@@ -19,7 +19,7 @@ from frothscope.simulate import (
     write_video,
 )
 
-SIZE_PX, FPS, FRAMES = (400, 300), 25, 13
+SIZE_PX, FPS, FRAMES = (400, 300), 25, 8
 
 
 @dataclass(frozen=True)

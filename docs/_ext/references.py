@@ -17,6 +17,10 @@ from frothscope.analysis import catalogue
 from frothscope.cli._app import app
 
 _BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
+#: The everyday names come before the papers' parts.
+_FIRST = ("analyze", "train", "load_model", "Model", "View", "summarize", "advise", "report")
+#: Begins the note for those who read a page's source.
+_UNBUILT = "The [built manual]"
 
 
 def commands() -> Iterator[str]:
@@ -35,7 +39,7 @@ def python() -> Iterator[str]:
         (live, ["Monitor", "export", "shift_report"]),
     ):
         yield f"## {module.__name__}"
-        for name in names:
+        for name in sorted(names, key=lambda name: [*_FIRST, name].index(name)):
             is_class = inspect.isclass(getattr(module, name))
             kind, options = ("class", "\n   :members:") if is_class else ("function", "")
             yield f"```{{eval-rst}}\n.. auto{kind}:: {module.__name__}.{name}{options}\n```"
@@ -81,9 +85,12 @@ def _section(model: type[BaseModel], path: str, title: str) -> Iterator[str]:
             if key not in comments:  # otherwise it may also be a name or a path
                 continue
         default = "needed" if field.is_required() else _as_toml(field.default)
+        # The rules of an optional key stand inside its annotation.
+        optional = get_args(field.annotation)[:1] if field.default is None else ()
+        rules = [r for k in optional for f in get_args(k) for r in getattr(f, "metadata", ())]
         bounds = [
-            f"{words} {getattr(rule, bound):g}"
-            for rule in field.metadata
+            f"{words} {getattr(rule, bound):,.10g}"
+            for rule in (*field.metadata, *rules)
             for bound, words in _BOUNDS.items()
             if getattr(rule, bound, None) is not None
         ]
@@ -123,7 +130,7 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 def _append(app: Sphinx, page: str, source: list[str]) -> None:
     for write in (commands, python, quantities, plant_file):
         if page == f"reference/{write.__name__.replace('_', '-')}":
-            source[0] = "\n\n".join([source[0], *write()])
+            source[0] = "\n\n".join([source[0].partition(_UNBUILT)[0], *write()])
 
 
 def setup(app: Sphinx) -> dict[str, bool]:

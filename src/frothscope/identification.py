@@ -42,6 +42,7 @@ def identify(
         The settings. A trial's reagent is 0 and 1, or off and on. A measured disturbance, such as
         the feed rate, may stand among them.
     target : str
+        The grade or the froth quantity that responds.
     time : str, optional
         The column of times, where a table has several. An assay's time is its sample's.
     tags, labels : path or DataFrame, optional

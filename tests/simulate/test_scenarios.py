@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from frothscope.core import InputError
-from frothscope.simulate import CONDITIONS, write_campaign, write_conditions
+from frothscope.simulate import CONDITIONS, write_campaign, write_conditions, write_video
 
 
 def first_grey(path):
@@ -62,3 +62,10 @@ def test_conditions_repeat_from_their_seed_and_show_their_signs(tmp_path):
 def test_an_empty_simulation_is_refused(tmp_path, settings):
     with pytest.raises(InputError):
         write_conditions(tmp_path, **settings)
+
+
+def test_a_lossless_video_gives_back_every_pixel(tmp_path):
+    frames = np.random.default_rng(0).integers(256, size=(3, 48, 64, 3), dtype=np.uint8)
+    with av.open(write_video(tmp_path / "noise.mp4", frames, crf=0)) as container:
+        decoded = [frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)]
+    assert np.array_equal(decoded, frames)

@@ -31,8 +31,11 @@ def rotation_invariant_lbp(grey: Image, *, points: int = 8, radius_px: int = 3) 
     Parameters
     ----------
     grey : (rows, columns) uint8
+        The picture.
     points : {4, 6, 8, 16}
+        Neighbours in each pattern.
     radius_px : {1, 2, 3, 4}
+        Their distance from the middle.
 
     Returns
     -------
@@ -61,7 +64,9 @@ def lbp_top(volume: NDArray, *, points: int = 8, radius_px: int = 3) -> NDArray[
     volume : (frames, rows, columns) or (frames, rows, columns, 3), uint8 or uint16
         At least three frames.
     points : {4, 6, 8, 16}
+        Neighbours in each pattern.
     radius_px : {1, 2, 3, 4}
+        Their distance from the middle.
 
     Returns
     -------

@@ -44,6 +44,7 @@ def surf(
     Parameters
     ----------
     grey : (rows, columns) uint8
+        The picture.
     upright : bool
         Give every point the angle 0. With a fixed camera, more points then match.
     threshold : float

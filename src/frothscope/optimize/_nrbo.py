@@ -30,8 +30,11 @@ def nrbo(
     objective : callable
         Takes a point of shape (axes,) and returns a number. NaN counts as infinite.
     bounds : sequence of Axis or of (low, high), or ndarray of shape (axes, 2)
+        The range of each axis.
     agents, iterations : int
+        The number of agents, and the steps that they take.
     seed : int or numpy.random.Generator, optional
+        Seeds everything that is random.
     start : array-like of shape (axes,), optional
         A point to evaluate first. The result is then no worse than it.
     two_draws : bool

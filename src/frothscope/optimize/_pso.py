@@ -35,13 +35,16 @@ def pso(
     bounds : sequence of Axis or of (low, high), or ndarray of shape (axes, 2)
         With a float32 array the swarm is float32 too, which halves its memory.
     particles, iterations : int
+        The size of the swarm, and the most steps that it takes.
     seed : int or numpy.random.Generator, optional
+        Seeds everything that is random.
     start : array-like of shape (axes,), optional
         A point to evaluate first. The result is then no worse than it.
     patience : int, optional
         Stop once this many iterations together have lowered the best value by no more than the
         fraction `tolerance`.
     tolerance : float
+        See `patience`.
 
     Examples
     --------

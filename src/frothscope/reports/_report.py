@@ -81,6 +81,7 @@ def report(
     data : DataFrame, Model, DoseAdvice, path or sequence of paths
         Recordings that a given table of readings already covers only lend their frames.
     output : path
+        The `.html` page to write.
     labels : path or DataFrame, optional
         A sheet of doses and assays, which makes it the campaign report.
     figures : path, optional

@@ -37,6 +37,7 @@ def retrain(
         As for `train`. Recordings are measured by today's methods. Readings from before an upgrade
         may stand beside them: those help to train, and are not scored.
     labels : path or DataFrame, optional
+        The sheet, joined as in the model's training.
     known_at_once : sequence of str
         As for `train`, in place of the model's own. A model of format 1 has named none.
     view, every_s, per_frame

@@ -104,6 +104,7 @@ def train(
     frame_split : bool
         Also score the papers' split by frame, which leaks.
     folds, seed : int
+        Folds of the validation, and the seed of everything that is random.
     **options
         See `ReadOptions`.
     """

@@ -72,7 +72,9 @@ class CNNLSTMRegressor(WindowRegressor):
     l2 : float
         Penalty on the weights.
     epochs, batch_size : int
+        Passes over the rows, and the rows in each step.
     random_state : int or numpy.random.RandomState, optional
+        Seeds everything that is random.
 
     Attributes
     ----------
@@ -108,6 +110,7 @@ class CNNLSTMRegressor(WindowRegressor):
         X : array-like of shape (rows, features) or (rows, window, features)
             A table in time order, or ready-made windows.
         y : array-like of shape (rows,)
+            Each row's target.
         groups : array-like of shape (rows,), optional
             A table's history restarts wherever this changes. Without it, it never does.
         """

@@ -46,6 +46,7 @@ class NRBOCNNLSTMRegressor(WindowRegressor):
     agents, iterations : int
         The search tries ``agents * (iterations + 1)`` candidates.
     epochs : int
+        Passes over the rows, in a whole training.
     max_steps : int or None
         Shortens each training to this many batches, which bounds the cost of a long table.
     folds : int
@@ -57,6 +58,7 @@ class NRBOCNNLSTMRegressor(WindowRegressor):
     search : bool
         False trains the setting from which the search starts, to show what the search adds.
     random_state : int or numpy.random.RandomState, optional
+        Seeds everything that is random.
 
     Attributes
     ----------

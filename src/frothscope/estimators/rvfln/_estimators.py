@@ -102,7 +102,9 @@ class RVFLNClassifier(ClassifierMixin, _RVFLN):
     Parameters
     ----------
     hidden_units : int
+        Size of the random layer.
     activation : {"sigmoid", "hard-limit", "radial-basis", "sine"}
+        Of that layer.
     alpha : float, optional
         The read-out's ridge penalty. By default it is chosen on held-out groups.
     direct_links : bool
@@ -113,13 +115,16 @@ class RVFLNClassifier(ClassifierMixin, _RVFLN):
     ordered : bool
         The rows are a time series: hold out the latest groups, not random ones.
     random_state : int or numpy.random.RandomState, optional
+        Seeds everything that is random.
 
     Attributes
     ----------
     layer_ : RandomLayer
         The whole model. It gives one column of scores for each of `classes_`.
     classes_ : ndarray
+        The classes, in the order of the probabilities.
     alpha_ : float
+        The penalty that was used.
     """
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:

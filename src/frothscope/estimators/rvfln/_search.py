@@ -36,6 +36,7 @@ class PSORVFLNClassifier(RVFLNClassifier):
         As in `RVFLNClassifier`. With ``components=None`` a particle holds a weight for every
         feature and neuron, as in the paper.
     particles, iterations : int
+        The size of the swarm, and the most steps that it takes.
     patience : int or None
         Stop once this many iterations have lowered the RMSE by under 1 %.
 
