@@ -28,6 +28,10 @@ _LEAST_COMPARED_SHARE = 0.1
 _STANDS_OUT = 7
 #: ...and in churning froth only if a large patch has lost nearly all likeness.
 _LARGE_PATCH_PX, _LOST = 17, 0.7
+#: With more turns or less damping, the flow would bend new froth into the shape of the old.
+_JOSTLE_TURNS, _DAMPING = 3, 0.05
+#: The flow counts where it leaves less than this share of the misfit.
+_BETTER = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,16 +55,8 @@ def overlay(first: Reduced, last: Reduced, path: Sequence[Match]) -> Overlay | F
     blocks = np.zeros(path[0].blocks.shape, np.float32)
     for step in path:
         blocks += read_at(step.blocks.astype(np.float32), pixel_grid(blocks.shape) + blocks / pitch)
-    grid = pixel_grid(shape)
-    places = grid + enlarged(blocks, pitch, shape)
-
-    # Dense flow takes out the jostling within each block.
-    flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
-    flow.setFinestScale(first.coarse_step - 1)
-    both = first.inside & holds_at(last.inside, places)  # or an object's edge would drag it along
-    pictures = _levelled(first.detail * both), _levelled(read_at(last.detail, places) * both)
-    jostle = flow.calc(*pictures, np.empty(0, np.float32))
-    places = read_at(places, grid + jostle)
+    places = pixel_grid(shape) + enlarged(blocks, pitch, shape)
+    places += _jostle(first, last, places)
 
     froth = first.inside & _froth(first, path[0])
     stayed = froth & holds_at(last.inside, places)
@@ -69,6 +65,34 @@ def overlay(first: Reduced, last: Reduced, path: Sequence[Match]) -> Overlay | F
         if np.count_nonzero(part) <= _LEAST_COMPARED_SHARE * np.count_nonzero(froth):
             return reason
     return Overlay(first.smooth, read_at(last.smooth, places, cv2.INTER_CUBIC), compared)
+
+
+def _jostle(first: Reduced, last: Reduced, places: Floats) -> Floats:
+    """Return the dense flow that is left within the blocks, by Lucas and Kanade's method."""
+    both = first.inside & holds_at(last.inside, places)  # or an object's edge would drag it along
+    size, step = both.shape[::-1], first.coarse_step
+    small = [side // step for side in size]
+    before, after = (
+        _levelled(cv2.resize(detail * both, small), 8 // step + 1)
+        for detail in (first.detail, read_at(last.detail, places))
+    )
+    across, down = (cv2.Sobel(before, -1, *order, scale=1 / 8) for order in ((1, 0), (0, 1)))
+    xx, yy = (_nearby(slope * slope) + np.float32(_DAMPING) for slope in (across, down))
+    xy = _nearby(across * down)
+    inverse = 1 / (xx * yy - xy * xy)
+    flow, grid = np.zeros((*before.shape, 2), np.float32), pixel_grid(before.shape)
+    misfit = unmoved = before - after
+    for _ in range(_JOSTLE_TURNS):
+        x, y = (_nearby(slope * misfit) * inverse for slope in (across, down))
+        flow += cv2.merge([yy * x - xy * y, xx * y - xy * x])
+        misfit = before - read_at(after, grid + flow)
+    # A burst would otherwise drag the sound froth about it out of place.
+    flow[local_mean(_BETTER * unmoved**2 - misfit**2, 5) < 0] = 0
+    return np.asarray(cv2.resize(flow * step, size), np.float32)
+
+
+def _nearby(image: NDArray) -> Floats:
+    return np.asarray(cv2.GaussianBlur(image, (9, 9), 2), np.float32)
 
 
 def likeness(pair: Overlay) -> float:
@@ -138,10 +162,9 @@ def _fixed(picture: Reduced, step: Match) -> Mask:
     return grown(solid, 9) | grown(~picture.inside, 5)
 
 
-def _levelled(detail: Floats) -> NDArray[np.uint8]:
-    power = local_mean(detail * detail, 9)
-    even = detail / np.sqrt(power + np.float32(0.1 * cv2.mean(power)[0] + 1e-3))
-    return np.clip(128 + 40 * even, 0, 255).astype(np.uint8)
+def _levelled(detail: Floats, side_px: int) -> Floats:
+    power = local_mean(detail * detail, side_px)
+    return detail / np.sqrt(power + np.float32(0.1 * cv2.mean(power)[0] + 1e-3))
 
 
 def _disc(side_px: int) -> NDArray:
