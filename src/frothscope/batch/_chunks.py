@@ -165,6 +165,9 @@ class Task:
             except SourceError as error:  # a still is decoded only now
                 faults.append((frame.index, error.message))
                 return None
+            # They live on for later clips, which need only what was derived from them.
+            for picture in (cut.clip.still, *(cut.clip.surroundings or cut.clip).pictures):
+                picture.forget_rgb()
             place = (recording.name, facts.start, frame.index, frame.time_us)
             return Visit(*place, cut.file_flags, result)
 

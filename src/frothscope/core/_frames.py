@@ -102,6 +102,12 @@ class Picture(_Remembering):
         """The pixels to measure, or None for all."""
         return self.derived(_mask)
 
+    def forget_rgb(self) -> None:
+        """Free the largest thing that it keeps. It is converted again if anyone asks."""
+        key = (_cropped_rgb, ())
+        with self._locks.setdefault(key, threading.Lock()):
+            self._derived.pop(key, None)
+
 
 @dataclass(frozen=True)
 class Clip(_Remembering):
