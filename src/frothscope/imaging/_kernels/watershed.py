@@ -18,6 +18,7 @@ from frothscope.imaging._kernels.sets import root
 FRAME = 0
 #: The link of a pixel with no way up yet.
 LEVEL = 1
+_CACHED_PX = 2**16
 
 
 @numba.njit(cache=True, nogil=True)
@@ -91,24 +92,31 @@ def number_peaks(links: NDArray, stride: int, level: NDArray, queue: NDArray) ->
 
 
 @numba.njit(cache=True, nogil=True)
-def climb(links: NDArray) -> None:
-    """Replace each link by that of its peak."""
-    # One sweep backwards, without a branch, shortens every way that leads down or right.
-    for pixel in range(len(links) - 1, -1, -1):
+def _sweep(links: NDArray, start: int, stop: int, step: int) -> None:
+    for pixel in range(start, stop, step):
         link = links[np.uint32(pixel)]
         links[np.uint32(pixel)] = links[np.uint32(link if link > 0 else pixel)]
+
+
+@numba.njit(cache=True, nogil=True)
+def climb(links: NDArray) -> None:
+    """Replace each link by that of its peak."""
+    # A sweep, which has no branch, shortens every way that leads against it. Three leave few.
+    for start in range(0, len(links), _CACHED_PX):
+        end = min(start + _CACHED_PX, len(links))
+        _sweep(links, end - 1, start - 1, -1)
+        _sweep(links, start, end, 1)
+    _sweep(links, len(links) - 1, -1, -1)
     for pixel in range(len(links)):
-        walker = links[pixel]
-        if walker <= 0:
+        hill = walker = links[pixel]
+        if hill <= 0:
             continue
-        hill = links[np.uint32(walker)]
-        if hill > 0:
-            while hill > 0:
-                hill = links[np.uint32(hill)]
-            while walker > 0:
-                onward = links[np.uint32(walker)]
-                links[np.uint32(walker)] = hill
-                walker = onward
+        while hill > 0:
+            hill = links[np.uint32(hill)]
+        while walker > 0:
+            onward = links[np.uint32(walker)]
+            links[np.uint32(walker)] = hill
+            walker = onward
         links[pixel] = hill
 
 
@@ -133,14 +141,15 @@ def find_saddles(
     # Each hill's latest neighbour and their row. It spares most repeats, and the rest do no harm.
     latest = np.zeros((hills + 1, 2), np.int32)
     count = 0
-    for pixel in borders:
-        right, below, across = pixel + 1, pixel + stride, pixel + stride + 1
+    for border in borders:
+        pixel, right = np.uintp(border), np.uintp(border + 1)
+        below, across = np.uintp(border + stride), np.uintp(border + stride + 1)
         falling = min(heights[pixel], heights[across]) > max(heights[right], heights[below])
         rising = min(heights[right], heights[below]) > max(heights[pixel], heights[across])
         # A diagonal step matters only where it is higher than both ways round.
         diagonal = (pixel, across) if falling else (right, below) if rising else (right, right)
         for one, other in ((pixel, right), (pixel, below), diagonal):
-            first, second = -links[one], -links[other]
+            first, second = np.uint32(-links[one]), np.uint32(-links[other])
             if first == second or min(first, second) == FRAME:
                 continue
             first, second = min(first, second), max(first, second)
