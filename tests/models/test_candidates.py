@@ -1,11 +1,14 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.cross_decomposition import PLSRegression
+from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 from sklearn.linear_model import Ridge
 
-from frothscope.models import Assays, Calibration, History
+from frothscope.models import Assays, Calibration, History, InputMatrix
 from frothscope.models._candidates import CANDIDATES, LeastSquares
+from frothscope.models._forest.forest import Forest
 
 rng = np.random.default_rng(0)
 X, NEW = rng.normal(size=(60, 9)), rng.normal(size=(20, 9))
@@ -18,8 +21,19 @@ def fitted(name):
 
 
 def test_stored_trees_predict_as_scikit_learn_does():
-    problem, [forest] = fitted("trees")
-    np.testing.assert_allclose(forest(NEW), problem.forest.predict(NEW), atol=1e-12)
+    [forest] = fitted("trees")[1]
+    oracle = ExtraTreesRegressor(10, max_features=0.35, random_state=0).fit(X, Y)
+    for rows in (NEW, NEW[:1], X):
+        np.testing.assert_allclose(forest(rows), oracle.predict(rows), atol=1e-12)
+
+
+@pytest.mark.parametrize("field", ["roots", "children", "features"])
+@pytest.mark.parametrize("index", [-1, 10**6])
+def test_a_tree_that_points_outside_its_arrays_is_refused(field, index):
+    arrays = dict(fitted("trees")[1][0])
+    arrays[field].flat[0] = index
+    with pytest.raises(ValueError, match="a tree"):
+        Forest(**arrays)(NEW)
 
 
 def test_ridge_and_pls_paths_match_separate_fits():
@@ -65,5 +79,21 @@ def test_history_waits_for_an_assay_and_restarts_after_a_gap():
     np.testing.assert_array_equal(past.last, [np.nan, 1, 3, np.nan, 9])
     assert past.level[-1] == 9
     times_s = np.array([0.0, 10, 500])
-    steps = history.steps(np.c_[[1.0, 4, 9]], times_s, history.before_s(times_s), np.zeros(3, int))
-    assert steps[:, 0].tolist() == [0, 3, 0]
+    inputs, eras = InputMatrix.of(np.c_[[1.0, 4, 9]]), np.zeros(3, int)
+    steps = history.steps(inputs, times_s, history.before_s(times_s), eras, np.ones(3, bool))
+    assert steps.array()[:, 0].tolist() == [0, 3, 0]
+
+
+def test_inputs_worked_out_in_blocks_are_those_of_the_whole_array():
+    draw = np.random.default_rng(2)
+    values = np.where(draw.random((90_000, 7)) < 0.1, np.nan, draw.normal(size=(90_000, 7)))
+    values[:, 3] = np.nan
+    parts = InputMatrix.of_columns(list(values.T[:4]), len(values)), InputMatrix.of(values[:, 4:])
+    rows, columns = draw.integers(len(values), size=85_000), draw.permutation(7)
+    matrix = InputMatrix.beside(parts).take(rows).select(columns)
+    frame, keys = pd.DataFrame(values[rows][:, columns]), draw.integers(300, size=len(rows))
+    np.testing.assert_array_equal(matrix.by_rows(np.negative), -frame)
+    np.testing.assert_array_equal(matrix.medians, medians := frame.median().fillna(0))
+    np.testing.assert_allclose(
+        matrix.filled(matrix.medians).means_by(keys), frame.fillna(medians).groupby(keys).mean()
+    )

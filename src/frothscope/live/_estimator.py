@@ -25,7 +25,7 @@ from frothscope.live.history import (
     stored_estimates,
     tags_at,
 )
-from frothscope.models import Assays, Observations
+from frothscope.models import Assays, InputMatrix, Observations
 from frothscope.prediction import reported_assays
 
 #: Enough for the slowest mean of a time-series model to have forgotten the assays before.
@@ -135,7 +135,7 @@ class Estimator:
         earlier = self._earlier(running, rows)
         times_ms, values, faults, flags = zip(*earlier, *rows, strict=True)
         seen = Observations(
-            np.array(values)[:, self._inputs[target]],
+            InputMatrix.of(np.array(values)[:, self._inputs[target]]),
             np.array(faults, object),
             # The earlier rows count as another recording, so that no window reaches into them.
             np.repeat(np.arange(2), [len(earlier), len(rows)]),

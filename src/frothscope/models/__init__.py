@@ -4,6 +4,7 @@ from frothscope.estimators import Indices, Split, SplitRules, split
 from frothscope.models._examples import Examples, Fit
 from frothscope.models._history import Assays, Delay, History
 from frothscope.models._joint import JointRange
+from frothscope.models._matrix import Floats, InputMatrix
 from frothscope.models._methods import (
     AUTO,
     CNN_LSTM,
@@ -15,7 +16,7 @@ from frothscope.models._methods import (
     Budget,
     Method,
 )
-from frothscope.models._predictors import Floats, Predictor
+from frothscope.models._predictors import Predictor, outputs_of
 from frothscope.models._record import Record
 from frothscope.models._scores import Scores, class_scores, confusion, mean_by, number_scores
 from frothscope.models._sensor import Calibrated, Inputs, Observations, Sensor
@@ -42,6 +43,7 @@ __all__ = [
     "Graph",
     "History",
     "Indices",
+    "InputMatrix",
     "Inputs",
     "JointRange",
     "KnownRange",
@@ -60,6 +62,7 @@ __all__ = [
     "fit_single_input",
     "mean_by",
     "number_scores",
+    "outputs_of",
     "quantity_of",
     "read_file",
     "split",

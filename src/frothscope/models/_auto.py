@@ -9,8 +9,8 @@ import numpy as np
 from frothscope.estimators import Indices, split
 from frothscope.models._candidates import CANDIDATES, WIDE, LeastSquares
 from frothscope.models._examples import Examples, Fit
-from frothscope.models._predictors import Blend, Floats, Mixture, Predictor, Standardiser
-from frothscope.models._scores import mean_by
+from frothscope.models._matrix import Floats, InputMatrix
+from frothscope.models._predictors import Blend, Mixture, Predictor, Standardiser
 
 _INNER_FOLDS = 4
 _MAX_CHOOSING_ROWS = 3_000
@@ -101,8 +101,9 @@ def _against_the_lamp(
 
 def _blends(examples: Examples, choice: _Choice, seed: int) -> dict[str, Blend]:
     """Return the chosen blend, and each candidate alone."""
-    standardiser = _standardiser(examples.inputs, choice.columns)
-    problem = LeastSquares(standardiser(examples.inputs), examples.targets, trees=200, seed=seed)
+    inputs = examples.inputs.array()
+    standardiser = _standardiser(inputs, choice.columns)
+    problem = LeastSquares(standardiser(inputs), examples.targets, trees=200, seed=seed)
     parts = {
         name: next(islice(CANDIDATES[name](problem), setting, None))
         for name, setting in choice.settings.items()
@@ -124,12 +125,13 @@ def _choose(examples: Examples, columns: Indices, names: Sequence[str], seed: in
     if not splits:  # too few groups to hold any out
         return _Choice(columns, dict.fromkeys(names, 0), {names[0]: 1.0}, *[examples.targets] * 2)
     held_out: dict[str, list[Floats]] = {name: [] for name in names}
+    inputs = examples.inputs.array()
     for train, test in splits:
-        standardiser = _standardiser(examples.inputs[train], columns)
-        inputs = standardiser(examples.inputs)
-        problem = LeastSquares(inputs[train], examples.targets[train], trees=40, seed=seed)
+        standardiser = _standardiser(inputs[train], columns)
+        known, unseen = standardiser(inputs[train]), standardiser(inputs[test])
+        problem = LeastSquares(known, examples.targets[train], trees=40, seed=seed)
         for name in names:
-            held_out[name].append(np.stack([p(inputs[test]) for p in CANDIDATES[name](problem)]))
+            held_out[name].append(np.stack([part(unseen) for part in CANDIDATES[name](problem)]))
     truth = examples.targets[np.concatenate([test for _, test in splits])]
     grids = {name: np.concatenate(folds, axis=1) for name, folds in held_out.items()}
     settings = {name: int(_errors(grid, truth).argmin()) for name, grid in grids.items()}
@@ -184,7 +186,9 @@ def _condensed(examples: Examples) -> Examples:
     pieces = labels * rows_per_label + ranks * rows_per_label // counts[labels]
     kept = examples.take(np.unique(pieces, return_index=True)[1])
     # A mean steadies a regression; a classifier must know how single readings scatter.
-    return kept if examples.is_class else replace(kept, inputs=mean_by(pieces, examples.inputs))
+    if examples.is_class:
+        return kept
+    return replace(kept, inputs=InputMatrix.of(examples.inputs.means_by(pieces)))
 
 
 def _spaced(examples: Examples, most: int) -> Examples:

@@ -11,21 +11,16 @@ from functools import cached_property
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
+from sklearn import config_context
 from sklearn.cross_decomposition import PLSRegression
-from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import enet_path
+from sklearn.tree import ExtraTreeRegressor
 
 from frothscope import estimators
-from frothscope.models._predictors import (
-    Floats,
-    Forest,
-    Kernel,
-    Linear,
-    Part,
-    Rvfln,
-    squared_distances,
-)
+from frothscope.models._forest.forest import Forest
+from frothscope.models._matrix import Floats
+from frothscope.models._predictors import Kernel, Linear, Part, Rvfln, negative_squared_distances
 
 _MAX_KERNEL_ROWS = 800
 #: Beyond this many inputs, they are descriptors rather than named quantities.
@@ -45,18 +40,21 @@ class LeastSquares:
         return Linear(weights=weights, offset=self.target_mean - self.input_mean @ weights)
 
     @cached_property
-    def forest(self) -> ExtraTreesRegressor:
+    def forest(self) -> list[ExtraTreeRegressor]:
+        """The trees of scikit-learn's `ExtraTreesRegressor`, whose checks outlast a small tree."""
         rows, width = self.inputs.shape
         rows_per_leaf = rows // 300 if self.targets.shape[1] == 1 else rows // 2000
-        forest = ExtraTreesRegressor(
-            self.trees,
-            max_features="sqrt" if width > WIDE else 0.35,
-            min_samples_leaf=max(1, rows_per_leaf),
-            random_state=self.seed,
-        )
-        return forest.fit(
-            self.inputs, self.targets if self.targets.shape[1] > 1 else self.targets[:, 0]
-        )
+        inputs = np.asfortranarray(self.inputs, np.float32)  # a split reads down a column
+        seeds = np.random.RandomState(self.seed).randint(np.iinfo(np.int32).max, size=self.trees)
+        with config_context(skip_parameter_validation=True):
+            return [
+                ExtraTreeRegressor(
+                    max_features="sqrt" if width > WIDE else 0.35,
+                    min_samples_leaf=max(1, rows_per_leaf),
+                    random_state=seed,
+                ).fit(inputs, self.targets, check_input=False)
+                for seed in seeds
+            ]
 
 
 def mean(problem: LeastSquares) -> Iterator[Part]:
@@ -106,18 +104,21 @@ def pls(problem: LeastSquares) -> Iterator[Part]:
 
 def gaussian_process(problem: LeastSquares) -> Iterator[Part]:
     """Length scales follow the trees' importances, which is far cheaper than fitting each one."""
+    importances = np.sum([tree.tree_.compute_feature_importances() for tree in problem.forest], 0)
     # A split that gains nothing can round to a little below zero.
-    relevance = np.nan_to_num(problem.forest.feature_importances_).clip(0) ** 0.75 + 1e-12
+    relevance = np.nan_to_num(importances / (importances.sum() or 1)).clip(0) ** 0.75 + 1e-12
     relevance /= np.linalg.norm(relevance)
     rows = np.linspace(0, len(problem.inputs) - 1, min(len(problem.inputs), _MAX_KERNEL_ROWS))
     inputs = problem.inputs[rows.astype(np.intp)] * relevance
     targets = problem.centred_targets[rows.astype(np.intp)]
     centred = inputs - problem.input_mean * relevance
-    distances, products = squared_distances(inputs, inputs), centred @ centred.T
+    exponents, products = negative_squared_distances(inputs, inputs), centred @ centred.T
     for sharpness in (0.1, 0.35, 1.0):
-        covariance = np.exp(-sharpness * distances) + products
+        covariance = np.exp(sharpness * exponents) + products
         for noise in (3.0, 0.3, 0.03):
-            factor = cho_factor(covariance + noise * np.eye(len(inputs)), check_finite=False)
+            system = covariance.copy()
+            system.flat[:: len(system) + 1] += noise
+            factor = cho_factor(system.T, lower=True, overwrite_a=True, check_finite=False)
             duals = cho_solve(factor, targets, check_finite=False)
             yield Kernel(
                 input_scales=relevance * np.sqrt(sharpness),
@@ -128,7 +129,7 @@ def gaussian_process(problem: LeastSquares) -> Iterator[Part]:
 
 
 def trees(problem: LeastSquares) -> Iterator[Part]:
-    grown = [estimator.tree_ for estimator in problem.forest.estimators_]
+    grown = [estimator.tree_ for estimator in problem.forest]
     roots = np.cumsum([0, *(tree.node_count for tree in grown[:-1])])
     children = np.concatenate(
         [

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frothscope.estimators import Indices, SplitRules
-from frothscope.models._predictors import Floats, Predictor
+from frothscope.models._matrix import Floats, InputMatrix
+from frothscope.models._predictors import Predictor
 from frothscope.models._scores import mean_by
 
 # A difference between eras of fewer standard errors than this is taken for chance.
@@ -17,8 +18,7 @@ _CHANCE_ERRORS = 2
 class Examples:
     """Labelled rows."""
 
-    #: (rows, inputs), NaN where missing.
-    inputs: Floats
+    inputs: InputMatrix
     #: (rows, 1) for a number; one-hot (rows, classes) for a class.
     targets: Floats
     #: The label that each row shares with others: an assay, or a labelled clip.
@@ -36,7 +36,7 @@ class Examples:
     def take(self, rows: Indices) -> "Examples":
         return replace(
             self,
-            inputs=self.inputs[rows],
+            inputs=self.inputs.take(rows),
             targets=self.targets[rows],
             labels=self.labels[rows],
             layout=self.layout.take(rows),
@@ -47,29 +47,34 @@ class Examples:
         """Return these examples with the inputs of earlier eras brought to the level of era 0."""
         if self.eras is None or not self.eras.any():
             return self
-        inputs, present = self.inputs.copy(), self.take(np.flatnonzero(self.eras == 0))
-        for era in np.unique(self.eras[self.eras > 0]):
-            rows = np.flatnonzero(self.eras == era)
-            inputs[rows] = _aligned(self.take(rows), present)
-        return replace(self, inputs=inputs, eras=None)
+        eras, present = self.eras, self.take(np.flatnonzero(self.eras == 0))
+        alignments = np.zeros((3, eras.max() + 1, self.inputs.shape[1]))
+        for era in np.unique(eras[eras > 0]):
+            alignments[:, era] = _alignment(self.take(np.flatnonzero(eras == era)), present)
+
+        def align(block: Floats, rows: Indices, columns: Indices) -> Floats:
+            shift, stretch, centre = alignments[:, :, columns][:, eras[rows]]
+            return block + (shift + stretch * (block - centre))
+
+        return replace(self, inputs=self.inputs.changed(align), eras=None)
 
     def filled(self) -> tuple["Examples", Floats]:
         """Return these examples with missing inputs set to their medians, and the medians."""
-        missing = np.isnan(self.inputs)
-        fill = np.nanmedian(np.where(missing.all(axis=0), 0.0, self.inputs), axis=0)
-        return replace(self, inputs=np.where(missing, fill, self.inputs)), fill
+        fill = self.inputs.medians
+        return replace(self, inputs=self.inputs.filled(fill)), fill
 
 
-def _aligned(earlier: Examples, present: Examples) -> Floats:
-    """Return the earlier inputs, shifted and stretched to agree with present ones of equal label.
+def _alignment(earlier: Examples, present: Examples) -> Floats:
+    """Return how to shift and stretch earlier inputs, and about which centre.
 
-    Plain means would not do: the process itself may have moved between the two periods.
+    They then agree with present ones of equal label. Plain means would not do: the process itself
+    may have moved between the two periods.
     """
 
     def by_label(examples: Examples) -> tuple[Floats, Floats]:
         labels = np.unique(examples.labels, return_inverse=True)[1]
         targets = mean_by(labels, examples.targets)
-        return mean_by(labels, examples.filled()[0].inputs), np.c_[np.ones(len(targets)), targets]
+        return examples.filled()[0].inputs.means_by(labels), np.c_[np.ones(len(targets)), targets]
 
     def beyond_chance(effect: Floats, variance: Floats) -> Floats:
         return effect * np.nan_to_num(1 - _CHANCE_ERRORS**2 * variance / effect**2).clip(0, 1)
@@ -77,7 +82,7 @@ def _aligned(earlier: Examples, present: Examples) -> Floats:
     if present.is_class:
         present = present.take(np.flatnonzero(present.targets @ earlier.targets.any(axis=0)))
     if not len(present.inputs):
-        return earlier.inputs
+        return np.zeros((3, earlier.inputs.shape[1]))
     (old, old_labels), (new, new_labels) = by_label(earlier), by_label(present)
     weights, _, rank, _ = np.linalg.lstsq(old_labels, old)
     expected = new_labels @ weights
@@ -89,8 +94,8 @@ def _aligned(earlier: Examples, present: Examples) -> Floats:
         shift = beyond_chance(misses.mean(axis=0), scatter / len(new))
         slope = np.nan_to_num(((expected - centre) * misses).sum(axis=0) / spread)
         stretch = beyond_chance(slope, scatter / spread) * (len(new) > rank)
-    is_known = ~np.isnan(present.inputs).all(axis=0) & (len(old) > rank)
-    return earlier.inputs + np.where(is_known, shift + stretch * (earlier.inputs - centre), 0)
+    is_known = present.inputs.by_columns(lambda block: ~np.isnan(block).all(axis=0))
+    return np.where(is_known & (len(old) > rank), [shift, stretch, centre], 0)
 
 
 @dataclass(frozen=True)

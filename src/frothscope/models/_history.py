@@ -5,10 +5,11 @@ from typing import Annotated, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from pydantic import Field
 
 from frothscope.estimators import Indices
-from frothscope.models._predictors import Floats
+from frothscope.models._matrix import Floats, InputMatrix
 from frothscope.models._stored import Stored
 
 # In assays: the slow level, then the faster means that are measured from it.
@@ -42,7 +43,7 @@ class PastAssays:
     #: The slow level. Models estimate the departure from it, so each new assay corrects their bias.
     level: Floats
     #: Recent assays, as departures from the level.
-    inputs: Floats
+    inputs: InputMatrix
 
 
 class Delay(Stored):
@@ -75,17 +76,33 @@ class History(Stored):
         """Return the moments about one period earlier."""
         return times_s - _LOOK_BACK_PERIODS * self.period_s
 
-    def steps(self, inputs: Floats, times_s: Floats, since_s: Floats, eras: Indices) -> Floats:
-        """Return each input's change since `since_s`, within its row's era; zero across a gap."""
-        steps = np.zeros_like(inputs)
+    def steps(
+        self,
+        inputs: InputMatrix,
+        times_s: Floats,
+        since_s: Floats,
+        eras: Indices,
+        usable: NDArray[np.bool_],
+    ) -> InputMatrix:
+        """Return each input's change since `since_s`, within its row's era.
+
+        It is zero across a gap, and where either row is not usable.
+        """
+        earlier = np.arange(len(times_s))
         for era in np.unique(eras):
             own = np.flatnonzero(eras == era)
             order = own[np.argsort(times_s[own], kind="stable")]
             before = np.searchsorted(times_s[order], since_s[own], "right") - 1
             rows = order[before]
             found = (before >= 0) & (since_s[own] - times_s[rows] <= self.period_s)
-            steps[own] = np.where(found[:, None], inputs[own] - inputs[rows], 0.0)
-        return np.nan_to_num(steps)
+            earlier[own] = np.where(found & usable[own] & usable[rows], rows, own)
+
+        def change(block: Floats, rows: Indices, columns: Indices) -> Floats:
+            block -= inputs.at(earlier[rows], columns)
+            block[np.isnan(block)] = 0
+            return block
+
+        return inputs.changed(change)
 
     def look_back_s(self, times_s: Floats, assays: Assays | None) -> Floats:
         """Return the moments whose last rows give the changes of the rows at `times_s`."""
@@ -94,7 +111,8 @@ class History(Stored):
 
     def past_assays(self, times_s: Floats, assays: Assays | None) -> PastAssays:
         """Summarise the assays that had arrived by each of `times_s`."""
-        summaries = np.full((len(times_s), 2 + PAST_ASSAY_INPUTS), np.nan)
+        # The last summary is for rows without any.
+        summaries, latest = np.full((1, 2 + PAST_ASSAY_INPUTS), np.nan), np.full(len(times_s), -1)
         if assays and len(assays.values) and self.assay_delay_s:
             order = np.argsort(assays.times_s, kind="stable")
             arrivals_s = assays.times_s[order] + self.assay_delay_s
@@ -108,7 +126,8 @@ class History(Stored):
                 [seen_s, level, values, runs.shift().fillna(values), *means, *ranks]
             )
             latest = np.searchsorted(arrivals_s, times_s, "right") - 1
-            known = (latest >= 0) & (times_s - arrivals_s[latest] <= gap_s)
-            summaries[known] = table[latest[known]]
-        last_seen_s, level, last = summaries.T[:3]
-        return PastAssays(last, last_seen_s, level, summaries[:, 2:] - level[:, None])
+            latest[~(times_s - arrivals_s[latest] <= gap_s)] = -1
+            summaries = np.r_[table, summaries]
+        last_seen_s, level, last = summaries.T[:3, latest]
+        departures = InputMatrix.of(summaries[:, 2:] - summaries[:, 1:2])
+        return PastAssays(last, last_seen_s, level, departures.take(latest))

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frothscope.estimators import SplitRules, split
-from frothscope.models._predictors import Floats
+from frothscope.models._matrix import Floats, InputMatrix
 from frothscope.models._stored import Array, Stored
 from frothscope.models._trust import quantity_of
 
@@ -34,19 +34,19 @@ class JointRange(Stored):
     @classmethod
     def of(
         cls,
-        inputs: Floats,
+        inputs: InputMatrix,
         names: Sequence[str],
         layout: SplitRules,
         follows_lamp: NDArray[np.bool_],
     ) -> "JointRange | None":
         """Learn from the complete rows; None if they are too few. A column of NaN is left out."""
         is_named = np.array([quantity_of(name) == name for name in names])
-        columns = np.flatnonzero(is_named & np.isfinite(inputs).any(axis=0))
-        rows = np.flatnonzero(np.isfinite(inputs[:, columns]).all(axis=1))
+        columns = np.flatnonzero(is_named & inputs.by_columns(lambda b: np.isfinite(b).any(axis=0)))
+        rows = np.flatnonzero(inputs.select(columns).by_rows(lambda b: np.isfinite(b).all(axis=1)))
         rows = rows[:: len(rows) // _MOST_ROWS + 1]
         if len(set(layout.groups[rows])) < 8:
             return None
-        values = inputs[rows][:, columns]
+        values = inputs.at(rows, columns)
         varies = values.std(axis=0) > 1e-9 * np.abs(values).max(axis=0)
         columns, values = columns[varies], values[:, varies]
         splits = split(layout.take(rows), folds=10, seed=0)
@@ -73,7 +73,7 @@ class JointRange(Stored):
         """Return, per row, the input that least fits the others; "" if all fit, or one is empty."""
         values = inputs[:, self.columns]
         strays = (values - self.centres) @ self.weights
-        excesses = np.nan_to_num(np.abs(strays) / self.limits)
+        excesses = np.fmax(np.abs(strays) / self.limits, 0)
         reasons = np.full(len(inputs), "", object)
         for row in np.flatnonzero(excesses.max(axis=1) > 1):
             i = excesses[row].argmax()

@@ -62,7 +62,7 @@ class Method:
             fitted = estimators.NRBOCNNLSTMRegressor(
                 window=self.window, search=search, **budget, **shared
             )
-            windows = examples.inputs.reshape(len(examples.inputs), self.window, -1)
+            windows = examples.inputs.array().reshape(len(examples.inputs), self.window, -1)
             fitted.fit(windows, examples.targets[:, 0], groups=examples.layout.groups)
             function = CnnLstm(graph=fitted.graph_, window=self.window)
             choices = {name: f"{value:.3g}" for name, value in fitted.best_params_.items()}
@@ -70,7 +70,9 @@ class Method:
             budget = estimators.PSO_BUDGETS[self.budget]
             fitted = estimators.PSORVFLNClassifier(activation=self.activation, **budget, **shared)
             fitted.fit(
-                examples.inputs, examples.targets.argmax(axis=1), groups=examples.layout.groups
+                examples.inputs.array(),
+                examples.targets.argmax(axis=1),
+                groups=examples.layout.groups,
             )
             function = Rvfln.of(fitted.layer_, np.eye(examples.targets.shape[1])[fitted.classes_])
             choices = {"activation": self.activation}

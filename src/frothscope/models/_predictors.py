@@ -3,18 +3,18 @@
 Each maps (rows, inputs) to (rows, outputs): one output for a number, a score per class otherwise.
 """
 
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from numpy.typing import NDArray
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from frothscope import estimators
 from frothscope.core import onnx_session
+from frothscope.models._forest.forest import Forest
+from frothscope.models._matrix import Floats, InputMatrix
 from frothscope.models._stored import Array, Graph, Stored
-
-Floats = NDArray[np.float64]
 
 # Standard scores are cut here, so that one wild sensor cannot throw an estimate far.
 _SCORE_LIMIT = 6.0
@@ -39,36 +39,8 @@ class Kernel(Stored):
     trend: Linear
 
     def __call__(self, inputs: Floats) -> Floats:
-        near = np.exp(-squared_distances(inputs * self.input_scales, self.centres))
-        return near @ self.duals + self.trend(inputs)
-
-
-class Forest(Stored):
-    """Trees laid end to end. A leaf is its own child."""
-
-    kind: Literal["forest"] = "forest"
-    roots: Array
-    children: Array
-    features: Array
-    thresholds: Array
-    values: Array
-
-    @model_validator(mode="after")
-    def _check_descends(self) -> Self:
-        if (self.children < np.arange(len(self.children))[:, None]).any():
-            raise ValueError("a tree has a loop")
-        return self
-
-    def __call__(self, inputs: Floats) -> Floats:
-        inputs32 = inputs.astype(np.float32)  # as the trees saw them
-        rows = np.arange(len(inputs))[:, None]
-        nodes = np.broadcast_to(self.roots, (len(inputs), len(self.roots)))
-        while True:
-            goes_right = inputs32[rows, self.features[nodes]] > self.thresholds[nodes]
-            below = self.children[nodes, goes_right.view(np.uint8)]
-            if np.array_equal(below, nodes):
-                return self.values[nodes].mean(axis=1, dtype=np.float64)
-            nodes = below
+        near = negative_squared_distances(inputs * self.input_scales, self.centres)
+        return np.exp(near, out=near) @ self.duals + self.trend(inputs)
 
 
 class Rvfln(Stored):
@@ -121,12 +93,28 @@ class Standardiser(Stored):
     pair_weights: Array
 
     def __call__(self, inputs: Floats) -> Floats:
-        scores = (inputs[:, self.columns] - self.centres) / self.scales
-        contrasts = (scores[:, self.pairs] * self.pair_weights).sum(axis=2)
-        return np.hstack([scores, contrasts]).clip(-_SCORE_LIMIT, _SCORE_LIMIT)
+        whole = np.empty((len(inputs), len(self.columns) + len(self.pairs)), order="F")
+        scores, contrasts = np.hsplit(whole, [len(self.columns)])
+        np.subtract(inputs[:, self.columns], self.centres, out=scores)
+        scores /= self.scales
+        first, second = (scores[:, self.pairs[:, i]] * self.pair_weights[:, i] for i in (0, 1))
+        np.add(first, second, out=contrasts)
+        return whole.clip(-_SCORE_LIMIT, _SCORE_LIMIT, out=whole)
 
 
 Part = Annotated[Linear | Kernel | Forest | Rvfln, Field(discriminator="kind")]
+
+
+class _Once:
+    """Applies each function to each array once. A blend shares its parts with its candidates."""
+
+    def __init__(self) -> None:
+        self._results: dict[tuple[int, int], Floats] = {}
+
+    def __call__(self, function: Callable[[Floats], Floats], inputs: Floats) -> Floats:
+        if (key := (id(function), id(inputs))) not in self._results:
+            self._results[key] = function(inputs)
+        return self._results[key]
 
 
 class Blend(Stored):
@@ -135,9 +123,9 @@ class Blend(Stored):
     parts: tuple[Part, ...]
     shares: tuple[float, ...]
 
-    def __call__(self, inputs: Floats) -> Floats:
-        scores = self.standardiser(inputs)
-        return np.tensordot(self.shares, [part(scores) for part in self.parts], axes=1)
+    def outputs(self, inputs: Floats, once: _Once) -> Floats:
+        scores = once(self.standardiser, inputs)
+        return np.tensordot(self.shares, [once(part, scores) for part in self.parts], axes=1)
 
 
 class Mixture(Stored):
@@ -148,8 +136,9 @@ class Mixture(Stored):
     steady: Blend
     steady_share: float
 
-    def __call__(self, inputs: Floats) -> Floats:
-        return (1 - self.steady_share) * self.lit(inputs) + self.steady_share * self.steady(inputs)
+    def outputs(self, inputs: Floats, once: _Once) -> Floats:
+        lit, steady = self.lit.outputs(inputs, once), self.steady.outputs(inputs, once)
+        return (1 - self.steady_share) * lit + self.steady_share * steady
 
 
 class Predictor(Stored):
@@ -158,11 +147,27 @@ class Predictor(Stored):
     fill: Array
     function: Annotated[Blend | Mixture | Rvfln | CnnLstm, Field(discriminator="kind")]
 
-    def __call__(self, inputs: Floats) -> Floats:
-        filled = np.where(np.isnan(inputs), self.fill, inputs)
-        blocks = np.array_split(filled, len(filled) // 2000 + 1)  # bounds the memory
-        return np.concatenate([self.function(block) for block in blocks])
+    def __call__(self, inputs: InputMatrix) -> Floats:
+        return outputs_of([self], inputs)[0]
 
 
-def squared_distances(a: Floats, b: Floats) -> Floats:
-    return np.maximum((a**2).sum(axis=1)[:, None] + (b**2).sum(axis=1) - 2 * a @ b.T, 0)
+def outputs_of(predictors: Sequence[Predictor], inputs: InputMatrix) -> Floats:
+    """Return (predictors, rows, outputs). What they have in common is worked out once."""
+
+    def of_block(block: Floats) -> Floats:
+        once, is_missing = _Once(), np.isnan(block)
+        fills = {id(predictor.fill): predictor.fill for predictor in predictors}
+        filled = {key: np.where(is_missing, fill, block) for key, fill in fills.items()}
+        pairs = [(predictor.function, filled[id(predictor.fill)]) for predictor in predictors]
+        return np.stack(
+            [f.outputs(x, once) if isinstance(f, Blend | Mixture) else f(x) for f, x in pairs], 1
+        )
+
+    return inputs.by_rows(of_block).swapaxes(0, 1) if predictors else np.empty((0, len(inputs), 0))
+
+
+def negative_squared_distances(a: Floats, b: Floats) -> Floats:
+    """Return (a's rows, b's rows), from one product of matrices."""
+    left = np.c_[a, np.einsum("ij,ij->i", a, a), np.ones(len(a))]
+    right = np.c_[2 * b, -np.ones(len(b)), -np.einsum("ij,ij->i", b, b)]
+    return left @ right.T

@@ -1,6 +1,7 @@
 """A soft sensor: rows of inputs in; estimates out, each with its interval and status."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Annotated, Self
 
 import numpy as np
@@ -13,7 +14,8 @@ from frothscope.core import Flag, counts_in_mean, picture_doubt
 from frothscope.estimators import Indices
 from frothscope.models._history import PAST_ASSAY_INPUTS, Assays, Delay, History, PastAssays
 from frothscope.models._joint import JointRange
-from frothscope.models._predictors import Blend, Floats, Predictor
+from frothscope.models._matrix import Floats, InputMatrix
+from frothscope.models._predictors import Blend, Predictor
 from frothscope.models._record import Record
 from frothscope.models._scores import mean_by
 from frothscope.models._stored import Stored
@@ -23,14 +25,14 @@ Texts = NDArray[np.object_]
 
 # With more of its inputs missing than this, a row gets no estimate.
 _MOST_MISSING = 0.25
+_STATUSES = np.array(["good", "uncertain", "bad"], object)
 
 
 @dataclass(frozen=True)
 class Observations:
     """The rows that a sensor learns from or estimates."""
 
-    #: (rows, inputs), NaN where missing.
-    values: Floats
+    values: InputMatrix
     #: Why a row's picture is unusable; "" where it is not.
     faults: Texts
     #: Rows of one recording share a number.
@@ -44,11 +46,12 @@ class Observations:
     #: Each reading's flags, with spaces between them.
     flags: Texts | str = ""
 
-    @property
+    @cached_property
     def usable(self) -> NDArray[np.bool_]:
-        return (self.faults == "") & (np.isnan(self.values).mean(axis=1) <= _MOST_MISSING)
+        missing_shares = self.values.by_rows(lambda block: np.isnan(block).mean(axis=1))
+        return (self.faults == "") & (missing_shares <= _MOST_MISSING)
 
-    @property
+    @cached_property
     def intrusions(self) -> Texts:
         """What each row's picture shows besides froth; "" for nothing."""
         codes, cells = pd.factorize(np.full(len(self.values), "", object) + self.flags)
@@ -77,21 +80,21 @@ class Inputs(Stored):
     def uses_assays(self) -> bool:
         return bool(self.history and self.history.assay_delay_s)
 
-    def own(self, seen: Observations) -> Floats:
+    def own(self, seen: Observations) -> InputMatrix:
         """Return the inputs that need no assay."""
         if not self.history:
             return seen.values
         steps = self._steps(self.history, seen, self.history.before_s(seen.times_s))
-        return np.hstack([seen.values, steps])
+        return InputMatrix.beside([seen.values, steps])
 
-    def whole(self, seen: Observations) -> tuple[Floats, PastAssays | None]:
+    def whole(self, seen: Observations) -> tuple[InputMatrix, PastAssays | None]:
         """Return all inputs, the window's rows side by side, and the past assays behind them."""
         inputs, past = self.own(seen), None
         if self.history and self.uses_assays:
             past = self.history.past_assays(seen.times_s, seen.assays)
             # What has changed since the last sample is what its assay cannot tell.
             since = self._steps(self.history, seen, past.last_seen_s)
-            inputs = np.hstack([inputs, since, past.inputs])
+            inputs = InputMatrix.beside([inputs, since, past.inputs])
         if self.window == 1:
             return inputs, past
         runs = seen.recordings + seen.eras * (seen.recordings.max() + 1)
@@ -104,7 +107,7 @@ class Inputs(Stored):
         rows = estimators.causal_windows(order[:, None], np.cumsum(breaks), self.window).astype(
             np.intp
         )
-        return inputs[rows[np.argsort(order), :, 0]].reshape(len(inputs), -1), past
+        return InputMatrix.beside([inputs.take(r) for r in rows[np.argsort(order), :, 0].T]), past
 
     def quantities(self) -> list[str]:
         """Return, for each column of `whole`, the quantity that it comes from."""
@@ -113,9 +116,10 @@ class Inputs(Stored):
             names += [self.names[i] for i in self._named] * (1 + self.uses_assays)
         return (names + ["past assays"] * PAST_ASSAY_INPUTS * self.uses_assays) * self.window
 
-    def _steps(self, history: History, seen: Observations, since_s: Floats) -> Floats:
-        named = np.where(seen.usable[:, None], seen.values[:, self._named], np.nan)
-        return history.steps(named, seen.times_s, since_s, np.broadcast_to(seen.eras, len(named)))
+    def _steps(self, history: History, seen: Observations, since_s: Floats) -> InputMatrix:
+        named = seen.values.select(np.array(self._named, np.intp))
+        eras = np.broadcast_to(seen.eras, len(named))
+        return history.steps(named, seen.times_s, since_s, eras, seen.usable)
 
     @property
     def _named(self) -> list[int]:
@@ -152,7 +156,7 @@ class Sensor(Stored):
     @model_validator(mode="after")
     def _check_it_runs(self) -> Self:
         """Find damage on loading, not in use."""
-        values = np.zeros((2, len(self.inputs.names)))
+        values = InputMatrix.of(np.zeros((2, len(self.inputs.names))))
         seen = Observations(values, np.full(2, "", object), np.zeros(2, np.intp), np.zeros(2))
         try:
             outputs = self.main.predictor(self.inputs.whole(seen)[0])
@@ -179,18 +183,8 @@ class Sensor(Stored):
         """
         outputs, margins, doubts = self._outputs(seen)
         usable = seen.usable & np.isfinite(outputs).all(axis=1)
-        missing = np.isnan(seen.values)
-        for row in np.flatnonzero(missing.any(axis=1)):
-            absent = dict.fromkeys(
-                quantity_of(self.inputs.names[i]) for i in np.flatnonzero(missing[row])
-            )
-            doubts[row] = f"no value for {', '.join(list(absent)[:4])}" + ", ..." * (
-                len(absent) > 4
-            )
-        unlike = self.known_range.reasons(seen.values, self.inputs.names)
-        if self.joint_range:
-            apart = self.joint_range.reasons(seen.values, self.inputs.names)
-            unlike = np.where(unlike == "", apart, unlike)
+        absent, unlike = seen.values.by_rows(self._oddities).T
+        doubts = np.where(absent != "", absent, doubts)
         doubts = np.where(usable & (unlike != ""), unlike, doubts)
         flags, intruded = np.full(len(usable), "", object) + seen.flags, seen.intrusions
         doubts = np.where(usable & (intruded != ""), intruded, doubts)
@@ -203,6 +197,21 @@ class Sensor(Stored):
         table = self._table(outputs, margins[:, int(groups is not None)], reasons)
         return _with_doubts(table, standing)
 
+    def _oddities(self, values: Floats) -> Texts:
+        """Return two texts per row: which inputs it lacks, and what is unlike the training data."""
+        names, missing = self.inputs.names, np.isnan(values)
+        absent = np.full(len(values), "", object)
+        worded: dict[bytes, str] = {}
+        for row in np.flatnonzero(missing.any(axis=1)):
+            if (pattern := missing[row].tobytes()) not in worded:
+                own = [*dict.fromkeys(quantity_of(names[i]) for i in np.flatnonzero(missing[row]))]
+                worded[pattern] = f"no value for {', '.join(own[:4])}" + ", ..." * (len(own) > 4)
+            absent[row] = worded[pattern]
+        unlike = self.known_range.reasons(values, names)
+        if self.joint_range:
+            unlike = np.where(unlike == "", self.joint_range.reasons(values, names), unlike)
+        return np.c_[absent, unlike]
+
     def _outputs(self, seen: Observations) -> tuple[Floats, Floats, Texts]:
         inputs, past = self.inputs.whole(seen)
         outputs = self.main.predictor(inputs)
@@ -211,7 +220,9 @@ class Sensor(Stored):
         if past and self.without_assays:
             outputs += past.level[:, None]
             if (unassayed := np.isnan(past.level)).any():
-                outputs[unassayed] = self.without_assays.predictor(self.inputs.own(seen)[unassayed])
+                outputs[unassayed] = self.without_assays.predictor(
+                    self.inputs.own(seen).take(unassayed)
+                )
                 margins[unassayed] = self.without_assays.calibration.margins
                 doubts[unassayed] = "no recent assay has arrived"
         return outputs, margins, doubts
@@ -243,7 +254,7 @@ class Sensor(Stored):
             unlike = labels.reasons(estimates)
             reasons = np.where((unlike != "") & (reasons != ""), reasons + "; ", reasons) + unlike
             columns = {"estimate": estimates, "lower": lower, "upper": upper}
-        status = np.where(bad, "bad", np.where(reasons != "", "uncertain", "good"))
+        status = _STATUSES[np.where(bad, 2, reasons != "")]
         return pd.DataFrame(columns | {"status": status, "reason": reasons})
 
 

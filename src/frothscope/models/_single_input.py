@@ -14,7 +14,7 @@ def fit_single_input(examples: Examples, columns: Indices) -> tuple[Predictor, i
     For classes it is the linear discriminant, which picks the nearest class mean.
     """
     examples, fill = examples.filled()
-    inputs = mean_by(examples.labels, examples.inputs[:, columns])
+    inputs = examples.inputs.select(columns).means_by(examples.labels)
     targets = mean_by(examples.labels, examples.targets)
     centres, scales = inputs.mean(axis=0), inputs.std(axis=0)
     scales[scales <= 1e-9 * np.abs(centres)] = np.inf

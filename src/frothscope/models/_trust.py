@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Annotated, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from frothscope.estimators import Indices, SplitRules, split
-from frothscope.models._predictors import Floats
+from frothscope.models._matrix import Floats, InputMatrix
 from frothscope.models._scores import mean_by
 from frothscope.models._stored import Array, Stored
 
@@ -127,14 +128,22 @@ class KnownRange(Stored):
     margins: dict[str, float]
 
     @classmethod
-    def of(cls, inputs: Floats, names: Sequence[str], groups: Indices) -> "KnownRange":
+    def of(cls, inputs: InputMatrix, names: Sequence[str], groups: Indices) -> "KnownRange":
         def extent(rows: Floats, margins: dict[str, float]) -> KnownRange:
             return cls(lows=np.fmin.reduce(rows), highs=np.fmax.reduce(rows), margins=margins)
 
-        held_out = [
-            extent(inputs[train], {})._excesses(inputs[test], names)[0]
-            for train, test in split(SplitRules(groups), folds=25, seed=0)
-        ]
+        def ends(block: Floats) -> Floats:
+            return np.array([np.fmin.reduce(block), np.fmax.reduce(block)])
+
+        distinct = np.unique(groups)
+        folds = split(SplitRules(distinct), folds=25, seed=0)
+        parts = [inputs.take(np.isin(groups, distinct[test])) for _, test in folds]
+        # The parts' extremes stand for their rows.
+        extremes = np.array([part.by_columns(ends) for part in parts])
+        held_out = []
+        for i, part in enumerate(parts):
+            others = extent(np.vstack(np.delete(extremes, i, axis=0)), {})
+            held_out += [others._excesses(block, names)[0] for block in part.row_blocks()]
         margins = {
             family: max(
                 _LEAST_MARGIN if family == "named" else _LEAST_DESCRIPTOR_MARGIN,
@@ -142,15 +151,15 @@ class KnownRange(Stored):
             )
             for family in held_out[0]
         }
-        return extent(inputs, margins)
+        return extent(np.vstack(extremes), margins)
 
     def reasons(self, inputs: Floats, names: Sequence[str]) -> NDArray[np.object_]:
         """Return, per row, what is unlike the training data; "" where nothing is."""
         reasons = np.full(len(inputs), "", object)
-        excesses, worst = self._excesses(inputs, names)
+        excesses, beyond = self._excesses(inputs, names)
         for family, excess in excesses.items():
             for row in np.flatnonzero(excess > self.margins[family]):
-                i = worst[row]
+                i = beyond[row].argmax()
                 reasons[row] = (
                     f"{names[i]} is {inputs[row, i]:.4g}, outside the training range of "
                     f"{self.lows[i]:.4g} to {self.highs[i]:.4g}"
@@ -159,16 +168,21 @@ class KnownRange(Stored):
                 )
         return reasons
 
-    def _excesses(self, inputs: Floats, names: Sequence[str]) -> tuple[dict[str, Floats], Indices]:
-        """Return each family's excess per row, and each row's worst named input."""
+    def _excesses(self, inputs: Floats, names: Sequence[str]) -> tuple[dict[str, Floats], Floats]:
+        """Return each family's excess per row, and each named input's."""
         sizes = np.maximum(np.abs(self.lows), np.abs(self.highs))
         widths = np.maximum(self.highs - self.lows, 0.01 * sizes + 1e-12)
-        beyond = np.nan_to_num(np.maximum(self.lows - inputs, inputs - self.highs) / widths).clip(0)
-        families = np.array([q if (q := quantity_of(n)) != n else "named" for n in names])
-        named = np.where(families == "named", beyond, 0)
-        excesses = {
+        beyond = np.fmax(np.maximum(self.lows - inputs, inputs - self.highs) / widths, 0)
+        excesses = {}
+        for family, columns in _descriptors(tuple(names)).items():
             # Capped, since a histogram bin that was always empty has no width.
-            str(family): beyond[:, families == family].clip(max=1).mean(axis=1)
-            for family in np.unique(families[families != "named"])
-        }
-        return excesses | {"named": named.max(axis=1)}, named.argmax(axis=1)
+            excesses[family] = beyond[:, columns].clip(max=1).mean(axis=1)
+            beyond[:, columns] = 0
+        return excesses | {"named": beyond.max(axis=1)}, beyond
+
+
+@lru_cache(16)
+def _descriptors(names: tuple[str, ...]) -> dict[str, Indices]:
+    """Return the columns of each descriptor among these inputs."""
+    families = np.array([q if (q := quantity_of(name)) != name else "" for name in names])
+    return {str(name): np.flatnonzero(families == name) for name in np.unique(families) if name}

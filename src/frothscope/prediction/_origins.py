@@ -26,7 +26,10 @@ class Origins:
         assume: Callable[[str], Provenance] | None = None,
     ) -> "Origins":
         """Read the `recipe` and `setup` columns. `assume` speaks for a label without a setup."""
-        of_row, pairs = pd.MultiIndex.from_arrays([list(labels), list(cells)]).factorize()
+        # Not pandas, which would read each row's long text anew.
+        pairs: dict[tuple[str, str], int] = {}
+        numbers = (pairs.setdefault(pair, len(pairs)) for pair in zip(labels, cells, strict=True))
+        of_row = np.fromiter(numbers, np.intp)
         provenances = [
             assume(label) if assume and not cell else Provenance.from_cell(cell, label)
             for label, cell in pairs

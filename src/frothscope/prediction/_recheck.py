@@ -45,7 +45,7 @@ def recheck(
     scorer = Scorer(truth, scored)
     baselines = {usual_name(truth): np.tile(sensor.usual, (len(scored), 1))}
     inputs, past = sensor.inputs.whole(seen)
-    simpler = {name: predictor(inputs[scored]) for name, predictor in sensor.baselines.items()}
+    simpler = {name: predictor(inputs.take(scored)) for name, predictor in sensor.baselines.items()}
     if past:
         last, level = (
             np.nan_to_num(values[scored, None], nan=sensor.usual[0])

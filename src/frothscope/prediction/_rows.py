@@ -25,7 +25,7 @@ from frothscope.labels import (
     row_times,
     sample_numbers,
 )
-from frothscope.models import Delay, Floats, Inputs, Observations
+from frothscope.models import Delay, Floats, InputMatrix, Inputs, Observations
 from frothscope.prediction._assays import reported_assays
 from frothscope.prediction._historian import Historian
 from frothscope.prediction._origins import Origins, in_view
@@ -119,7 +119,7 @@ def is_readings(table: Table) -> bool:
     return (
         table.has("recipe")
         and table.has("source")
-        and any(map(_LABEL.fullmatch, set(table.text("recipe"))))
+        and any(map(_LABEL.fullmatch, table.stored("recipe").distinct()[0]))
     )
 
 
@@ -262,7 +262,7 @@ class Rows:
 
     def values(
         self, names: Sequence[str], samples: Samples | None, rule: JoinRule, delay: Delay | None
-    ) -> Floats:
+    ) -> InputMatrix:
         """Return the named inputs as known at each row: its own, or else its label sheet's."""
         delayed = delay.most_ages_s if delay else {}
         times_s = self._times_s(samples, rule) if delayed else np.empty(0)
@@ -274,7 +274,7 @@ class Rows:
                 return row_numbers(samples, name)
             return self.table.latest_numbers(name)
 
-        return np.array([column(name) for name in names]).T
+        return InputMatrix.of_columns([column(name) for name in names], len(self.table))
 
     def _times_s(self, samples: Samples | None, rule: JoinRule | None) -> Floats:
         """Return the rows' times as they were joined, or else their own, as `rule` reads them."""
@@ -284,7 +284,12 @@ class Rows:
         return own.seconds if own else np.full(len(self.table), np.nan)
 
     def observations(
-        self, values: Floats, inputs: Inputs, target: str, samples: Samples | None, rule: JoinRule
+        self,
+        values: InputMatrix,
+        inputs: Inputs,
+        target: str,
+        samples: Samples | None,
+        rule: JoinRule,
     ) -> Observations:
         """Gather what a sensor needs: values, faults, times and the assays so far."""
         count = len(self.table)

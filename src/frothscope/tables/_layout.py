@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import pyarrow.compute as pc
 
 from frothscope.tables._cells.column import Column, Sheet
 from frothscope.tables._cells.text import fold
@@ -26,13 +25,13 @@ def tidy(sheet: Sheet, heading: Heading) -> Sheet:
     if not heading.rows:
         log.warning("%s has no header. Its columns are called column 1, column 2...", sheet.name)
     filled = [column.filled for column in sheet.columns]
-    counts = np.sum(filled, axis=0)
+    counts = sum(filled, np.zeros(len(sheet.row_numbers), np.int32))
     is_data = counts > 0
     for written in heading.rows:  # it comes again where files were joined
         repeats = is_data.copy()
         for text, column in zip(written, sheet.columns, strict=False):
             if repeats.any():
-                repeats &= np.asarray(pc.equal(column.text, text.strip()))
+                repeats &= column.holds(text.strip())
         is_data &= ~repeats
     rows = np.flatnonzero(is_data)
     is_wide = (
@@ -41,7 +40,7 @@ def tidy(sheet: Sheet, heading: Heading) -> Sheet:
 
     def texts(row: int) -> list[str]:
         pairs = zip(sheet.columns[:HEAD_COLUMNS], filled, strict=False)
-        return [column.text[row].as_py() for column, mask in pairs if mask[row]]
+        return [column.text_at(row) for column, mask in pairs if mask[row]]
 
     def note(row: int, what: str) -> None:
         log.info("%s row %d is left out: it holds %s.", sheet.name, sheet.row_numbers[row], what)
@@ -72,7 +71,7 @@ def tidy(sheet: Sheet, heading: Heading) -> Sheet:
 
 def _occurs_once(text: str, columns: Sequence[Column]) -> bool:
     """Tell the label of a total from a class named `average`."""
-    matches = (pc.sum(pc.equal(column.text, text)).as_py() for column in columns[:HEAD_COLUMNS])
+    matches = (column.holds(text).sum() for column in columns[:HEAD_COLUMNS])
     return next(count for count in matches if count) == 1
 
 
@@ -81,11 +80,13 @@ def _is_footnote(text: str, sheet: Sheet, rows: np.ndarray) -> bool:
     if is_value(text) or re.search(r"\.[a-zA-Z]\w{1,3}$", text):
         return False
     apart = sheet.row_numbers[rows[-1]] - sheet.row_numbers[rows[-2]] > 1
-    usual_spaces = max(column.text[rows[0]].as_py().count(" ") for column in sheet.columns[:3])
+    usual_spaces = max(column.text_at(rows[0]).count(" ") for column in sheet.columns[:3])
     return text.count(" ") > usual_spaces + (not apart) or bool(re.match(r"[#*`]|.*: ", text))
 
 
 def is_counter(column: Column) -> bool:
     """Whether a column only numbers the rows, as pandas and R write one."""
-    texts = column.text.to_pylist()
-    return any(texts == [str(first + i) for i in range(len(texts))] for first in (0, 1))
+    first = column.text_at(0) if len(column) else "0"
+    return first in ("0", "1") and all(
+        text == str(number) for number, text in enumerate(column.texts(), int(first))
+    )

@@ -2,7 +2,7 @@
 
 from frothscope.core import InputError
 
-MAX_BYTES = 1_000_000_000
+MAX_BYTES = 2_000_000_000
 MAX_WORKBOOK_BYTES = 500_000_000
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 20_000

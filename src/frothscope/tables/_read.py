@@ -11,7 +11,7 @@ import pyarrow as pa
 from frothscope.core import InputError, PathLike, kind_of_file
 from frothscope.tables._cells.column import Column, Header, Sheet
 from frothscope.tables._cells.text import clean
-from frothscope.tables._csv import read_csv
+from frothscope.tables._csv.read import read_csv
 from frothscope.tables._limits import MAX_BYTES, check_bytes, check_shape
 from frothscope.tables._options import Conventions, SheetOptions
 from frothscope.tables._table import Table
@@ -19,6 +19,7 @@ from frothscope.tables._tags import join_tags
 from frothscope.tables._workbook import read_workbook
 
 _SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet"})
+_TEXTS = (pa.string(), pa.large_string())
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -51,6 +52,7 @@ def read_table(
         sheet = _from_frame(source, "the table")
     else:
         sheet = _from_file(Path(source), wanted, conventions)
+        pa.default_memory_pool().release_unused()
     table = Table(sheet, conventions)
     if joined := join_tags(table, wanted):
         table = Table(joined, conventions)
@@ -94,10 +96,18 @@ def _from_parquet(path: Path) -> Sheet:
             about = stored.metadata
             check_shape(path.name, about.num_rows, about.num_columns)
             unpacked = sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups))
-            check_bytes(f"{path.name} unpacks to", unpacked, 2 * MAX_BYTES)
-            table = stored.read()
+            check_bytes(f"{path.name} unpacks to", unpacked, MAX_BYTES)
+            # Texts that repeat, such as the set-up of each reading, are held once.
+            schema = stored.schema_arrow
+            texts = [field.name for field in schema if field.type in _TEXTS]
+            coded = parquet.ParquetFile(file, read_dictionary=texts, pre_buffer=False).reader
+            # Read together, the columns would all keep their packed bytes too.
+            columns = [coded.read_column(i) for i in range(len(schema))]
+        table = pa.Table.from_arrays(columns, schema.names, metadata=schema.metadata)
+        del columns
         table.validate(full=True)
-        return _from_frame(table.to_pandas(), path.name)
+        frame = table.to_pandas(split_blocks=True, self_destruct=True, use_threads=False)
+        return _from_frame(frame, path.name)
     except InputError:
         raise
     except (pa.ArrowException, OSError, ValueError, LookupError, TypeError):

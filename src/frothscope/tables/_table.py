@@ -11,8 +11,6 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from frothscope.core import InputError
@@ -21,7 +19,6 @@ from frothscope.tables._cells.numbers import (
     decimal_signs,
     find_sentinels,
     parse_number,
-    plain_numbers,
     read_numbers,
 )
 from frothscope.tables._cells.text import MISSING, CellError, fold, is_word
@@ -107,7 +104,7 @@ class Table:
 
     def as_read(self) -> str:
         """Show what was read, for a message that something is not in the table."""
-        first = [column.text[0].as_py() for column in self.sheet.columns[:_LISTED] if len(self)]
+        first = [column.text_at(0) for column in self.sheet.columns[:_LISTED] if len(self)]
         row = f", with the first row {_listed(first)}" if first else ""
         remedy = " If that is wrongly split or garbled, say how the file is written."
         return (
@@ -149,17 +146,21 @@ class Table:
 
     def text(self, column: str) -> NDArray[np.object_]:
         """Return trimmed strings, "" where empty. `007` stays `007`."""
-        return np.array(self.stored(column).text.to_pylist(), object)
+        return self.stored(column).texts()
 
     def numbers(self, column: str) -> NDArray[np.float64]:
         """Return numbers, NaN for an empty cell, a word such as `Bad`, or a code such as -9999.
 
         `8,5 %` is 8.5, `<0.01` is half the limit, and `>90` is 90.
         """
+        return self._numbers(column).copy()
+
+    def _numbers(self, column: str) -> NDArray[np.float64]:
+        """Return `numbers`, perhaps as the table's own array."""
         name = self.find(column)
         cells = self.stored(name)
         with self._placed(name):
-            values = plain_numbers(cells)
+            values = cells.plain_numbers
             has_words = values is None
             if values is None or (not cells.is_numeric and self._may_hold_thousands(values)):
                 values, limits = read_numbers(
@@ -170,7 +171,7 @@ class Table:
             if np.isinf(values).any():
                 raise CellError(int(np.isinf(values).argmax()), "is not a finite number.")
             if has_words and np.isnan(values).all() and (words := self._sample(name)):
-                raise CellError(cells.text.to_pylist().index(words[0]), "is not a number.")
+                raise CellError(int(cells.holds(words[0]).argmax()), "is not a number.")
         is_code = find_sentinels(values)
         if has_words or is_code.any():
             values = np.where(is_code, np.nan, values)
@@ -191,9 +192,9 @@ class Table:
         """Return `numbers`, as they stood at each row's time.
 
         Where tags were logged at times of their own, each value stands until the tag's next, for
-        at most one and a half of its usual steps.
+        at most one and a half of its usual steps. The array may be the table's own, and read-only.
         """
-        values = self.numbers(column)
+        values = self._numbers(column)
         if not self.sheet.is_joined:
             return values
         logged = np.flatnonzero(self.stored(column).filled)
@@ -211,7 +212,7 @@ class Table:
         """Return several columns of numbers, of shape (rows, columns)."""
         block = np.empty((len(columns), len(self)))
         for i, column in enumerate(columns):
-            block[i] = self.numbers(column)
+            block[i] = self._numbers(column)
         return np.ascontiguousarray(block.T)
 
     def times(self, column: str) -> pd.Series:
@@ -238,7 +239,7 @@ class Table:
         cells = self.stored(column)
         if (times := cells.stored_times) is not None:
             return "time" if times.notna().any() else "empty"
-        if (values := plain_numbers(cells)) is not None:
+        if (values := cells.plain_numbers) is not None:
             return "empty" if np.isnan(values).all() else "number"
         if not (sample := self._sample(column)):
             return "empty"
@@ -261,7 +262,7 @@ class Table:
             log.warning("%s %s", subject, text, extra={"parameter": parameter})
 
     def _note_missing(self, column: str, rows: NDArray[np.bool_]) -> None:
-        counts = Counter(self.stored(column).text.filter(rows).to_pylist()).most_common()
+        counts = Counter(self.stored(column).take(np.flatnonzero(rows)).texts()).most_common()
         if counts:
             listed = ", ".join(f"{word!r:.40} ({count})" for word, count in counts[:_LISTED])
             more = ", ..." * (len(counts) > _LISTED)
@@ -270,13 +271,15 @@ class Table:
     def _sample(self, column: str) -> list[str]:
         """Return cells that hold something, from all along a column."""
         cells = self.stored(column)
-        present = cells.text.filter(cells.filled)
+        texts, codes = cells.distinct_array()
+        present = codes[cells.filled]
         for _ in range(2):  # the second time, without what the first found to be markers
-            sample = present[:: max(len(present) // _SAMPLE_CELLS, 1)].to_pylist()
-            if not (markers := [text for text in set(sample) if fold(text) in MISSING]):
+            sample = present[:: max(len(present) // _SAMPLE_CELLS, 1)]
+            found = dict(zip(sample.tolist(), texts.take(sample).to_pylist(), strict=True))
+            if not (markers := [code for code, text in found.items() if fold(text) in MISSING]):
                 break
-            present = present.filter(pc.invert(pc.is_in(present, pa.array(markers))))
-        return [text for text in sample if text not in markers]
+            present = present[~np.isin(present, markers)]
+        return [found[code] for code in sample.tolist() if code not in markers]
 
     @contextmanager
     def _placed(self, name: str) -> Iterator[None]:
@@ -284,7 +287,7 @@ class Table:
             yield
         except CellError as error:
             cells = self.stored(name)
-            value = cells.text[error.row].as_py()
+            value = cells.text_at(error.row)
             shown = value if len(value) <= 60 else f"{value[:57]}..."
             rows = self.row_numbers if cells.row_numbers is None else cells.row_numbers
             place = f"{self.name} row {rows[error.row]}, column {name!r}"
@@ -292,6 +295,8 @@ class Table:
 
     def _may_hold_thousands(self, values: NDArray[np.float64]) -> bool:
         """Whether points, which were read as decimal signs, could all be as in German 1.234."""
+        if self.sheet.delimiter == ",":
+            return False
         present = np.abs(values[np.isfinite(values)])
         if not len(present) or present.max() >= 1000:
             return False
@@ -321,8 +326,8 @@ class Table:
         for column in self.sheet.columns[:_SAMPLE_COLUMNS]:
             sample = column.take(np.arange(min(len(self), _SAMPLE_CELLS)))
             stored = sample.stored_numbers
-            written = sample.text if stored is None else sample.text.filter(np.isnan(stored))
-            signs |= decimal_signs(map(parse_number, set(written.to_pylist())))
+            written = sample.texts()[slice(None) if stored is None else np.isnan(stored)]
+            signs |= decimal_signs(map(parse_number, set(written)))
         return signs
 
 
@@ -335,7 +340,7 @@ def _distinct_names(sheet: Sheet) -> list[str]:
     counts: Counter[str] = Counter()
     for header in sheet.headers:
         name, (first, *others) = header.name, namesakes[header.name]
-        if name in counts or not all(first.text.equals(other.text) for other in others):
+        if name in counts or not all(np.array_equal(first.texts(), c.texts()) for c in others):
             while name in namesakes or name in names:
                 counts[header.name] += 1
                 name = f"{header.name} ({counts[header.name]})"

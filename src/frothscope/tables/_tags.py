@@ -10,10 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from frothscope.core import InputError
-from frothscope.tables._cells.column import Column, Header, Sheet
+from frothscope.tables._cells.column import Column, Header, Rows, Sheet
 from frothscope.tables._cells.quality import QUALITY_HEADER, bad_rows, holds_qualities
 from frothscope.tables._cells.text import clean, fold
 from frothscope.tables._layout import is_counter
@@ -38,8 +37,6 @@ _DESCRIPTION = re.compile(r"desc(r.*)?|beschreibung|описание|描述")
 _TIME_WORDS = re.compile(
     r"time ?stamp|date|time|zeit|fecha|hora|время|时间|(?<![^\W_])ts(?![^\W_])"
 )
-
-Rows = NDArray[np.int64]
 
 
 class _Tag(NamedTuple):
@@ -79,7 +76,7 @@ def _from_long_form(table: Table, wanted: Collection[str]) -> Sheet | None:
         return None
 
     def said(column: str | None, row: int) -> str:
-        return table.stored(column).text[row].as_py() if column else ""
+        return table.stored(column).text_at(row) if column else ""
 
     cells = _without_bad(table, value, qualities)
     tags = [
@@ -275,7 +272,7 @@ def _joined(
     samples = samples.dropna()
     # Overlapping exports repeat a sample. A second value at one time gets a second row.
     twice = samples[samples.duplicated(["tag", "key"], keep=False)]
-    texts = [tags[t].cells.text[r].as_py() for t, r in zip(twice["tag"], twice["row"], strict=True)]
+    texts = [tags[t].cells.text_at(r) for t, r in zip(twice["tag"], twice["row"], strict=True)]
     samples = samples.drop(twice.index[twice.assign(row=texts).duplicated()])
     samples["turn"] = samples.groupby(["tag", "key"]).cumcount()
     samples["at"] = samples.groupby(["key", "turn"]).ngroup()

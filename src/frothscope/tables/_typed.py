@@ -18,7 +18,7 @@ class TypedTable(Table):
         sheet = Sheet(name, headers, columns, np.arange(len(frame)) + 1)
         super().__init__(sheet, Conventions.of({}))
 
-    def numbers(self, column: str) -> NDArray[np.float64]:
+    def _numbers(self, column: str) -> NDArray[np.float64]:
         cells = self.stored(column)
         values = cells.stored_numbers if cells.is_numeric else None
-        return super().numbers(column) if values is None else values
+        return super()._numbers(column) if values is None else values

@@ -70,7 +70,7 @@ class BandTraining:
                 progress=self.options.progress,
             )
             network = BandNetwork(graph)
-            inputs = examples.inputs.copy()
+            inputs = examples.inputs.array()
             inputs[:, :NSST_CNN_LENGTH] = [
                 network.describe(clip.astype(np.float32)) for clip in bands
             ]

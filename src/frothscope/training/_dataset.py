@@ -93,7 +93,8 @@ def build_dataset(
     present = labelled & (eras == 0)
     if times_s is not None and delay:  # nothing has arrived for the first rows
         present &= times_s >= times_s[labelled].min() + delay.delay_s + rule.lag_s
-    kept = np.isnan(values[present]).sum(axis=0) <= _MOST_MISSING * present.sum()
+    missing = values.take(present).by_columns(lambda block: np.isnan(block).sum(axis=0))
+    kept = missing <= _MOST_MISSING * present.sum()
     names = tuple(name for name, keep in zip(columns, kept, strict=True) if keep)
     if lacking := list(
         dict.fromkeys(quantity_of(n) for n, keep in zip(columns, kept, strict=True) if not keep)
@@ -106,7 +107,7 @@ def build_dataset(
         ages_s = {name: age_s for name, age_s in delay.most_ages_s.items() if name in names}
         delay = delay.model_copy(update={"most_ages_s": ages_s})
     inputs = Inputs(names=names, history=history, window=window, delay=delay)
-    seen = replace(rows.observations(values[:, kept], inputs, target, samples, rule), eras=eras)
+    seen = replace(rows.observations(values.select(kept), inputs, target, samples, rule), eras=eras)
     matrix, past = inputs.whole(seen)
     if empty := int((present & ~seen.usable).sum()):
         notes.append(
@@ -141,10 +142,10 @@ def build_dataset(
         if truth.classes
         else (truth.values[chosen] - level)[:, None]
     )
-    groups = np.unique(truth.group_names[chosen].astype(str), return_inverse=True)[1]
+    groups = pd.factorize(truth.group_names[chosen], sort=True)[0]
     rules = SplitRules(groups, codes, None if times_s is None else times_s[chosen], gap_s)
     examples = Examples(
-        matrix[chosen],
+        matrix.take(chosen),
         targets,
         pd.factorize(truth.label_names[chosen])[0],
         rules if truth.seen_s is None else rules.in_blocks(truth.seen_s[chosen], targets),

@@ -63,7 +63,9 @@ def delay_notes(
     if not (names and plan.assay_delay_s and samples.row_times_s is not None):
         return
     told = dataset.truth.values[:, None] if dataset.truth.classes else None
-    values = rows.values(names if told is not None else [*names, target], samples, rule, None)
+    values = rows.values(
+        names if told is not None else [*names, target], samples, rule, None
+    ).array()
     marks = _in_step(values if told is None else np.c_[values, told], samples.row_times_s)
     suspect = [name for name, mark in zip(names, marks, strict=True) if mark]
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from frothscope.core import InputError
 from frothscope.models import (
@@ -12,6 +13,7 @@ from frothscope.models import (
     Examples,
     Floats,
     Indices,
+    InputMatrix,
     JointRange,
     KnownRange,
     LabelRange,
@@ -90,8 +92,8 @@ def train_sensor(
         },
         method=method.name,
         scheme=f"{len(splits)} folds, {_scheme(dataset)}",
-        label_count=len(set(examples.labels)),
-        group_count=len(set(examples.layout.groups)),
+        label_count=len(pd.unique(examples.labels)),
+        group_count=len(pd.unique(examples.layout.groups)),
         row_count=len(dataset.rows),
         rivals={
             name: scorer.scores(
@@ -114,18 +116,20 @@ def train_sensor(
             outputs[:, 0] - truth.values[dataset.rows[scored]], scorer.labels
         )
     names, present = dataset.inputs.names, dataset.present
-    current = final.inputs.reshape(len(final.inputs), method.window, -1)[:, -1, : len(names)]
+    latest = final.inputs.shape[1] // method.window * (method.window - 1)
+    current = final.inputs.take(present).select(latest + np.arange(len(names)))
     if final.fit.ignores_exposure:  # so a dimmed lamp is no reason for doubt either
-        current = np.where(examples.follows_exposure[: len(names)], np.nan, current)
+        is_lit = examples.follows_exposure
+        current = current.changed(lambda block, _, at: np.where(is_lit[at], np.nan, block))
     sensor = Sensor(
         target=target,
         classes=truth.classes,
         inputs=dataset.inputs,
         main=Calibrated(predictor=final.fit.predictor, calibration=calibration),
         without_assays=_without_assays(dataset, splits) if dataset.inputs.uses_assays else None,
-        known_range=KnownRange.of(current[present], names, examples.layout.groups[present]),
+        known_range=KnownRange.of(current, names, examples.layout.groups[present]),
         joint_range=JointRange.of(
-            current[present],
+            current,
             names,
             examples.layout.take(present),
             examples.follows_exposure[: len(names)],
@@ -148,7 +152,8 @@ def ridge_scores(dataset: Dataset, *, folds: int, seed: int) -> Scores:
 
 def _ridge_held_out(examples: Examples, splits: Sequence[Split]) -> tuple[Indices, Floats]:
     outputs = [
-        _RIDGE.fit(examples.take(train)).predictor(examples.inputs[test]) for train, test in splits
+        _RIDGE.fit(examples.take(train)).predictor(examples.inputs.take(test))
+        for train, test in splits
     ]
     return np.concatenate([test for _, test in splits]), np.concatenate(outputs)
 
@@ -173,41 +178,48 @@ def _baseline_columns(dataset: Dataset) -> tuple[Indices, Indices]:
 
 def _in_training(final: Final, dataset: Dataset) -> Scores:
     present = dataset.present
-    outputs = final.fit.predictor(final.inputs[present]) + dataset.level[present, None]
+    outputs = final.fit.predictor(final.inputs.take(present)) + dataset.level[present, None]
     return Scorer(dataset.truth, dataset.rows[present]).scores(outputs)
 
 
 def _effects(final: Final, dataset: Dataset) -> dict[str, float]:
     """Move one named input from its lower to its upper quartile, with the others as they are."""
-    inputs, quantities = final.inputs[dataset.present], dataset.inputs.quantities()
-    sample, width = inputs[:: len(inputs) // 50 + 1], len(quantities) // dataset.inputs.window
+    inputs, quantities = final.inputs.take(dataset.present), dataset.inputs.quantities()
+    sample, width = (
+        inputs.at(slice(None, None, len(inputs) // 50 + 1)),
+        len(quantities) // dataset.inputs.window,
+    )
     effects = {}
     for i, name in enumerate(dataset.inputs.names):
-        if quantity_of(name) == name and np.isfinite(inputs[:, i]).any():
+        if quantity_of(name) != name:
+            continue
+        values = inputs.at(slice(None), slice(i, i + 1))
+        if len(values := values[np.isfinite(values)]):
             is_it = np.arange(len(quantities)) % width == i
-            lower, upper = (
-                final.fit.predictor(np.where(is_it, quartile, sample)).mean()
-                for quartile in np.nanquantile(inputs[:, i], [0.25, 0.75])
-            )
+            moved = [np.where(is_it, q, sample) for q in np.quantile(np.sort(values), [0.25, 0.75])]
+            outputs = final.fit.predictor(InputMatrix.of(np.vstack(moved)))
+            lower, upper = outputs.reshape(2, -1).mean(axis=1)
             effects[name] = float(upper - lower)
     return effects
 
 
 def _splits(dataset: Dataset, folds: Folds) -> list[Split]:
-    names = dataset.truth.group_names[dataset.rows]
-    rules, is_present = dataset.examples.layout, np.isin(np.arange(len(names)), dataset.present)
+    groups, names = pd.factorize(dataset.truth.group_names[dataset.rows])
+    rules, is_present = dataset.examples.layout, np.isin(np.arange(len(groups)), dataset.present)
     pairs = []
     for train_names, test_names in folds:
         in_train, in_test = (
-            np.array([n in side for n in names]) for side in (train_names, test_names)
+            np.array([n in side for n in names])[groups] for side in (train_names, test_names)
         )
         # Earlier readings of any other group train too, if they come before the test.
         helps = ~is_present & ~in_test
         if rules.times_s is not None:
             helps &= rules.times_s + rules.gap_s < rules.times_s[in_test].min(initial=np.inf)
         pairs.append((np.flatnonzero(in_train | helps), np.flatnonzero(in_test & is_present)))
-    splits = [(train, test) for train, test in pairs if len(set(names[train])) > 1 and len(test)]
-    if sum(len(set(names[test])) for _, test in splits) < 2:
+    splits = [
+        (train, test) for train, test in pairs if len(pd.unique(groups[train])) > 1 and len(test)
+    ]
+    if sum(len(pd.unique(groups[test])) for _, test in splits) < 2:
         raise InputError("Too few labels lie far enough apart in time to validate a model.")
     return splits
 
@@ -257,7 +269,7 @@ def _by_frame(trial: Trial, dataset: Dataset) -> Scores:
 
 def _without_assays(dataset: Dataset, splits: Sequence[Split]) -> Calibrated:
     """Fit the plain ridge model that stands in while no recent assay has arrived."""
-    inputs = dataset.inputs.own(dataset.seen)[dataset.rows]
+    inputs = dataset.inputs.own(dataset.seen).take(dataset.rows)
     examples = replace(
         dataset.examples,
         inputs=inputs,

@@ -1,5 +1,6 @@
 """Held-out estimates of a method, with everything that it learns kept inside each fold."""
 
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,17 +18,17 @@ from frothscope.models import (
     Fit,
     Floats,
     Indices,
+    InputMatrix,
     Method,
     Predictor,
     Split,
     fit_single_input,
+    outputs_of,
 )
 
 #: Given training rows, returns inputs for all rows from a network that saw only those, and it.
 Relearn = Callable[[Examples, Indices], tuple[Floats, bytes]]
 
-# Below this many values a light method ends before worker processes would have started.
-_WORTH_PROCESSES = 8_000
 _SCRAMBLED_ROWS = 200
 
 
@@ -48,7 +49,7 @@ class Final:
     """The fit to every row."""
 
     fit: Fit
-    inputs: Floats
+    inputs: InputMatrix
     network: bytes | None
     baselines: dict[str, Predictor]
     #: The quantity of the best single input.
@@ -73,15 +74,18 @@ class Trial:
         self, splits: Sequence[Split], *, jobs: int | None, scheduler: str | None, progress: bool
     ) -> tuple[Final, list[Fold]]:
         """Fit to all rows and to each fold's training rows, on all cores or on a cluster."""
-        tasks: list[Callable[[], Any]] = [self._final, *(partial(self.fold, *s) for s in splits)]
         # A network that is retrained uses every core, or the GPU, of this computer by itself.
-        if scheduler is None or scheduler == PROCESSES or self.relearn:
-            finished = self._here(tasks, jobs)
+        if self.relearn:
+            finished = _in_processes(self._tasks(splits), 1)
+        elif scheduler not in (None, PROCESSES):
+            finished = _on_cluster(self._to_send()._tasks(splits), scheduler)
+        elif self.method.name in PAPER_RECIPES:  # their searches spend long in Python itself
+            finished = _in_processes(self._to_send()._tasks(splits), jobs)
         else:
-            finished = _on_cluster(tasks, scheduler)
+            finished = _in_threads(self._tasks(splits), jobs)
         results = []
         with progress_bar(
-            f"Training {self.method.name}", total=len(tasks), unit="fit", show=progress
+            f"Training {self.method.name}", total=1 + len(splits), unit="fit", show=progress
         ) as bar:
             for result in finished:
                 results.append(result)
@@ -92,19 +96,24 @@ class Trial:
         examples, _ = self._seen_from(train)
         known, unseen = examples.take(train), examples.take(test)
         fit = self.method.fit(known)
+        baselines = self._baselines(known)[0]
+        predictors = [fit.predictor, *fit.candidates.values(), *baselines.values()]
+        outputs = iter(outputs_of(predictors, unseen.inputs))
         return Fold(
             test,
-            fit.predictor(unseen.inputs),
-            {name: predictor(unseen.inputs) for name, predictor in fit.candidates.items()},
-            {name: simple(unseen.inputs) for name, simple in self._baselines(known)[0].items()},
+            next(outputs),
+            {name: next(outputs) for name in fit.candidates},
+            {name: next(outputs) for name in baselines},
             self._scrambled(fit, known, unseen),
         )
 
-    def _here(self, tasks: Sequence[Callable[[], Any]], jobs: int | None) -> Iterator[Any]:
-        heavy = self.method.name in PAPER_RECIPES or self.examples.inputs.size > _WORTH_PROCESSES
-        workers = min(worker_count(jobs), len(tasks)) if heavy and not self.relearn else 1
-        with threadpool_limits(1 if workers == 1 and not heavy else None):
-            yield from Parallel(workers, return_as="generator")(delayed(task)() for task in tasks)
+    def _tasks(self, splits: Sequence[Split]) -> list[Callable[[], Any]]:
+        return [self._final, *(partial(self.fold, *split) for split in splits)]
+
+    def _to_send(self) -> "Trial":
+        """Return it with its own inputs, which refer to no other rows of their table."""
+        inputs = InputMatrix.of(self.examples.inputs.array())
+        return replace(self, examples=replace(self.examples, inputs=inputs))
 
     def _final(self) -> Final:
         examples, network = self._seen_from(np.arange(len(self.examples.inputs)))
@@ -123,7 +132,7 @@ class Trial:
         if self.relearn is None:
             return self.examples, None
         inputs, network = self.relearn(self.examples, train)
-        return replace(self.examples, inputs=inputs), network
+        return replace(self.examples, inputs=InputMatrix.of(inputs)), network
 
     def _scrambled(self, fit: Fit, known: Examples, unseen: Examples) -> dict[str, float]:
         """Replace one quantity at a time by values drawn from the training rows."""
@@ -131,13 +140,27 @@ class Trial:
         rows = np.resize(
             rng.permutation(len(unseen.inputs)), min(_SCRAMBLED_ROWS, 4 * len(unseen.inputs))
         )
-        donors = known.inputs[rng.integers(len(known.inputs), size=len(rows))]
-        quantities = np.array(self.quantities)
+        donors = known.inputs.at(rng.integers(len(known.inputs), size=len(rows)))
+        quantities, intact = np.array(self.quantities), unseen.inputs.at(rows)
         errors = {}
         for name in ["", *dict.fromkeys(self.quantities)]:
-            outputs = fit.predictor(np.where(quantities == name, donors, unseen.inputs[rows]))
+            outputs = fit.predictor(InputMatrix.of(np.where(quantities == name, donors, intact)))
             errors[name] = float(((outputs - unseen.targets[rows]) ** 2).mean())
         return errors
+
+
+def _in_threads(tasks: Sequence[Callable[[], Any]], jobs: int | None) -> Iterator[Any]:
+    """Threads share the examples, and need no start. The libraries' fits let go of the GIL."""
+    workers = min(worker_count(jobs), len(tasks))
+    # Threads undo each other's filters, so the warnings that a fit ignores could show.
+    with threadpool_limits(1), warnings.catch_warnings(record=True, action="ignore"):
+        parallel = Parallel(workers, backend="threading", return_as="generator")
+        yield from parallel(delayed(task)() for task in tasks)
+
+
+def _in_processes(tasks: Sequence[Callable[[], Any]], jobs: int | None) -> Iterator[Any]:
+    workers = min(worker_count(jobs), len(tasks))
+    return Parallel(workers, return_as="generator")(delayed(task)() for task in tasks)
 
 
 def _on_cluster(tasks: Sequence[Callable[[], Any]], scheduler: str) -> Iterator[Any]:

@@ -55,17 +55,21 @@ def held_out_errors(
         rest = total - sums[number]
         gram, moments = rest[: width + 1, : width + 1], rest[: width + 1, width + 1 :]
         seen, truth = blocks[number][:, : width + 1], blocks[number][:, width + 1 :]
-        for row, alpha in zip(errors, alphas, strict=True):
-            penalties = np.append(np.full(width, alpha), 0)
-            misses = seen @ _solve(gram, moments, penalties) - truth
-            row[fold == number] = np.square(misses).mean(axis=1)
+        # All penalties below the floor are alike, and need one solution.
+        distinct, which = np.unique(np.maximum(alphas, _floor(gram)), return_inverse=True)
+        solutions = (_solve(gram, moments, np.append(np.full(width, a), 0)) for a in distinct)
+        squares = np.array([np.square(seen @ solved - truth).mean(axis=1) for solved in solutions])
+        errors[:, fold == number] = squares[which]
     return errors
 
 
 def _solve(gram: Array, right: Array, penalties: Array | float) -> Array:
     system = gram.copy()
-    # Below this floor, rounding in `gram` could leave the system with no Cholesky factor.
-    floor = 4 * np.finfo(gram.dtype).eps * np.trace(gram)
-    system.flat[:: len(system) + 1] += np.maximum(penalties, floor)
+    system.flat[:: len(system) + 1] += np.maximum(penalties, _floor(gram))
     factor = cho_factor(system.T, lower=True, overwrite_a=True, check_finite=False)
     return cho_solve(factor, right, check_finite=False)
+
+
+def _floor(gram: Array) -> np.floating:
+    """Return the penalty below which rounding could leave the system with no Cholesky factor."""
+    return 4 * np.finfo(gram.dtype).eps * np.trace(gram)

@@ -1,6 +1,6 @@
 """One column's cells, whatever file they came from."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date, time
 from functools import cached_property
@@ -13,6 +13,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 _BLANKS = " \t\r\n\x1a\u00a0\u2007\u202f\u3000\u200b\u200e\u200f\ufeff"
+_EMPTY, _NULL = pa.scalar(""), pa.scalar(None, pa.string())
+_TRIED_FIRST = 10
+
+Rows = NDArray[np.int64]
+Codes = NDArray[np.int32]
 
 
 class Header(NamedTuple):
@@ -46,32 +51,41 @@ class Sheet:
 class Column:
     """Cells as text, or as the typed values of a workbook, Parquet file or DataFrame."""
 
-    def __init__(self, cells: "pa.Array | pa.ChunkedArray | pd.Series") -> None:
+    def __init__(self, cells: "pa.DictionaryArray | pa.ChunkedArray | pd.Series") -> None:
         self._cells = cells
         #: By position, the rows that the cells came from, where those are not the sheet's.
         self.row_numbers: pd.Series | None = None
+
+    def __len__(self) -> int:
+        return len(self._cells)
 
     @classmethod
     def of(cls, values: Sequence[Any]) -> "Column":
         return cls(pd.Series(values, dtype=object))
 
-    def take(self, rows: NDArray[np.int64]) -> "Column":
+    def take(self, rows: Rows) -> "Column":
         """Return the cells at some ascending positions."""
-        if len(rows) and rows[-1] - rows[0] == len(rows) - 1 and not self._is_typed:
-            return Column(self._cells.slice(rows[0], len(rows)))
-        return Column(self._cells.take(rows))
+        if self._is_typed:
+            return Column(self._cells.take(rows))
+        texts, codes = self._coded
+        return Column(pa.DictionaryArray.from_arrays(codes[rows], texts, safe=False))
 
-    def pick(self, rows: NDArray[np.int64]) -> "Column":
+    def pick(self, rows: Rows) -> "Column":
         """Return the cells at any positions, and an empty one for each -1."""
         if self._is_typed:
             return Column(self._cells.reset_index(drop=True).reindex(rows))
-        return Column(self._cells.take(pa.array(rows, mask=rows < 0)).fill_null(""))
+        return self._or_text(self._coded[1][rows], rows < 0, "")
 
     def with_text(self, where: NDArray[np.bool_], text: str) -> "Column":
         """Return the column with some cells replaced."""
         if self._is_typed:
             return Column(self._cells.astype(object).mask(where, text))
-        return Column(pc.if_else(where, text, self._cells))
+        return self._or_text(self._coded[1], where, text)
+
+    def _or_text(self, codes: Codes, where: NDArray[np.bool_], text: str) -> "Column":
+        texts = pa.concat_arrays([self._coded[0], pa.array([text])])
+        codes = np.where(where, len(texts) - 1, codes)
+        return Column(pa.DictionaryArray.from_arrays(codes, texts, safe=False))
 
     @property
     def _is_typed(self) -> bool:
@@ -90,7 +104,7 @@ class Column:
     def stored_numbers(self) -> NDArray[np.float64] | None:
         """The cells stored as numbers, whose decimal sign is beyond doubt; NaN elsewhere."""
         if self.is_numeric:
-            return self._cells.to_numpy(np.float64, na_value=np.nan, copy=True)
+            return self._cells.astype(np.float64).to_numpy()
         if not self._is_typed or self._cells.dtype != object:
             return None
         return np.array([v if isinstance(v, float) else np.nan for v in self._cells], np.float64)
@@ -98,25 +112,120 @@ class Column:
     @property
     def stored_dates(self) -> NDArray[np.bool_]:
         """Which cells are stored as dates."""
-        cells = self._cells if self._is_typed else [None] * len(self._cells)
+        cells = self._cells if self._is_typed else [None] * len(self)
         return np.array([isinstance(value, date) for value in cells], np.bool_)
 
-    @cached_property
-    def text(self) -> "pa.Array | pa.ChunkedArray":
-        """Trimmed, and "" where empty."""
-        cells = self._cells
-        if self._is_typed:
-            cells = pa.array([cell_text(value) for value in cells.tolist()], pa.string())
-        return pc.utf8_trim(cells, _BLANKS)
+    @property
+    def plain_numbers(self) -> NDArray[np.float64] | None:
+        """The column at once, if every cell is empty or a number as programs write it."""
+        if self.is_numeric:
+            return self.stored_numbers
+        texts, codes = self._coded
+        values = cast_numbers(texts)
+        return None if values is None else values[codes]
 
     @property
     def filled(self) -> NDArray[np.bool_]:
-        return np.asarray(pc.binary_length(self.text)) > 0
+        if self.is_numeric:
+            return ~np.isnan(self._cells.astype(np.float64).to_numpy())
+        if (times := self.stored_times) is not None:
+            return times.notna().to_numpy()
+        return ~self.holds("")
+
+    def holds(self, text: str) -> NDArray[np.bool_]:
+        """Mark the cells that hold just this text."""
+        texts, codes = self._coded
+        return codes == pc.index(texts, text).as_py()
+
+    def text_at(self, row: int) -> str:
+        texts, codes = self._coded
+        return texts[codes[row]].as_py()
+
+    def texts(self) -> NDArray[np.object_]:
+        """Return each cell's text, trimmed, and "" where it is empty."""
+        texts, codes = self.distinct()
+        return np.array(texts, object)[codes]
 
     def distinct(self) -> tuple[list[str], NDArray[np.intp]]:
         """Return the different texts in order of appearance, and which one each row holds."""
-        texts = pc.unique(self.text)
-        return texts.to_pylist(), np.asarray(pc.index_in(self.text, texts), np.intp)
+        texts, codes = self._coded
+        return texts.to_pylist(), codes.astype(np.intp)
+
+    def distinct_array(self) -> tuple[pa.Array, Codes]:
+        """As `distinct`, for work on all texts at once."""
+        return self._coded
+
+    @cached_property
+    def _coded(self) -> tuple[pa.Array, Codes]:
+        texts, codes = self._untrimmed()
+        codes, used = pd.factorize(codes)
+        trimmed = pc.utf8_trim(texts.take(used), _BLANKS).dictionary_encode()
+        return trimmed.dictionary, np.asarray(trimmed.indices)[codes]
+
+    def _untrimmed(self) -> tuple[pa.Array, NDArray[np.integer]]:
+        """Return texts, of which some may be alike or unused, and which one each row holds."""
+        cells = self._cells
+        if isinstance(cells, pd.Series):
+            known: dict[str, int] = {}
+            if isinstance(cells.dtype, pd.StringDtype | pd.CategoricalDtype):
+                rows, cells = pd.factorize(cells, use_na_sentinel=False)
+            else:  # 1 and True are equal, but not as text
+                rows = np.arange(len(cells))
+            codes = [known.setdefault(cell_text(value), len(known)) for value in cells.tolist()]
+            return pa.array(list(known), pa.string()), np.array(codes, np.intp)[rows]
+        chunks = cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
+        starts = np.cumsum([0, *(len(chunk.dictionary) for chunk in chunks[:-1])])
+        return pa.concat_arrays([chunk.dictionary for chunk in chunks]), np.concatenate(
+            [np.asarray(chunk.indices) + start for chunk, start in zip(chunks, starts, strict=True)]
+        )
+
+
+class NumberColumn(Column):
+    """A text file's plain numbers, NaN where a cell is empty. `written` fetches some rows' text."""
+
+    def __init__(self, values: NDArray[np.float64], written: Callable[[Rows], pa.Array]) -> None:
+        super().__init__(values)
+        self._written = written
+        values.flags.writeable = False
+
+    def take(self, rows: Rows) -> "Column":
+        is_run = len(rows) and rows[-1] - rows[0] == len(rows) - 1
+        values = self._cells[slice(rows[0], rows[-1] + 1) if is_run else rows]
+        written = self._written
+        return NumberColumn(values, lambda own: written(rows[own]))
+
+    @property
+    def plain_numbers(self) -> NDArray[np.float64]:
+        return self._cells
+
+    @property
+    def filled(self) -> NDArray[np.bool_]:
+        return ~np.isnan(self._cells)
+
+    def holds(self, text: str) -> NDArray[np.bool_]:
+        is_word = cast_numbers(pa.array([text])) is None
+        return np.zeros(len(self), np.bool_) if is_word else super().holds(text)
+
+    def text_at(self, row: int) -> str:
+        if "_coded" in vars(self):
+            return super().text_at(row)
+        return self._written(np.array([row]))[0].as_py() or ""
+
+    def _untrimmed(self) -> tuple[pa.Array, Rows]:
+        rows = np.arange(len(self))
+        return self._written(rows).fill_null(""), rows
+
+
+def cast_numbers(texts: pa.Array) -> NDArray[np.float64] | None:
+    """Return texts as numbers, if each is empty or a finite number as programs write it."""
+    if len(texts) and not pc.min(pc.binary_length(texts)).as_py():
+        texts = pc.if_else(pc.equal(texts, _EMPTY), _NULL, texts)
+    try:
+        pc.cast(texts[:_TRIED_FIRST], pa.float64())  # Arrow fails only after the last cell
+        values = np.asarray(pc.cast(texts, pa.float64()))
+    except pa.ArrowInvalid:
+        return None
+    return None if np.isinf(values).any() else values
 
 
 def cell_text(value: Any) -> str:

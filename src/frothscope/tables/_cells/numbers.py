@@ -6,8 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
+import pandas as pd
 from numpy.typing import NDArray
 
 from frothscope.tables._cells.column import Column
@@ -29,9 +28,9 @@ _LOOKALIKES = str.maketrans("\u2212\u2013\u2019", "--'")
 _FAR_BELOW_THOUSANDS = 100
 _NINES = [float(f"{'9' * whole}.{'9' * rest}") for whole in range(3, 10) for rest in range(5)]
 _SENTINELS = [*_NINES, *(-n for n in _NINES), -99, -999.25, -32768, -32767, 32767, 65535]
+_LEAST_SENTINEL = min(map(abs, _SENTINELS))
 #: Instruments give 1e30, 9.9e37 or the largest 32-bit number for a fault.
 _OVERFLOW = 1e30
-_EMPTY, _NULL = pa.scalar(""), pa.scalar(None, pa.string())
 
 
 class Number(NamedTuple):
@@ -65,22 +64,11 @@ def decimal_signs(numbers: Iterable[Number | None]) -> set[str]:
     return {sign for n in numbers if n and len(n.values) == 1 for sign in n.values}
 
 
-def plain_numbers(column: Column) -> NDArray[np.float64] | None:
-    """Return the column at once, if every cell is empty or a number as programs write it."""
-    if column.is_numeric:
-        return column.stored_numbers
-    text = column.text
-    try:
-        cells = pc.if_else(pc.equal(text, _EMPTY), _NULL, text)
-        values = np.array(pc.cast(cells, pa.float64()), np.float64)
-    except pa.ArrowInvalid:
-        return None
-    return None if np.isinf(values).any() else values
-
-
 def find_sentinels(values: NDArray[np.float64]) -> NDArray[np.bool_]:
     """Mark codes for "no value", such as -9999, unless true values come near them."""
-    is_code = np.isin(values, _SENTINELS) | (np.abs(values) >= _OVERFLOW)
+    is_code = np.abs(values) >= _LEAST_SENTINEL
+    large = pd.Index(values[is_code])
+    is_code[is_code] = large.isin(_SENTINELS) | (np.abs(large) >= _OVERFLOW)
     if not is_code.any():
         return is_code
     others = values[np.isfinite(values) & ~is_code]
@@ -104,7 +92,7 @@ def read_numbers(
     """
     texts, codes = column.distinct()
     stored = column.stored_numbers
-    values = np.full(len(codes), np.nan) if stored is None else stored
+    values = np.full(len(codes), np.nan) if stored is None else stored.copy()
     written = np.flatnonzero(np.isnan(values))
     used, first = np.unique(codes[written], return_index=True)
     rows = dict(zip(used.tolist(), written[first].tolist(), strict=True))

@@ -8,6 +8,8 @@ from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from frothscope.tables._cells.column import Column
 from frothscope.tables._cells.months import month_of
@@ -161,6 +163,8 @@ def read_times(column: Column, *, day_first: bool | None) -> pd.Series:
     """
     if (stored := column.stored_times) is not None:
         return stored.reset_index(drop=True).dt.as_unit("us")
+    if (plain := _plain_times(column)) is not None:
+        return plain
     texts, codes = column.distinct()
     rows = np.unique(codes, return_index=True)[1].tolist()
     cells: dict[int, Time] = {}
@@ -182,6 +186,27 @@ def read_times(column: Column, *, day_first: bool | None) -> pd.Series:
         raise CellError(row, "has no time zone, while other rows have one.")
     index = pd.to_datetime([times.get(row) for row in rows], utc=len(zones) > 1)
     return pd.Series(index.as_unit("us").take(codes))
+
+
+def _plain_times(column: Column) -> pd.Series | None:
+    """Return the column at once, if every cell is empty or a time as programs write it."""
+    texts, codes = column.distinct_array()
+    written = pc.if_else(pc.equal(texts, ""), None, texts)
+    if not pc.all(pc.match_substring_regex(written, f"^{_ISO.pattern}$")).as_py():
+        return None
+    # With one offset throughout, all end alike.
+    ends = pc.unique(pc.utf8_slice_codeunits(written.drop_null(), -6)).to_pylist()
+    first = parse_time(written.drop_null()[0].as_py())
+    zone = first and first.day_first and first.day_first.tzinfo
+    try:
+        times = pc.cast(written, pa.timestamp("us", "UTC" if zone else None)).to_pandas()
+    except pa.ArrowInvalid:
+        return None
+    if times.dt.year.min() < 1000:
+        return None
+    if zone:
+        times = times.dt.tz_convert(UTC if ends[1:] else zone)
+    return times.take(codes).reset_index(drop=True)
 
 
 def read_clocks(column: Column, *, among_dates: bool = False) -> pd.Series:

@@ -1,0 +1,1 @@
+"""Text files, which are read a block at a time."""
