@@ -96,11 +96,11 @@ class InputMatrix:
         for start in range(0, max(len(self), 1), _BLOCK_ROWS):
             yield self.at(slice(start, start + _BLOCK_ROWS))
 
-    def by_rows(self, work: Callable[[Floats], NDArray]) -> NDArray:
+    def by_rows(self, work: Callable[[Floats], ArrayLike]) -> NDArray:
         """Return `work` of all rows. It must treat each row on its own."""
         return np.concatenate([work(block) for block in self.row_blocks()])
 
-    def by_columns(self, work: Callable[[Floats], NDArray]) -> NDArray:
+    def by_columns(self, work: Callable[[Floats], ArrayLike]) -> NDArray:
         """Return `work` of all columns. It must treat each column on its own."""
         step = _BLOCK_CELLS // max(len(self), 1) + 1
         starts = range(0, max(self.shape[1], 1), step)

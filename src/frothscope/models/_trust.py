@@ -139,10 +139,10 @@ class KnownRange(Stored):
         folds = split(SplitRules(distinct), folds=25, seed=0)
         parts = [inputs.take(np.isin(groups, distinct[test])) for _, test in folds]
         # The parts' extremes stand for their rows.
-        extremes = np.array([part.by_columns(ends) for part in parts])
+        extremes = [part.by_columns(ends) for part in parts]
         held_out = []
         for i, part in enumerate(parts):
-            others = extent(np.vstack(np.delete(extremes, i, axis=0)), {})
+            others = extent(np.vstack(extremes[:i] + extremes[i + 1 :]), {})
             held_out += [others._excesses(block, names)[0] for block in part.row_blocks()]
         margins = {
             family: max(

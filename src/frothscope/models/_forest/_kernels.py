@@ -54,7 +54,7 @@ def _deal(
     column: NDArray[np.float32],
     threshold: float,
     dealt: NDArray[np.uint32],
-) -> int:
+) -> np.int64:
     """Put the rows at or below the threshold first, without a branch, and return their number."""
     front, back = np.uint64(0), np.uint64(len(rows) - 1)  # unsigned indices need no check
     for row in rows:
