@@ -1,6 +1,7 @@
 """How well `identify` finds known effects, and how much following the advice helps.
 
     python benchmarks/control.py identify [--histories 40]
+    python benchmarks/control.py air [--histories 40]
     python benchmarks/control.py advice [--months 3]
 
 Everything here is simulated.
@@ -18,9 +19,20 @@ from scipy.signal import lfilter
 
 import frothscope
 from frothscope.advice.dynamics import Adviser, ResponseFile, SettingLimits, Signal
-from frothscope.simulate import SimulatedCell
+from frothscope.advice.dynamics._air import air_curve
+from frothscope.simulate import CELL_SETTINGS, SimulatedCell, steady_froth
 
 DISTURBANCES = ("drifting", "wandering", "smooth", "daily", "stepping")
+AIR = "air_rate_m3_h"
+#: What moves, in how many steps, and of how many hours.
+AIR_TRIALS = (
+    ("air alone", 6, 2),
+    ("all three", 8, 3),
+    ("all three", 16, 3),
+    ("all three", 48, 0.5),
+    ("frother against air", 16, 3),
+    ("frother against air", 60, 2),
+)
 #: The closed loop's step, and the limits that both controllers keep.
 STEP_S, LIMITS = 120, SettingLimits(least=80, most=160, step=5)
 #: Given the row, and the true ash and the collector so far, it returns the next collector.
@@ -110,6 +122,44 @@ def score_identify(count: int, first_seed: int) -> None:
             f"{errors.max():.0%} | {real['covered'].mean():.0%} | {null['good'].sum()} of "
             f"{len(null)} | {null['covered'].mean():.0%} | {np.median(plain):.0%} of the gain",
             flush=True,
+        )
+
+
+def air_trial(seed: int, moved: str, steps: int, step_h: float) -> pd.DataFrame:
+    """Return the simulated cell every five minutes, with 3 % of noise on its air recovery."""
+    rng, cell, rows = np.random.default_rng(seed), SimulatedCell(seed), []
+    for rate in rng.permutation(np.linspace(300, 560, steps)):
+        new = {n: rng.normal(usual, 0.18 * usual) for n, (_, usual, _) in CELL_SETTINGS.items()}
+        if moved == "air alone":
+            new = {AIR: rate}
+        elif moved == "frother against air":
+            new["frother_g_t"] = 30 * 400 / new[AIR] * rng.normal(1, 0.08)
+        for name, value in new.items():
+            cell.set(name, np.clip(value, *CELL_SETTINGS[name][::2]))
+        for _ in range(round(12 * step_h)):
+            cell.advance(300)
+            recovery_pct = 200 * cell.froth.speed_px_s / cell.settings[AIR] * rng.normal(1, 0.03)
+            rows.append({"time_s": cell.time_s, "recovery": recovery_pct, **cell.settings})
+    return pd.DataFrame(rows)
+
+
+def score_air(count: int, first_seed: int) -> None:
+    true_peak = max(range(250, 600), key=lambda air: steady_froth(120, 30, air).speed_px_s / air)
+    for trial in AIR_TRIALS:
+        peaks = []
+        for seed in range(first_seed, first_seed + count):
+            table = air_trial(seed, *trial)
+            signals = {
+                name: Signal.of(table["time_s"].values, table[name].values) for name in table
+            }
+            curve = air_curve(AIR, {n: signals[n] for n in CELL_SETTINGS}, signals["recovery"])
+            peaks += [curve.peak] if not isinstance(curve, str) and curve.peak else []
+        lower, peak, upper = np.reshape(peaks, (-1, 3)).T
+        print(
+            "{}, {} steps of {} h:".format(*trial),
+            f"a peak in {len(peaks)} of {count}; "
+            f"{np.mean((lower <= true_peak) & (true_peak <= upper)):.0%} hold {true_peak}; "
+            f"median width {np.median(upper - lower):.0f}, bias {np.mean(peak - true_peak):+.0f}",
         )
 
 
@@ -214,7 +264,7 @@ def score_advice(months: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["identify", "advice"])
+    parser.add_argument("what", choices=["identify", "air", "advice"])
     parser.add_argument("--histories", type=int, default=40)
     parser.add_argument("--seed", type=int, default=1000)
     parser.add_argument("--months", type=int, default=3)
@@ -222,5 +272,7 @@ if __name__ == "__main__":
     logging.disable(logging.WARNING)
     if arguments.what == "identify":
         score_identify(arguments.histories, arguments.seed)
+    elif arguments.what == "air":
+        score_air(arguments.histories, arguments.seed)
     else:
         score_advice(arguments.months)

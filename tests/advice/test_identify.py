@@ -9,6 +9,7 @@ from scipy import signal
 
 import frothscope
 from frothscope.advice.dynamics import ResponseFile, Signal, _identify
+from frothscope.advice.dynamics._air import air_curve
 from frothscope.advice.dynamics._disturbance import Disturbance
 from frothscope.advice.dynamics._record import without_stops
 from frothscope.cli import main
@@ -155,6 +156,43 @@ def test_air_recovery_has_a_peak_and_so_no_one_gain():
     assert "changes sign" in found.response.effect[0].reason
     rising = table[table["air_rate_m3_h"] < 420]
     assert frothscope.identify(rising, vary="collector", target="ash_pct").air.peak is None
+
+
+def air_trial(rates, seed=0):
+    """Frother is cut as the air goes up. It, and the feed of each step, scale the recovery."""
+    rng = np.random.default_rng(seed)
+    frother = 30 * 400 / rates * rng.normal(1, 0.08, len(rates))
+    recovery = 30 * np.exp(-(((rates - 440) / 230) ** 2)) * (frother / 30) ** 0.5
+    steps = {"air_rate_m3_h": rates, "frother": frother}
+    steps["air_recovery_pct"] = recovery * rng.normal(1, 0.02, len(rates))
+    table = pd.DataFrame(steps).loc[np.repeat(range(len(rates)), 20)].reset_index(drop=True)
+    table["air_recovery_pct"] *= rng.normal(1, 0.02, len(table))
+    return table.assign(time_s=300.0 * table.index, ash_pct=rng.normal(8, 0.1, len(table)))
+
+
+def test_the_interval_of_the_air_peak_allows_for_other_settings_and_few_steps():
+    holds = []
+    for seed in range(60):
+        table = air_trial(np.random.default_rng([seed, 1]).uniform(280, 580, 10), seed)
+        signals = {name: Signal.of(table["time_s"].values, table[name].values) for name in table}
+        settings = {name: signals[name] for name in ("air_rate_m3_h", "frother")}
+        if peak := air_curve("air_rate_m3_h", settings, signals["air_recovery_pct"]).peak:
+            holds.append(peak[0] <= 440 <= peak[2])
+    assert len(holds) >= 30 and np.mean(holds) >= 0.8
+
+
+@pytest.mark.parametrize(
+    ("rates", "changes", "reason"),
+    [
+        ([350, 450] * 3, {}, "three clearly different values of air_rate_m3_h"),
+        ([350, 400, 450, 500], {}, "5 steps of air_rate_m3_h, as other settings moved too"),
+        ([350, 450], {"air_recovery_pct": np.nan}, "a value of 'air_recovery_pct'"),
+    ],
+)
+def test_a_missing_air_curve_has_its_reason(rates, changes, reason):
+    table = air_trial(np.array(rates, float)).assign(**changes)
+    found = frothscope.identify(table, vary="frother", target="ash_pct", time="time_s")
+    assert found.air is None and reason in repr(found)
 
 
 def test_the_command_joins_tables_by_their_own_times(tmp_path, capsys):

@@ -82,14 +82,14 @@ def _air(air: AirCurve) -> Illustration:
         shown = slice(None, None, len(air.rates) // _POINTS + 1)
         axes.plot(air.rates[shown], air.recoveries_pct[shown], ".", color=MUTED, markersize=3)
         rates = np.linspace(air.rates.min(), air.rates.max(), 100)
-        axes.plot(rates, air.parabola(rates), color=ACCENT, label="Parabola")
+        axes.plot(rates, air.at(rates), color=ACCENT, label="Fit")
         if air.peak:
             axes.axvspan(air.peak[0], air.peak[2], color=INK, alpha=0.12, linewidth=0)
             axes.axvline(air.peak[1], color=INK, linewidth=0.8, label="Peak")
         axes.set(xlabel=describe(air.rate_name).title, ylabel=describe("air_recovery_pct").title)
         axes.legend()
 
-    return plot("Air recovery against air rate.", draw)
+    return plot("Air recovery against air rate, with the other settings at their means.", draw)
 
 
 def _record(found: Identified) -> Illustration:

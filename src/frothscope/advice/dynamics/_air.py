@@ -1,61 +1,121 @@
-"""Air recovery against air rate, and the rate at which it peaks."""
+"""Air recovery against air rate, and the rate at which it peaks.
 
+The rows of one air rate share that time's feed and settings, so the evidence is the number of
+steps, not of rows. The interval comes from leaving out one stretch of steps at a time.
+"""
+
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.polynomial import Polynomial
+from scipy.special import stdtrit
 
 from frothscope.advice.dynamics._signal import Floats, Signal
 from frothscope.advice.dynamics._wording import number
 
-_BLOCKS, _RESAMPLES = 20, 400
+_MOST_ROWS, _MOST_STRETCHES = 2000, 20
+#: The air has taken a step once it is this share of its range from where it was.
+_STEP = 0.08
+#: A step lasts at least this share of a usual one.
+_LEAST_HELD = 0.1
+#: With this many stretches to spare, the curve may be lopsided.
+_SPARE_FOR_CUBIC = 6
 
 
 @dataclass(frozen=True)
 class AirCurve:
-    """A parabola through air recovery."""
+    """Air recovery against air rate, with the other settings at their means."""
 
     rate_name: str
     rates: Floats
     recoveries_pct: Floats
-    parabola: np.polynomial.Polynomial
+    #: Of the recovery's logarithm, since the other settings scale the curve and do not shift it.
+    polynomial: Polynomial
     #: The rate at the peak with its 90 % interval, as (lower, rate, upper), if the record holds it.
     peak: tuple[float, float, float] | None
     verdict: str
 
+    def at(self, rates: Floats) -> Floats:
+        """Return the fitted recovery in per cent."""
+        return np.exp(self.polynomial(rates))
 
-def air_curve(rate_name: str, rate: Signal, recovery: Signal) -> AirCurve | None:
-    """Return the curve, unless the air had fewer than three rates."""
-    rates = rate.held(recovery.times_s)
-    if len(np.unique(rates)) < 3 or len(rates) < _BLOCKS:
-        return None
-    least, most = np.quantile(rates, [0.02, 0.98])
-    centre, scale = rates.mean(), rates.std()
-    powers = np.vander((rates - centre) / scale, 3, increasing=True)
-    # Neighbouring rows are alike, so whole stretches of time are resampled.
-    blocks = np.array_split(np.arange(len(rates)), _BLOCKS)
-    products = np.array([powers[rows].T @ powers[rows] for rows in blocks])
-    shared = np.array([powers[rows].T @ recovery.values[rows] for rows in blocks])
-    weights = np.random.default_rng(0).exponential(size=(_RESAMPLES, _BLOCKS))
-    weights[0] = 1
-    fits = np.linalg.pinv(np.tensordot(weights, products, 1)) @ (weights @ shared)[..., None]
-    _, slopes, bends = fits[..., 0].T
-    rises, falls = (
-        np.mean(sign * (slopes + 2 * bends * (end - centre) / scale) > 0)
-        for sign, end in ((1, least), (-1, most))
+
+def air_curve(rate_name: str, settings: Mapping[str, Signal], recovery: Signal) -> AirCurve | str:
+    """Return the curve, or why the record gives none. `settings` are the air and the others."""
+    rates, *others = (
+        Signal(recovery.times_s, settings[name].held(recovery.times_s)).averaged(_MOST_ROWS).values
+        for name in dict.fromkeys([rate_name, *settings])
     )
-    peak, tried = None, f"from {number(least)} to {number(most)}"
-    if min(rises, falls) >= 0.95:
-        peaks = centre - scale * slopes / (2 * bends)
-        lower, upper = np.quantile(peaks, [0.05, 0.95]).tolist()
-        peak = (lower, float(peaks[0]), upper)
+    values = recovery.averaged(_MOST_ROWS).values
+    others = [(one - one.mean()) / one.std() for one in others if np.ptp(one) > 0]
+    least, most = np.quantile(rates, [0.02, 0.98])
+    steps, levels = (_steps(one, _STEP * (most - least)) for one in (rates, np.sort(rates)))
+    count, needed = steps[-1] + 1, 4 + len(others)
+    if levels[-1] < 2 or least == most:
+        return f"It takes three clearly different values of {rate_name}, and there are fewer."
+    if np.median(values) <= 0:
+        return "Most of the time, no froth goes over the lip."
+    if count < needed:
+        moved = ", as other settings moved too" * bool(others)
+        return f"It takes {needed} steps of {rate_name}{moved}, and there are {count}."
+    stretches = steps * min(count, _MOST_STRETCHES) // count
+    degree = 3 if stretches[-1] + 1 >= needed + _SPARE_FOR_CUBIC and levels[-1] >= 3 else 2
+    scaled = (2 * rates - least - most) / (most - least)
+    columns = np.column_stack([np.vander(scaled, degree + 1, increasing=True), *others])
+    fit, *partial = _fits(columns, values, steps, stretches)
+    curve = Polynomial(fit[: degree + 1], domain=[least, most])
+
+    grid = np.linspace(least, most, 1001)
+    slopes = curve.deriv()(grid)
+    left_out = [Polynomial(one[: degree + 1], domain=curve.domain).deriv()(grid) for one in partial]
+    errors = np.sqrt(((left_out - slopes) ** 2).mean(axis=0) * (len(partial) - 1))
+    reach = errors * stdtrit(len(partial) - columns.shape[1], 0.95)
+    peak, verdict = _judged(rate_name, grid, curve(grid), slopes > reach, slopes < -reach)
+    alone = values / np.exp(columns[:, degree + 1 :] @ fit[degree + 1 :])
+    return AirCurve(rate_name, rates, alone, curve, peak, verdict)
+
+
+def _steps(rates: Floats, least_move: float) -> np.ndarray:
+    """Number the rows by the step that they belong to."""
+    numbers, level = np.zeros(len(rates), np.intp), rates[0]
+    for row in range(1, len(rates)):
+        if has_moved := abs(rates[row] - level) > least_move:
+            level = rates[row]
+        numbers[row] = numbers[row - 1] + has_moved
+    lengths = np.bincount(numbers)
+    # What the air passes on its way to the next rate belongs to that.
+    is_held = lengths >= _LEAST_HELD * np.median(lengths[numbers])
+    return np.minimum(np.cumsum(is_held) - is_held, is_held.sum() - 1)[numbers]
+
+
+def _fits(columns: Floats, values: Floats, steps: np.ndarray, stretches: np.ndarray) -> Floats:
+    """Return the fit of the values' logarithms to all rows, and then of all but each stretch."""
+    lengths = np.bincount(steps)
+    # A long step says little more than a usual one.
+    weights = np.minimum(np.median(lengths[steps]) / lengths[steps], 1) ** 0.5
+    # The logarithm of a recovery near zero is mostly noise.
+    weights *= np.clip(values / np.median(values), 0, 1)
+    logs = np.log(values, out=np.zeros(len(values)), where=values > 0)
+    kept = (weights * (stretches != left_out) for left_out in range(-1, stretches[-1] + 1))
+    return np.array([np.linalg.lstsq(columns * w[:, None], logs * w)[0] for w in kept])
+
+
+def _judged(
+    name: str, rates: Floats, recoveries: Floats, rises: np.ndarray, falls: np.ndarray
+) -> tuple[tuple[float, float, float] | None, str]:
+    """Return the peak and the verdict. `rises` and `falls` mark where that is beyond chance."""
+    top, tried = int(recoveries.argmax()), f"from {number(rates[0])} to {number(rates[-1])}"
+    if rises[:top].any() and falls[top:].any():
+        lower, upper = rates[:top][rises[:top]][-1], rates[top:][falls[top:]][0]
         interval = f"90 %: {number(lower)} to {number(upper)}"
-        verdict = f"Air recovery peaks at {rate_name} = {number(peaks[0])} ({interval})."
-    elif rises >= 0.95 and falls <= 0.05:
-        verdict = f"Air recovery rises with {rate_name} {tried}. Any peak is at more air."
-    elif falls >= 0.95 and rises <= 0.05:
-        verdict = f"Air recovery falls with {rate_name} {tried}. Any peak is at less air."
-    else:
-        verdict = f"The record shows no peak of air recovery with {rate_name} {tried}."
-    domain = [centre - scale, centre + scale]
-    parabola = np.polynomial.Polynomial(fits[0, :, 0], domain=domain)
-    return AirCurve(rate_name, rates, recovery.values, parabola, peak, verdict)
+        verdict = f"Air recovery peaks at {name} = {number(rates[top])} ({interval})."
+        return (float(lower), float(rates[top]), float(upper)), verdict
+    for verb, side, own, other in (
+        ("rises", "more", rises, falls),
+        ("falls", "less", falls, rises),
+    ):
+        if own.any() and not other.any():
+            shown = f"from {number(rates[own][0])} to {number(rates[own][-1])}"
+            return None, f"Air recovery {verb} with {name} {shown}. Any peak is at {side} air."
+    return None, f"The record shows no clear peak of air recovery with {name} {tried}."

@@ -1,7 +1,7 @@
 """From tables of plant history to a response file."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -37,7 +37,7 @@ class Identified:
     response : ResponseFile
         The target, and an `effect` for each setting.
     air : AirCurve or None
-        Air recovery against air rate, where the record has both.
+        Air recovery against air rate, where the record shows it. If not, a note says why.
     notes : list of str
         Rows that were left out, and what else a reader should know.
     """
@@ -84,8 +84,8 @@ def identify_tables(
     _check_names(target, vary, froth)
     whole = tables.signal(target, of_picture=fold(target) in froth)
     results = whole if fold(target) in froth else without_holds(whole)
-    given = {name: tables.signal(name).thinned(_MOST_SETTING_ROWS) for name in vary}
-    running, given = without_stops(results, given)
+    signals = {name: tables.signal(name).thinned(_MOST_SETTING_ROWS) for name in vary}
+    running, given = without_stops(results, signals)
     known, settings = where_known(running, given)
     notes = _left_out(target, len(whole) - len(results), "only repeat the one before")
     notes += _left_out(target, len(results) - len(running), "fall in or just after a stop")
@@ -105,7 +105,10 @@ def identify_tables(
         fitted = find_effects(averaged, settings, same_row=same_row, mean_s=mean_s)
     notes += _left_out(target, len(averaged) - len(fitted.target), "are lone spikes")
     response = ResponseFile(target=target, effect=tuple(fitted.effects))
-    return Identified(response, _air(tables, vary), notes, fitted, settings, tables.is_zoned)
+    air = _air(tables, signals) if tables.has(_RECOVERY) else None
+    if isinstance(air, str):
+        air, notes = None, [*notes, f"There is no curve of air recovery. {air}"]
+    return Identified(response, air, notes, fitted, settings, tables.is_zoned)
 
 
 def _check_names(target: str, vary: Sequence[str], froth: Collection[str]) -> None:
@@ -125,14 +128,21 @@ def _left_out(target: str, count: int, why: str) -> list[str]:
     return [f"{count} values of {target} {why}, and are left out."] * bool(count)
 
 
-def _air(tables: CellTables, vary: Sequence[str]) -> AirCurve | None:
-    airs = [name for name in vary if re.search(r"(?<![a-z])air", name.lower())]
-    rate = _AIR_RATE if tables.has(_AIR_RATE) else airs[0] if len(airs) == 1 else None
-    if not (rate and tables.has(_RECOVERY)):
-        return None
+def _air(tables: CellTables, settings: Mapping[str, Signal]) -> AirCurve | str:
+    """Return the curve of air recovery, or why there is none."""
+    airs = [name for name in settings if re.search(r"(?<![a-z])air", name.lower())]
+    if not (tables.has(_AIR_RATE) or len(airs) == 1):
+        return f"It takes a column {_AIR_RATE}, or one setting with 'air' in its name."
+    rate = tables.find(_AIR_RATE) if tables.has(_AIR_RATE) else airs[0]
     try:
         recovery = tables.signal(_RECOVERY, of_picture=True)
-        recovery, rates = where_known(recovery, {rate: tables.signal(rate)})
-    except InputError:  # an empty column, which nobody asked for
-        return None
-    return air_curve(rate, rates[rate], recovery)
+        settings = {**settings, rate: settings.get(rate) or tables.signal(rate)}
+    except InputError as error:  # an empty column, which nobody asked for
+        return error.message
+    recovery, settings = where_known(*without_stops(recovery, settings))
+    if len(recovery) < _FEWEST_ROWS:
+        return (
+            f"It takes {_FEWEST_ROWS} values of {_RECOVERY} at times when the settings are known, "
+            f"and there are {len(recovery)}."
+        )
+    return air_curve(rate, settings, recovery)
