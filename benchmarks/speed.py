@@ -209,6 +209,7 @@ def tables() -> None:
             f"predict, {rows} rows: command", *command("predict", model, path, "-o", WORK / "e.csv")
         )
         show("  Python", seconds(lambda t=table: frothscope.load_model(model).predict(t)))
+    subprocess.run([sys.executable, Path(__file__).with_name("table_jobs.py")], check=True)
 
 
 def searches() -> None:
