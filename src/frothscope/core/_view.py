@@ -38,9 +38,12 @@ class View(Settings):
         The scale at the froth's height. Without it, lengths stay in pixels.
     lip_deg : float, optional
         Direction of the overflow lip: 0 is right, 90 is down.
-    lip_length_mm, overflow_height_mm, air_rate_m3_h : float, optional
-        Together with the scale and the lip direction, these give air recovery. The last two may
-        be left out where tags of those names give them.
+    lip_length_mm : float, optional
+        For air recovery, which also needs the scale, the lip's direction and the next two.
+    overflow_height_mm : float, optional
+        The froth's height above the lip. A tag of this name takes its place.
+    air_rate_m3_h : float, optional
+        The air that enters the cell. A tag of this name takes its place.
     reference_patch : (x, y, width, height), optional
         A grey card under the froth's lamp. Colour is corrected by it.
     size_px : (width, height), optional

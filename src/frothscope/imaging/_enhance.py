@@ -19,6 +19,7 @@ def fractional_minimum(grey: Image, *, order: float = 0.2) -> NDArray[np.float32
     Parameters
     ----------
     grey : (rows, columns) uint8
+        The picture.
     order : float
         At least 0, which is a plain minimum filter, and below 1.
 

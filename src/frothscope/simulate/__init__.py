@@ -17,7 +17,14 @@ A moving scene, and the truth about it:
 papers' experiments as folders of videos with a label sheet; `write_cell` writes a plant's records.
 """
 
-from frothscope.simulate._cell import CELL_SETTINGS, LIVE_SPEED, Froth, SimulatedCell, steady_froth
+from frothscope.simulate._cell import (
+    CELL_SETTINGS,
+    LIVE_SPEED,
+    Froth,
+    SimulatedCell,
+    random_froths,
+    steady_froth,
+)
 from frothscope.simulate._cell_records import write_cell
 from frothscope.simulate._intruders import Dirt, Scraper, behind
 from frothscope.simulate._scenarios import CONDITIONS, write_campaign, write_conditions
@@ -42,6 +49,7 @@ __all__ = [
     "SimulatedCell",
     "Still",
     "behind",
+    "random_froths",
     "random_still",
     "random_wall",
     "steady_froth",

@@ -81,6 +81,12 @@ def steady_froth(
     )
 
 
+def random_froths(rng: np.random.Generator, count: int) -> list[Froth]:
+    """Return where the cell settles at random settings, from its whole range."""
+    least, _, most = np.transpose(list(CELL_SETTINGS.values()))
+    return [steady_froth(*row) for row in rng.uniform(least, most, (count, len(least)))]
+
+
 class SimulatedCell:
     """A cell that starts steady, and goes on as `advance` is called.
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from frothscope.core import PathLike, parallel_map, progress_bar
-from frothscope.simulate._cell import CELL_SETTINGS, LIVE_SPEED, SimulatedCell, steady_froth
+from frothscope.simulate._cell import CELL_SETTINGS, LIVE_SPEED, SimulatedCell, random_froths
 from frothscope.simulate._sheets import ASSAY_NOISE_PCT, write_sheet
 from frothscope.simulate._video import write_video
 
@@ -33,9 +33,7 @@ def write_cell(folder: PathLike, *, seed: int = 0, progress: bool = False) -> Pa
         `assays.csv`, with each clip's `ash_pct`.
     """
     folder, rng = Path(folder), np.random.default_rng(seed)
-    least, _, most = np.transpose(list(CELL_SETTINGS.values()))
-    settings = rng.uniform(least, most, (_SAMPLES, len(least)))
-    samples = {f"sample{i + 1:02d}.mp4": steady_froth(*row) for i, row in enumerate(settings)}
+    samples = {f"sample{i + 1:02d}.mp4": one for i, one in enumerate(random_froths(rng, _SAMPLES))}
 
     def film(job: tuple[str, int]) -> None:
         name, scene_seed = job

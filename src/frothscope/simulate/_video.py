@@ -41,6 +41,7 @@ def write_video(
     encoder, pixels = ("libx264", "yuv420p") if crf else ("libx264rgb", "rgb24")
     with atomic_path(path) as scratch, av.open(str(scratch), "w") as container:
         stream = container.add_stream(encoder, Fraction(fps).limit_denominator(1001), options)
+        assert isinstance(stream, av.VideoStream)
         codec = stream.cctx
         codec.width, codec.height, codec.pix_fmt = width, height, pixels
         if crf:

@@ -19,7 +19,7 @@ from frothscope.live._simulated_bank import NAMESPACE
 from frothscope.live.cameras import filmed
 from frothscope.live.history import Choices, Store
 from frothscope.live.processes import clip_timing, cut_raw_clip
-from frothscope.simulate import CELL_SETTINGS, LIVE_SPEED, steady_froth
+from frothscope.simulate import CELL_SETTINGS, LIVE_SPEED, random_froths
 from frothscope.training import train
 
 _log = logging.getLogger(__name__)
@@ -116,8 +116,7 @@ def _train_models(folder: Path) -> FilmedTests:
     """Film the cell at random settings, and learn its ash and condition from that."""
     _log.info("Training two small models on simulated froth.")
     rng, meter = np.random.default_rng(0), Meter(_SETUP.recipe, _SETUP.view)
-    least, _, most = np.transpose(list(CELL_SETTINGS.values()))
-    froths = [steady_froth(*row) for row in rng.uniform(least, most, (_TESTS, len(least)))]
+    froths = random_froths(rng, _TESTS)
 
     def measure(test: int) -> np.ndarray:
         raw_clip = filmed(froths[test].scene(test), 0, clip_timing(_SETUP))
