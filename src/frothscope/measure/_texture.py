@@ -22,7 +22,7 @@ VOIDED_BY = frozenset(
 DOUBTED_BY = frozenset({Flag.BLURRED, Flag.DIRTY_WINDOW, Flag.INTERLACED, Flag.SIZE_CHANGED})
 
 #: The values of this many pictures, spread over the clip, are averaged.
-_PICTURES = 4
+_PICTURES = 3
 _WORKING_AREA_PX = 400 * 300
 _LEVELLED_SHARE = 0.15
 _GREY_LEVELS = 8

@@ -6,7 +6,14 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from frothscope.core import Flag
-from frothscope.imaging.motion import Match, match, quantile, reduce_picture, shrink
+from frothscope.imaging.motion import (
+    Match,
+    gradient_energy,
+    match,
+    quantile,
+    reduce_picture,
+    shrink,
+)
 
 
 def pattern(shape=(300, 400), seed=0, grain_px=3):
@@ -119,6 +126,13 @@ def test_shrinking_leaves_no_false_pattern():
     small = shrink(stripes.astype(np.uint8), area_px=200 * 150)
     assert small.shape == (150, 200)
     assert small[:, 5:-5].std() < 1
+
+
+def test_gradient_energy_is_the_local_mean_of_sobels_squares():
+    image = pattern((20, 31)).astype(np.float32)
+    squares = sum((ndimage.sobel(image, axis, mode="mirror") / 8) ** 2 for axis in (0, 1))
+    expected = ndimage.uniform_filter(squares, 5, mode="mirror")
+    assert gradient_energy(image) == pytest.approx(expected, rel=1e-4)
 
 
 @given(st.lists(st.integers(-99, 99), min_size=1), st.floats(0, 1))

@@ -44,7 +44,7 @@ def likely_shifts(before: Floats, after: Floats) -> NDArray[np.int64]:
 
 def _strips(coarse: Floats) -> NDArray[np.int8]:
     near = (WINDOW - PITCH) // 2
-    levels = (np.clip(coarse, -3, 3) * 40).astype(np.int8)
+    levels = cv2.multiply(coarse, 40, dtype=cv2.CV_8S)  # saturates at 3.2
     padded = cv2.copyMakeBorder(levels, near, PITCH, near, PITCH, cv2.BORDER_CONSTANT)
     # Each window's row is copied as one item, which is several times faster than byte by byte.
     rows, columns = padded.shape

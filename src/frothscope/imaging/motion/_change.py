@@ -30,8 +30,8 @@ _STANDS_OUT = 7
 _LARGE_PATCH_PX, _LOST = 17, 0.7
 #: With more turns or less damping, the flow would bend new froth into the shape of the old.
 _JOSTLE_TURNS, _DAMPING = 3, 0.05
-#: The flow counts where it leaves less than this share of the misfit.
-_BETTER = 0.5
+#: The flow counts by the share of the misfit that it leaves: not at all, to fully.
+_NO_BETTER, _FAR_BETTER = 0.9, 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,16 +79,17 @@ def _jostle(first: Reduced, last: Reduced, places: Floats) -> Floats:
     across, down = (cv2.Sobel(before, -1, *order, scale=1 / 8) for order in ((1, 0), (0, 1)))
     xx, yy = (_nearby(slope * slope) + np.float32(_DAMPING) for slope in (across, down))
     xy = _nearby(across * down)
+    misfit = unmoved = before - after
     inverse = 1 / (xx * yy - xy * xy)
     flow, grid = np.zeros((*before.shape, 2), np.float32), pixel_grid(before.shape)
-    misfit = unmoved = before - after
     for _ in range(_JOSTLE_TURNS):
         x, y = (_nearby(slope * misfit) * inverse for slope in (across, down))
         flow += cv2.merge([yy * x - xy * y, xx * y - xy * x])
         misfit = before - read_at(after, grid + flow)
     # A burst would otherwise drag the sound froth about it out of place.
-    flow[local_mean(_BETTER * unmoved**2 - misfit**2, 5) < 0] = 0
-    return np.asarray(cv2.resize(flow * step, size), np.float32)
+    left = local_mean(misfit**2, 5) / (local_mean(unmoved**2, 5) + np.float32(1e-6))
+    trust = step * np.clip((_NO_BETTER - left) / (_NO_BETTER - _FAR_BETTER), 0, 1)
+    return np.asarray(cv2.resize(flow * cv2.merge([trust, trust]), size), np.float32)
 
 
 def _nearby(image: NDArray) -> Floats:
@@ -156,7 +157,7 @@ def _froth(picture: Reduced, step: Match) -> Mask:
 
 def _fixed(picture: Reduced, step: Match) -> Mask:
     """Return fixed detail and the rim of the view. What is smooth may be a bubble's top."""
-    fixed = ~step.usable & picture.inside & (picture.energy > 0.2 * picture.energy.mean())
+    fixed = ~step.usable & picture.inside & (picture.energy > 0.2 * cv2.mean(picture.energy)[0])
     # An edge that slides along itself also seems to stay put, but only in slivers.
     solid = cv2.erode(fixed.view(np.uint8), np.ones((5, 5), np.uint8)) > 0
     return grown(solid, 9) | grown(~picture.inside, 5)

@@ -7,6 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from frothscope.imaging.motion._kernels import squared_slopes
+
 Floats = NDArray[np.float32]
 Mask = NDArray[np.bool_]
 Vectors = NDArray[np.float64]
@@ -55,13 +57,11 @@ def quantile(values: NDArray[np.generic], share: float) -> float:
 
 
 def gradient_energy(image: Floats) -> Floats:
-    across = cv2.Sobel(image, -1, 1, 0, scale=1 / 8)
-    down = cv2.Sobel(image, -1, 0, 1, scale=1 / 8)
-    return local_mean(across * across + down * down, 5)
+    return local_mean(squared_slopes(image), 5)
 
 
 def grown(mask: Mask, side_px: int) -> Mask:
-    return cv2.dilate(mask.view(np.uint8), np.ones((side_px, side_px), np.uint8)) > 0
+    return cv2.dilate(mask.view(np.uint8), np.ones((side_px, side_px), np.uint8)).view(bool)
 
 
 @lru_cache(maxsize=32)
@@ -86,7 +86,7 @@ def read_at(image: Floats, places: NDArray, interpolation: int = cv2.INTER_LINEA
 
 def holds_at(mask: Mask, places: Floats) -> Mask:
     """Return the mask at (x, y) places; False beyond its edge."""
-    return cv2.remap(mask.view(np.uint8), places, None, cv2.INTER_NEAREST) > 0
+    return cv2.remap(mask.view(np.uint8), places, None, cv2.INTER_NEAREST).view(bool)
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,6 +16,7 @@ from frothscope.imaging.motion._kernels._consensus import (
     median,
     middle,
 )
+from frothscope.imaging.motion._kernels._slopes import squared_slopes
 
 __all__ = [
     "LEAST_MOVING_SHARE",
@@ -30,4 +31,5 @@ __all__ = [
     "middle",
     "refine_blocks",
     "search_blocks",
+    "squared_slopes",
 ]
