@@ -55,7 +55,7 @@ def network_input(grey: Image) -> Maps:
     mean, deviation = (float(value[0, 0]) for value in cv2.meanStdDev(grey))
     levels, planes = np.arange(256, dtype=np.float32), np.empty((2, *grey.shape), np.float32)
     cv2.LUT(grey, (levels - mean) / (deviation + 3), planes[0])
-    detail = cv2.LUT(grey, np.log(levels + (0.1 * mean + 2)), planes[1])
+    cv2.LUT(grey, np.log(levels + (0.1 * mean + 2)), detail := planes[1])
     detail -= _local_mean(detail)
     detail /= cv2.sqrt(_local_mean(detail * detail, 0.03**2))
     return planes

@@ -17,7 +17,7 @@ def follow_pull(pull_x: NDArray, pull_y: NDArray) -> NDArray:
         # A few short steps between pixels, as a jump to the next pixel has only eight directions.
         for turn in range(3):
             for i in range(columns if turn else 0):
-                r, k = min(np.int32(ys[i]), rows - 2), min(np.int32(xs[i]), columns - 2)
+                r, k = min(int(ys[i]), rows - 2), min(int(xs[i]), columns - 2)
                 down, right = ys[i] - np.float32(r), xs[i] - np.float32(k)
                 dx[i] = _between(pull_x, r, k, down, right)
                 dy[i] = _between(pull_y, r, k, down, right)
