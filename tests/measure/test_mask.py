@@ -1,5 +1,6 @@
 """Behind an intruder, each value is that of the froth in sight, or is empty with a flag."""
 
+import cv2
 import numpy as np
 import pytest
 
@@ -137,6 +138,15 @@ def test_per_frame_the_ash_papers_flags_fall_on_the_frames_that_earn_them(tmp_pa
     assert set(range(17, 22)) <= set(np.flatnonzero(flags.str.contains("passing_object")))
     assert not any(flags[1:15].tolist() + flags[28:44].tolist())
     assert np.flatnonzero(flags.str.contains("dark")).tolist() == [44]
+
+
+def test_per_frame_a_broken_still_costs_no_reading_before_it(tmp_path, froth):
+    for index, rgb in enumerate(froth):
+        data = cv2.imencode(".png", rgb)[1].tobytes()
+        (tmp_path / f"{index:02d}.png").write_bytes(data[:2000] if index == 9 else data)
+    readings = analyze(tmp_path, recipe="ash-paper", per_frame=True, fps=25, progress=False)
+    assert readings.frame.tolist()[:9] == [*range(9)]
+    assert "09.png" in str(readings.attrs["failures"])
 
 
 def test_a_scraper_in_step_with_the_period_costs_no_reading(tmp_path):

@@ -8,7 +8,17 @@ from statistics import median
 import cv2
 import numpy as np
 
-from frothscope.core import PRESETS, Clip, Flag, Measured, Picture, Quantity, Recipe, View
+from frothscope.core import (
+    PRESETS,
+    Clip,
+    Flag,
+    Measured,
+    Picture,
+    Quantity,
+    Recipe,
+    SourceError,
+    View,
+)
 from frothscope.imaging.motion import (
     Floats,
     Mask,
@@ -124,8 +134,11 @@ def _shown(clip: Clip, recipe: Recipe) -> Contents:
 def _is_steady(clip: Clip, recipe: Recipe) -> bool:
     if len(clip.pictures) < _FEWEST_TOGETHER:
         return False
-    # The looks come first, since they spare the matching.
-    return not (is_hidden(clip, recipe) or contents(clip, recipe).flags & _MOMENTARY)
+    try:
+        # The looks come first, since they spare the matching.
+        return not (is_hidden(clip, recipe) or contents(clip, recipe).flags & _MOMENTARY)
+    except SourceError:  # a still that cannot be decoded is no fault of the frames before it
+        return False
 
 
 def _judged_part(clip: Clip, recipe: Recipe) -> Part | None:
