@@ -26,7 +26,7 @@ from frothscope.core._flags import (
     picture_fault,
 )
 from frothscope.core._frames import Clip, Frame, Image, Pause, Picture
-from frothscope.core._onnx import onnx_session
+from frothscope.core._onnx import onnx_convolutions, onnx_session
 from frothscope.core._progress import hearing_warnings, progress_bar, progress_listener
 from frothscope.core._quantities import UNITS, Measured, Quantity
 from frothscope.core._recipe import PRESETS, LbpTopSettings, NsstCnnSettings, Recipe, load_recipe
@@ -67,6 +67,7 @@ __all__ = [
     "hearing_warnings",
     "kind_of_file",
     "load_recipe",
+    "onnx_convolutions",
     "onnx_session",
     "parallel_map",
     "parameter_names",

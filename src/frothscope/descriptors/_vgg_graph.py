@@ -6,6 +6,7 @@ import numpy as np
 import onnx
 from onnx import numpy_helper
 
+from frothscope.core import onnx_convolutions
 from frothscope.descriptors._weights import Layer
 
 #: The layers, counted from 0, that a 2 x 2 maximum follows.
@@ -40,22 +41,11 @@ def vgg_layers(model: onnx.ModelProto) -> list[Layer] | None:
 
 
 def _without_weights(count: int) -> onnx.ModelProto:
-    lines, maps = [], "bands"
-    for index in range(count):
-        lines.append(
-            f"conv{index} = Conv <pads = [1, 1, 1, 1]> ({maps}, weight{index}, bias{index})"
-        )
-        lines.append(f"relu{index} = Relu (conv{index})")
-        maps = f"relu{index}"
-        if index in POOLED:
-            lines.append(
-                f"pool{index} = MaxPool <kernel_shape = [2, 2], strides = [2, 2]> ({maps})"
-            )
-            maps = f"pool{index}"
+    lines, maps = onnx_convolutions([3] * count, POOLED)
     return onnx.parser.parse_model(f"""
         <ir_version: 8, opset_import: ["" : 17]>
         vgg16 (float[n, 3, size, size] bands) => (float[n, length] values) {{
-            {" ".join(lines)}
+            {lines}
             side = Shape <start = 3> ({maps})
             two = Constant <value_ints = [2]> ()
             half = Div (side, two)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from frothscope.core import InputError, require
+from frothscope.core import InputError, onnx_convolutions, require
 from frothscope.estimators._graph import onnx_graph
 from frothscope.estimators.bands._vgg import CHANNELS, CONVOLUTIONS, POOLED, SHRINK, Layer
 
@@ -76,24 +76,15 @@ def train_band_network(
 def band_graph(layers: Sequence[Layer], size: int) -> bytes:
     """Return VGG16's convolutions and the 1 x 1 one that follows them as ONNX."""
     constants: dict[str, NDArray] = {"grid_shape": np.array([1, 1, 2, 2], np.int64)}
-    lines, maps = [], "bands"
     for index, (weight, bias) in enumerate(layers):
         constants |= {f"weight{index}": weight, f"bias{index}": bias}
-        pads = [weight.shape[-1] // 2] * 4
-        lines.append(f"conv{index} = Conv <pads = {pads}> ({maps}, weight{index}, bias{index})")
-        lines.append(f"relu{index} = Relu (conv{index})")
-        maps = f"relu{index}"
-        if index in POOLED:
-            lines.append(
-                f"pool{index} = MaxPool <kernel_shape = [2, 2], strides = [2, 2]> ({maps})"
-            )
-            maps = f"pool{index}"
+    lines, maps = onnx_convolutions([weight.shape[-1] for weight, _ in layers], POOLED)
     # The halves of an odd side share its middle cell, and a lone cell fills the whole grid.
     side = size // SHRINK
     half, stride = [-(-side // 2)] * 2, [max(1, side // 2)] * 2
     text = f"""
         band_network (float[n, 3, {size}, {size}] bands) => (float[n, {4 * CHANNELS}] values) {{
-            {" ".join(lines)}
+            {lines}
             halves = AveragePool <kernel_shape = {half}, strides = {stride}> ({maps})
             grid = Expand (halves, grid_shape)
             values = Flatten (grid)
