@@ -18,7 +18,14 @@ from frothscope.imaging.motion import (
 )
 from frothscope.measure._following import Step, follow, spread_over
 from frothscope.measure._looks import Looks, exposure_fault, looks, moved_share, patches, share_of
-from frothscope.measure._pairs import Part, match_between, most_unlike_ends, pixels, reduced
+from frothscope.measure._pairs import (
+    Part,
+    distance_between,
+    match_between,
+    most_unlike_ends,
+    pixels,
+    reduced,
+)
 from frothscope.measure._passing import moving_object, with_whole_objects
 from frothscope.measure._survey import picture_survey
 from frothscope.measure._timeline import Moment, timeline
@@ -33,12 +40,14 @@ _HOLDS_BACK = 0.005
 #: On churning froth, up to this much stays the same by chance, in small specks.
 _FIXED_BY_CHANCE = 0.015
 #: Of the detail, a faint film tints and bursts. Of a step's change, a heavy one also slows.
-_FAINT_FILM, _HEAVY_FILM = 0.003, 0.04
+_FAINT_FILM, _HEAVY_FILM = 0.003, 0.025
 #: Dirt with more than this share of the froth close by cuts most bubbles, and hides the rest.
 _NEAR_DIRT = 0.25
 #: In fewer pictures, much stays the same by chance.
 _FEWEST_FOR_FIXED = 4
-_FIXED_PICTURES, _FILM_STEPS = 12, 6
+_FIXED_PICTURES, _FILM_STEPS = 12, 4
+#: Working pixels in a step.
+_CREEPING_PX = 1.0
 #: Per frame, a reading of motion alone looks at every so many pictures.
 _FRAMES_PER_LOOK = 5
 
@@ -185,7 +194,7 @@ def _contents(clip: Clip, recipe: Recipe) -> Contents:
     # Parts of a slow object stay the same too.
     standing = fixed & ~seen.other if is_passing else fixed | seen.islands
     # A wall, a rim or a pipe lies beside the froth. Dirt lies within it.
-    flags = _window_flags(standing & extent, froth, seen.view, _film(steps, mask))
+    flags = _window_flags(standing & extent, froth, seen.view, _film(run, steps, mask))
     is_explained = is_passing or is_foreign or bool(flags)
     is_blocked = share_of(other, seen.view) > _FIXED_OBJECT and not is_explained
     holds = {
@@ -235,11 +244,16 @@ def _fixed(run: Sequence[Moment], steps: Sequence[Step]) -> Mask:
     return fixed_parts(first, later, velocity * sum(step.duration_s for step in steps))
 
 
-def _film(steps: Sequence[Step], mask: FrothMask) -> tuple[float, float]:
+def _film(run: Sequence[Moment], steps: Sequence[Step], mask: FrothMask) -> tuple[float, float]:
+    pairs = [(step.before.picture, step.after.picture) for step in steps[::-2]]
+    if len(run) > 5 and all(distance_between(*p, match=mask.match) < _CREEPING_PX for p in pairs):
+        # A film shows by the square of the step, so slow froth is given the longest two.
+        half = len(run) // 2
+        pairs = [(run[a].picture, run[b].picture) for a, b in ((0, half - 1), (half, -1))]
     apart = [
-        (mask.reduced(step.before.picture), mask.reduced(step.after.picture), step.found)
-        for step in steps[::-2]
-        if isinstance(step.found, Match)
+        (mask.reduced(before), mask.reduced(after), found)
+        for before, after in pairs
+        if isinstance(found := mask.match(before, after), Match)
     ]
     return film_share(spread_over(apart, min(len(apart), _FILM_STEPS))) if apart[1:] else (0.0, 0.0)
 

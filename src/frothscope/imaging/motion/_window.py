@@ -78,7 +78,9 @@ def film_share(steps: Sequence[tuple[Reduced, Reduced, Match]]) -> tuple[float, 
         shape = before.inside.shape
         places = pixel_grid(shape) + enlarged(found.blocks, found.pitch_px, shape)
         held = ~grown(~(before.inside & holds_at(after.inside, places)), 5)
-        first, last = (_pattern(p) for p in (before.smooth, read_at(after.smooth, places)))
+        # Linear interpolation would blur slow froth alike at each step, as a film does.
+        moved_back = read_at(after.smooth, places, cv2.INTER_CUBIC)
+        first, last = _pattern(before.smooth), _pattern(moved_back)
         misfits.append((last - first) * held)
         # A short step changes little of the froth, and shows as little of a film.
         changed = cv2.norm((_pattern(after.smooth) - first) * held, cv2.NORM_L2SQR)
