@@ -105,6 +105,16 @@ def test_froth_that_cannot_be_told_from_dirt_gives_no_values(read, name):
     assert not abs(values["speed_px_s"] / SPEED_PX_S - 1) > 0.03
 
 
+def test_a_film_over_creeping_froth_gives_no_wrong_speed(read):
+    scene = Scene((400, 300), foam=Foam(diameter_px=26), velocity_px_s=(0, 5), burst_pct_s=0)
+    creeping = list(scene.frames(count=13))
+    values, flags = read(frames=creeping)
+    assert (values["speed_px_s"], flags) == (pytest.approx(5, rel=0.03), set())
+    values, flags = read(Dirt(cover=0.5, patch=0.02, opacity=0.6), frames=creeping)
+    assert Flag.WINDOW_FILM in flags
+    assert np.isnan(values["speed_px_s"])
+
+
 @pytest.mark.parametrize("fixture", ["wall", "port", "bar"])
 def test_a_fixture_is_no_dirt(read, fixture):
     scene = Scene((400, 300), foam=Foam(diameter_px=26), camera=Camera(fixture=fixture), seed=3)

@@ -148,7 +148,8 @@ def _tile_means(samples: NDArray[np.float32]) -> NDArray[np.float32]:
 
 
 def _pixels(picture: Picture, part: Part | None, shape: tuple[int, ...]) -> Mask | None:
-    masks = [resized_mask(m, shape) for m in (picture.mask, part and part.pixels) if m is not None]
+    given = picture.mask, part.pixels if part else None
+    masks = [resized_mask(mask, shape) for mask in given if mask is not None]
     return reduce(np.logical_and, masks) if masks else None
 
 

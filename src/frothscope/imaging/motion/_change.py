@@ -163,7 +163,7 @@ def _fixed(picture: Reduced, step: Match) -> Mask:
     return grown(solid, 9) | grown(~picture.inside, 5)
 
 
-def _levelled(detail: Floats, side_px: int) -> Floats:
+def _levelled(detail: NDArray, side_px: int) -> Floats:
     power = local_mean(detail * detail, side_px)
     return detail / np.sqrt(power + np.float32(0.1 * cv2.mean(power)[0] + 1e-3))
 

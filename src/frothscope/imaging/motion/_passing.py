@@ -99,12 +99,11 @@ def _froth_way(step: Match, picture: Reduced) -> Vectors:
 
 def _is_rigid(pictures: Sequence[Floats], found: Passage) -> bool:
     places = pixel_grid(found.swept.shape) + found.shift.astype(np.float32)
-    same = whole = 0
-    for n, (before, after) in enumerate(pairwise(pictures)):
-        thing = _shrunk(found.at(n) & _moved(np.ones_like(found.swept), -found.shift), 3)
-        same += np.count_nonzero(thing & (abs(before - read_at(after, places)) < 2 * _LEAST_CHANGE))
-        whole += np.count_nonzero(thing)
-    return same > max(_RIGID * whole, _LEAST_TRACE * found.swept.size)
+    stays = _moved(np.ones_like(found.swept), -found.shift)
+    things = np.array([_shrunk(found.at(n) & stays, 3) for n in range(len(pictures) - 1)])
+    changes = np.array([before - read_at(after, places) for before, after in pairwise(pictures)])
+    same = np.count_nonzero(things & (abs(changes) < 2 * _LEAST_CHANGE))
+    return bool(same > max(_RIGID * things.sum(), _LEAST_TRACE * found.swept.size))
 
 
 def _moved(mask: Mask, shift: NDArray) -> Mask:
