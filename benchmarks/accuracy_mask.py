@@ -40,6 +40,8 @@ OBJECTS = {
     "glove": crossing(2, -0.8, width=0.65, length=0.65, direction_deg=0, rgb=(230, 150, 40)),
     "grey glove": crossing(2, -0.8, width=0.5, length=0.5, direction_deg=200, rgb=(100, 100, 100)),
     "rod": crossing(1.5, -0.5, width=0.06, direction_deg=30, rgb=(30, 30, 30)),
+    "dark ball": crossing(1.2, -0.4, width=0.25, length=0.3, direction_deg=180, rgb=(60, 60, 60)),
+    "thin rod": crossing(1.5, -0.5, width=0.05, direction_deg=140, rgb=(50, 50, 50)),
     "mud": Dirt(cover=0.33, patch=0.5, seed=2),
 }
 DIRT = {

@@ -85,6 +85,11 @@ def test_fixed_parts_do_not_hold_the_froth_back(fixture, step):
     assert relative_error(matched(*pair), 0, step) < 0.03
 
 
+def test_a_burnt_out_band_does_not_spoil_the_shift():
+    glare = 400 * np.exp(-(((np.arange(400) - 200) / 90) ** 2))
+    assert relative_error(matched(FROTH + glare, after_step(0, 3) + glare), 0, 3) < 0.02
+
+
 def test_a_wall_beside_unrelated_froth_is_not_standing_froth():
     most = np.arange(400) < 260
     pair = [np.where(most, WALL, pattern(seed=seed)) for seed in (3, 4)]

@@ -87,7 +87,7 @@ def _jostle(first: Reduced, last: Reduced, places: Floats) -> Floats:
         flow += cv2.merge([yy * x - xy * y, xx * y - xy * x])
         misfit = before - read_at(after, grid + flow)
     # A burst would otherwise drag the sound froth about it out of place.
-    left = local_mean(misfit**2, 5) / (local_mean(unmoved**2, 5) + np.float32(1e-6))
+    left = local_mean(misfit**2, 5) / (local_mean(unmoved**2, 5) + np.float32(1e-4))
     trust = step * np.clip((_NO_BETTER - left) / (_NO_BETTER - _FAR_BETTER), 0, 1)
     return np.asarray(cv2.resize(flow * cv2.merge([trust, trust]), size), np.float32)
 

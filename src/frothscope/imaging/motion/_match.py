@@ -105,7 +105,8 @@ class _Pair:
         #: The usable share of a block centred on each pixel.
         self._cover = local_mean(usable, WINDOW)
         self._seen = self._in_view(0)
-        self._energy = _at(local_mean(before.energy, WINDOW), centres).astype(np.float64)
+        # Running sums leave a burnt-out patch a trace below zero.
+        self._energy = np.abs(_at(local_mean(before.energy, WINDOW), centres), dtype=np.float64)
         self._fits = np.zeros(centres.shape)
         #: The blocks that the last consensus rests on.
         self.counted = np.zeros_like(self._seen)
