@@ -27,6 +27,17 @@ def test_stored_trees_predict_as_scikit_learn_does():
         np.testing.assert_allclose(forest(rows), oracle.predict(rows), atol=1e-12)
 
 
+def test_trees_that_each_see_a_share_of_a_long_table_estimate_as_well():
+    draw = np.random.default_rng(3)
+    known, unseen = draw.normal(size=(2, 6000, 6))
+    truths = [np.sin(2 * x[:, :1]) + x[:, 1:2] * x[:, 2:3] for x in (known, unseen)]
+    labels = truths[0] + draw.normal(0, 0.3, truths[0].shape)
+    [forest] = CANDIDATES["trees"](LeastSquares(known, labels, trees=40, seed=0))
+    whole = ExtraTreesRegressor(40, max_features=0.35, min_samples_leaf=20, random_state=0)
+    oracle = whole.fit(known, labels[:, 0]).predict(unseen)[:, None]
+    assert np.std(forest(unseen) - truths[1]) < 1.05 * np.std(oracle - truths[1])
+
+
 @pytest.mark.parametrize("field", ["roots", "children", "features"])
 @pytest.mark.parametrize("index", [-1, 10**6])
 def test_a_tree_that_points_outside_its_arrays_is_refused(field, index):

@@ -130,11 +130,14 @@ def usable_values(rows: Rows, names: Sequence[str], groups: Indices | None = Non
 
     The groups are the recordings, unless others are given.
     """
-    values = pd.DataFrame(rows.table.number_block(names), columns=list(names))
+    counts = np.ones(len(rows.table), bool)
     if rows.is_readings and rows.table.has("flags"):
-        groups = pd.factorize(rows.table.text("source"))[0] if groups is None else groups
-        values[~counts_in_mean(rows.table.text("flags"), groups)] = np.nan
-    return values
+        groups = rows.table.stored("source").distinct()[1] if groups is None else groups
+        counts = counts_in_mean(rows.flags, groups)
+    values = np.empty((len(names), len(counts)))
+    for column, name in zip(values, names, strict=True):
+        column[:] = np.where(counts, rows.table.numbers(name), np.nan)
+    return pd.DataFrame(values.T, columns=list(names), copy=False)
 
 
 def by_sheet_row(rows: Rows, samples: Samples) -> pd.DataFrame:
@@ -167,7 +170,8 @@ def _statistics(rows: Rows, groups: Indices, count: int) -> pd.DataFrame:
     least_deg = -180 * (values[angles] < 0).any()
     values[angles] = unwrapped_deg(values[angles], groups)
     grouped = values.groupby(groups)
-    low, median, high = (grouped.quantile(share).reindex(every) for share in (0.25, 0.5, 0.75))
+    quartiles = grouped.quantile(shares := [0.25, 0.5, 0.75])
+    low, median, high = (quartiles.xs(share, level=1).reindex(every) for share in shares)
     median[angles] = (median[angles] - least_deg) % 360 + least_deg
     counts = grouped.count().reindex(every, fill_value=0)
     columns = {"readings": np.bincount(groups[groups >= 0], minlength=count)}

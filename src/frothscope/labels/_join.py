@@ -275,13 +275,15 @@ def _by_interval(
         require_comparable(seen, starts)
         starts_s, ends_s = rule.froth_span_s(starts.seconds, ends.seconds)
         moments_s = seen.seconds
-    of_row = np.full(len(table), -1, np.intp)
+    of_row, order = np.full(len(table), -1, np.intp), np.argsort(moments_s)
+    firsts, afters = np.searchsorted(moments_s[order], [starts_s, ends_s])
+    afters[np.isnan(starts_s + ends_s)] = 0
     for row in range(len(sheet)):
         if ends_s[row] <= starts_s[row]:
             raise InputError(f"{sheet.place(row)}: the interval does not end after it starts.")
-        inside = (moments_s >= starts_s[row]) & (moments_s < ends_s[row])
-        if named:
-            inside &= sources == named.recordings[row]
+        inside = order[firsts[row] : afters[row]]
+        if named and sources is not None:
+            inside = inside[sources[inside] == named.recordings[row]]
         if (earlier := of_row[inside].max(initial=-1)) >= 0:
             raise InputError(f"{sheet.place(row)}: the interval overlaps {sheet.place(earlier)}.")
         of_row[inside] = row

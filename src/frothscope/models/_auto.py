@@ -7,14 +7,15 @@ from itertools import islice
 import numpy as np
 
 from frothscope.estimators import Indices, split
-from frothscope.models._candidates import CANDIDATES, WIDE, LeastSquares
+from frothscope.models._candidates import CANDIDATES, LONG, WIDE, LeastSquares
 from frothscope.models._examples import Examples, Fit
 from frothscope.models._matrix import Floats, InputMatrix
 from frothscope.models._predictors import Blend, Mixture, Predictor, Standardiser
 
-_INNER_FOLDS = 4
-_MAX_CHOOSING_ROWS = 3_000
-_MAX_FITTING_ROWS = 20_000
+# In a long table, each fold is sure enough that fewer will do.
+_INNER_FOLDS, _FEWER_FOLDS = 4, 2
+# Rows of one label are much alike, so only further labels earn rows beyond the first limit.
+_ENOUGH_FITTING_ROWS, _MAX_FITTING_ROWS = 6_000, 20_000
 _BLEND_STEPS = 10
 _TIE = 0.05
 _WHOLE = "blend"
@@ -44,8 +45,9 @@ def fit_candidates(
 ) -> Fit:
     """Fit the named candidates to `columns`, each at its best setting, and blend them."""
     examples, fill = examples.filled()
-    examples = _spaced(_condensed(examples), _MAX_FITTING_ROWS)
-    choosing = _spaced(examples, _MAX_CHOOSING_ROWS)
+    most = np.clip(len(np.unique(examples.labels)), _ENOUGH_FITTING_ROWS, _MAX_FITTING_ROWS)
+    examples = _spaced(_condensed(examples), most)
+    choosing = _spaced(examples, LONG)
     everything = np.arange(examples.inputs.shape[1]) if columns is None else columns
     steady = everything[~examples.follows_exposure[everything]]
     if not 0 < len(steady) < len(everything):
@@ -119,8 +121,9 @@ def _blends(examples: Examples, choice: _Choice, seed: int) -> dict[str, Blend]:
 
 
 def _choose(examples: Examples, columns: Indices, names: Sequence[str], seed: int) -> _Choice:
+    folds = _INNER_FOLDS if len(examples.inputs) < LONG else _FEWER_FOLDS
     # A second gap inside the first would leave too few rows to choose by.
-    splits = split(replace(examples.layout, gap_groups=0), folds=_INNER_FOLDS, seed=seed)
+    splits = split(replace(examples.layout, gap_groups=0), folds=folds, seed=seed)
     splits = [(train, test) for train, test in splits if len(train) > 1]
     if not splits:  # too few groups to hold any out
         return _Choice(columns, dict.fromkeys(names, 0), {names[0]: 1.0}, *[examples.targets] * 2)

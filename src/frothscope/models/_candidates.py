@@ -18,11 +18,16 @@ from sklearn.linear_model import enet_path
 from sklearn.tree import ExtraTreeRegressor
 
 from frothscope import estimators
+from frothscope.estimators import Indices
 from frothscope.models._forest.forest import Forest
 from frothscope.models._matrix import Floats
 from frothscope.models._predictors import Kernel, Linear, Part, Rvfln, negative_squared_distances
 
 _MAX_KERNEL_ROWS = 800
+#: From this many rows on, a fit takes short cuts that cost it no accuracy.
+LONG = 3_000
+# A tree's most leaves, and its rows of a long table. More rows would only fill its leaves.
+_NUMBER_TREE, _CLASS_TREE = (300, 1200), (2000, 2000)
 #: Beyond this many inputs, they are descriptors rather than named quantities.
 WIDE = 400
 
@@ -41,20 +46,29 @@ class LeastSquares:
 
     @cached_property
     def forest(self) -> list[ExtraTreeRegressor]:
-        """The trees of scikit-learn's `ExtraTreesRegressor`, whose checks outlast a small tree."""
+        """Scikit-learn's `ExtraTreesRegressor`, but each tree gets its own share of a long table.
+
+        That class also spends longer on its checks than on a small tree.
+        """
         rows, width = self.inputs.shape
-        rows_per_leaf = rows // 300 if self.targets.shape[1] == 1 else rows // 2000
-        inputs = np.asfortranarray(self.inputs, np.float32)  # a split reads down a column
+        most_leaves, own_rows = _NUMBER_TREE if self.targets.shape[1] == 1 else _CLASS_TREE
+        inputs = np.ascontiguousarray(self.inputs, np.float32)
+
+        def grown(seed: int) -> ExtraTreeRegressor:
+            own: slice | Indices = slice(None)
+            if rows >= LONG:
+                own = np.sort(np.random.default_rng(seed).choice(rows, own_rows, replace=False))
+            targets = self.targets[own]
+            tree = ExtraTreeRegressor(
+                max_features="sqrt" if width > WIDE else 0.35,
+                min_samples_leaf=max(1, len(targets) // most_leaves),
+                random_state=seed,
+            )
+            return tree.fit(inputs[own], targets, check_input=False)
+
         seeds = np.random.RandomState(self.seed).randint(np.iinfo(np.int32).max, size=self.trees)
         with config_context(skip_parameter_validation=True):
-            return [
-                ExtraTreeRegressor(
-                    max_features="sqrt" if width > WIDE else 0.35,
-                    min_samples_leaf=max(1, rows_per_leaf),
-                    random_state=seed,
-                ).fit(inputs, self.targets, check_input=False)
-                for seed in seeds
-            ]
+            return list(map(grown, seeds))
 
 
 def mean(problem: LeastSquares) -> Iterator[Part]:

@@ -329,11 +329,12 @@ def _stacked(tables: Sequence[Table]) -> Table:
 def _frame(table: Table, spelling: Table) -> pd.DataFrame:
     """Return a table's typed columns, with the headers spelt as in another."""
     names = {c: spelling.find(c) if spelling.has(c) else c for c in table.columns}
-    return pd.DataFrame({name: _typed(table, column) for column, name in names.items()})
+    return pd.DataFrame({name: _typed(table, column) for column, name in names.items()}, copy=False)
 
 
 def _typed(table: Table, column: str) -> object:
     kind = "text" if column in ("source", "timestamp") else table.kind(column)
     if kind == "time":
         return table.times(column).array
-    return table.text(column) if kind == "text" else table.numbers(column)
+    # As objects, the rows that hold one text share it.
+    return pd.Series(table.text(column), dtype=object) if kind == "text" else table.numbers(column)

@@ -7,7 +7,7 @@ import threading
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -36,6 +36,8 @@ _STYLE: dict[Any, Any] = {
     "svg.hashsalt": "frothscope",
     "text.parse_math": False,  # a dollar sign in a name is a dollar sign
     "font.size": 9.5,
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
     "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -62,6 +64,8 @@ class Illustration:
     size_in: tuple[float, float]
     #: Froth without any of the user's text, which a page holds as a JPEG.
     is_photo: bool = False
+    #: By format, what has been drawn already and serves a page too.
+    _for_page: dict[str, bytes] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def is_wide(self) -> bool:
@@ -70,7 +74,7 @@ class Illustration:
     @cached_property
     def uri(self) -> str:
         kind: Literal["jpeg", "svg"] = "jpeg" if self.is_photo else "svg"
-        (content,), _ = self.rendered([kind], dpi=_PAGE_DPI)
+        content = self._for_page.pop(kind, None) or self.rendered([kind], dpi=_PAGE_DPI)[0][0]
         media_type = "image/jpeg" if self.is_photo else "image/svg+xml"
         return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
 
@@ -87,14 +91,19 @@ class Illustration:
             warnings.filterwarnings("always", "Glyph .* missing")
             figure = Figure(self.size_in, layout="constrained")
             numbers = self.draw(figure)
+            # One layout serves every format. With any engine left, saving draws the figure twice.
+            if engine := figure.get_layout_engine():
+                engine.execute(figure)
+            figure.set_layout_engine(None)
             contents = []
             for kind in kinds:
                 unsigned: dict[str, Any] = (
                     {"metadata": {"Date": None, "Creator": None}} if kind == "svg" else {}
                 )
                 figure.savefig(content := io.BytesIO(), format=kind, dpi=dpi, **unsigned)
-                figure.set_layout_engine("none")  # one layout serves every format
                 contents.append(content.getvalue())
+                if kind == "svg" and b"<image" not in contents[-1]:  # so it is alike at any dpi
+                    self._for_page[kind] = contents[-1]
         if "png" in kinds and any(str(one.message).startswith("Glyph") for one in heard):
             _log.warning(
                 "This computer has no font for some letters in %s.png. Use the SVG, or install "

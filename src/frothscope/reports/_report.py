@@ -60,10 +60,9 @@ class Report:
     inputs: list[Path] = field(default_factory=list)
 
     def write(self, output: PathLike, figures: PathLike | None = None) -> None:
-        html = page(self.title, self.sections, origin=self.origin)
-        if figures is not None:
+        if figures is not None:  # first, since the page can use their drawings
             write_figures(self.sections, figures, inputs=self.inputs)
-        write_text(output, html)
+        write_text(output, page(self.title, self.sections, origin=self.origin))
 
 
 def report(

@@ -35,6 +35,7 @@ from frothscope.training._validation import Final, Fold, Relearn, Trial
 Folds = list[tuple[set[str], set[str]]]
 
 _PAPER_TEST_SHARE = 0.3
+_ENOUGH_ROWS, _ENOUGH_LABELS = 50_000, 500
 _RIDGE = Method("ridge")
 
 
@@ -177,7 +178,11 @@ def _baseline_columns(dataset: Dataset) -> tuple[Indices, Indices]:
 
 
 def _in_training(final: Final, dataset: Dataset) -> Scores:
+    """Score the final fit on its own labels; in a long record, on every so many of them."""
     present = dataset.present
+    labels = pd.factorize(dataset.examples.labels[present])[0]
+    every = min(len(present) // _ENOUGH_ROWS, labels.max() // _ENOUGH_LABELS) or 1
+    present = present[labels % every == 0]
     outputs = final.fit.predictor(final.inputs.take(present)) + dataset.level[present, None]
     return Scorer(dataset.truth, dataset.rows[present]).scores(outputs)
 

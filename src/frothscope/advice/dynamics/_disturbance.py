@@ -1,7 +1,6 @@
 """What moves the target besides the settings, and how much of that can be predicted."""
 
 import numpy as np
-from scipy.signal import periodogram
 
 from frothscope.advice.dynamics import _kernels
 from frothscope.advice.dynamics._signal import Floats, Signal
@@ -66,7 +65,8 @@ def first_guesses(target: Signal) -> list[Floats]:
 
 def with_cycle(parameters: Floats, target: Signal, errors: Floats) -> list[Floats]:
     """Return guesses that add a cycle, at the strongest period that is left in `errors`."""
-    frequencies, powers = periodogram(errors, 1 / target.period_s, nfft=4 * len(errors))
+    frequencies = np.fft.rfftfreq(4 * len(errors), target.period_s)
+    powers = np.abs(np.fft.rfft(errors - errors.mean(), 4 * len(errors)))
     least_s, most_s = np.exp(bounds(target)[:, 5])
     powers[(frequencies < 1 / most_s) | (frequencies > 1 / least_s)] = 0
     period_s = 1 / max(frequencies[powers.argmax()], 1 / most_s)

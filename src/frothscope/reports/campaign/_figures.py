@@ -79,6 +79,8 @@ def small_multiples(
         _scatter(axes, campaign, column, quantity, dots(len(campaign.labels), colour) | {"s": 11})
         axes.set_title(wrapped(title(quantity), 32), fontsize=8, loc="left", pad=4, y=1)
         axes.tick_params(labelsize=7.5)
+        for axis in (axes.xaxis, axes.yaxis):  # or the ticks are measured to place an empty label
+            axis.set_label_coords(0, 0)
     figure.supxlabel(shortened(title(column, campaign.sheet), 80), fontsize=9.5, y=0.08 / height_in)
     return _numbers(campaign, [column], quantities)
 
