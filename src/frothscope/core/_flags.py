@@ -66,7 +66,9 @@ def counts_in_mean(flag_cells: ArrayLike, groups: ArrayLike) -> NDArray[np.bool_
 
     Unusable ones never do. Those that show more than froth do only if their group has no others.
     """
-    cells, of_row = np.unique(np.asarray(flag_cells, str), return_inverse=True)
+    cells: dict[str, int] = {}
+    numbers = (cells.setdefault(str(cell), len(cells)) for cell in np.asarray(flag_cells, object))
+    of_row = np.fromiter(numbers, np.intp)
     words = [cell.split() for cell in cells]
     usable = np.array([not picture_fault(flags) for flags in words], bool)[of_row]
     clear = usable & np.array([not picture_doubt(flags) for flags in words], bool)[of_row]

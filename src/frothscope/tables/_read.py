@@ -19,7 +19,8 @@ from frothscope.tables._tags import join_tags
 from frothscope.tables._workbook import read_workbook
 
 _SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet"})
-_TEXTS = (pa.string(), pa.large_string())
+# Parquet takes less than this for each cell only if it stores each different text once.
+_REPEATED_BYTES = 4
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -98,11 +99,17 @@ def _from_parquet(path: Path) -> Sheet:
             unpacked = sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups))
             check_bytes(f"{path.name} unpacks to", unpacked, MAX_BYTES)
             # Texts that repeat, such as the set-up of each reading, are held once.
-            schema = stored.schema_arrow
-            texts = [field.name for field in schema if field.type in _TEXTS]
+            schema, first = stored.schema_arrow, about.row_group(0) if about.num_rows else None
+            chunks = map(first.column, range(about.num_columns)) if first else ()
+            texts = [
+                chunk.path_in_schema
+                for chunk in chunks
+                if chunk.physical_type == "BYTE_ARRAY"
+                and chunk.total_uncompressed_size < _REPEATED_BYTES * chunk.num_values
+            ]
             coded = parquet.ParquetFile(file, read_dictionary=texts, pre_buffer=False).reader
             # Read together, the columns would all keep their packed bytes too.
-            columns = [coded.read_column(i) for i in range(len(schema))]
+            columns = [_without_nulls(coded.read_column(i)) for i in range(len(schema))]
         table = pa.Table.from_arrays(columns, schema.names, metadata=schema.metadata)
         del columns
         table.validate(full=True)
@@ -112,6 +119,11 @@ def _from_parquet(path: Path) -> Sheet:
         raise
     except (pa.ArrowException, OSError, ValueError, LookupError, TypeError):
         raise InputError(f"{path.name} is damaged, or not a Parquet file.") from None
+
+
+def _without_nulls(cells: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array:
+    """Return numbers with NaN for null, which pandas takes over without a second copy of all."""
+    return pa.array(np.array(cells)) if pa.types.is_floating(cells.type) else cells
 
 
 def _from_frame(frame: pd.DataFrame, name: str) -> Sheet:

@@ -11,6 +11,8 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from frothscope.core import InputError
@@ -271,15 +273,14 @@ class Table:
     def _sample(self, column: str) -> list[str]:
         """Return cells that hold something, from all along a column."""
         cells = self.stored(column)
-        texts, codes = cells.distinct_array()
+        texts, codes = cells.coded
         present = codes[cells.filled]
         for _ in range(2):  # the second time, without what the first found to be markers
-            sample = present[:: max(len(present) // _SAMPLE_CELLS, 1)]
-            found = dict(zip(sample.tolist(), texts.take(sample).to_pylist(), strict=True))
-            if not (markers := [code for code, text in found.items() if fold(text) in MISSING]):
+            sample = texts.take(present[:: max(len(present) // _SAMPLE_CELLS, 1)]).to_pylist()
+            if not (markers := [text for text in set(sample) if fold(text) in MISSING]):
                 break
-            present = present[~np.isin(present, markers)]
-        return [found[code] for code in sample.tolist() if code not in markers]
+            present = present[~np.asarray(pc.is_in(texts, pa.array(markers)))[present]]
+        return [text for text in sample if text not in markers]
 
     @contextmanager
     def _placed(self, name: str) -> Iterator[None]:

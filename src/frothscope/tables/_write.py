@@ -69,6 +69,8 @@ def _array(cells: pd.Series, suffix: str) -> pa.Array:
     holds_times = suffix == ".parquet" or (suffix == ".xlsx" and isinstance(cells.dtype, np.dtype))
     if kind in "fiub" or (kind == "M" and holds_times):
         return pa.array(cells, from_pandas=True)
+    if isinstance(cells.dtype, pd.StringDtype) and cells.dtype.storage == "pyarrow":
+        return pa.array(cells, pa.string())
     if pd.api.types.infer_dtype(cells) in ("floating", "integer", "mixed-integer-float"):
         return pa.array(pd.to_numeric(cells), from_pandas=True)
     texts = [cell_text(value) for value in cells.tolist()]

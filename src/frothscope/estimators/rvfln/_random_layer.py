@@ -5,15 +5,24 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import expit
 
 from frothscope.core import InputError
 
 Array = NDArray[np.floating]
 
+
+def _sigmoid(z: Array) -> Array:
+    """As SciPy's `expit`, which takes several times as long."""
+    result = np.negative(z)
+    with np.errstate(over="ignore"):
+        np.exp(result, out=result)
+    result += 1
+    return np.reciprocal(result, out=result)
+
+
 #: The four of the condition paper's table 1.
 ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
-    "sigmoid": expit,
+    "sigmoid": _sigmoid,
     "hard-limit": lambda z: np.heaviside(z, 1),
     "radial-basis": lambda z: np.exp(-np.square(z)),
     "sine": np.sin,

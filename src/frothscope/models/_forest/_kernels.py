@@ -23,43 +23,36 @@ def leaf_sums(
     sums = np.zeros((values.shape[1], count))
     # A node's rows are a span of one list, and its children's the same span of the other.
     lists = np.empty((2, count), np.uint32)
-    waiting = np.empty((count + 1, 4), np.int64)
+    # Unsigned indices need no check, and the loops make no views, each of which has to be counted.
+    waiting, one = np.empty((count + 1, 4), np.uint64), np.uint64(1)
     for root in roots:
         for row in range(count):
             lists[0, row] = row
-        waiting[0] = np.int64(root), 0, count, 0
+        waiting[0, 0], waiting[0, 1], waiting[0, 2], waiting[0, 3] = root, 0, count, 0
         top = 1
         while top:
             top -= 1
-            node, start, end, side = waiting[top]
-            rows, (left, right) = lists[side, start:end], children[node]
-            if min(left, right) == node:
+            node, start, end, side = (
+                waiting[top, 0],
+                waiting[top, 1],
+                waiting[top, 2],
+                waiting[top, 3],
+            )
+            if min(children[node, 0], children[node, 1]) == node:
                 for output in range(len(sums)):
                     value = values[node, output]
-                    for row in rows:
-                        sums[output, row] += value
+                    for i in range(start, end):
+                        sums[output, lists[side, i]] += value
                 continue
-            column, dealt = columns[features[node]], lists[1 - side, start:end]
-            middle = start + _deal(rows, column, thresholds[node], dealt)
-            waiting[top] = np.int64(right), middle, end, 1 - side
-            top += middle < end
-            waiting[top] = np.int64(left), start, middle, 1 - side
-            top += start < middle
+            feature, threshold, other = np.uint64(features[node]), thresholds[node], side ^ one
+            front, back = start, end - one
+            for i in range(start, end):  # without a branch, which could not be foreseen
+                own = lists[side, i]
+                is_above = np.uint64(columns[feature, own] > threshold)
+                lists[other, front] = lists[other, back] = own
+                front, back = front + (one - is_above), back - is_above
+            for child, first, after in ((0, start, front), (1, front, end)):
+                waiting[top, 0], waiting[top, 3] = children[node, child], other
+                waiting[top, 1], waiting[top, 2] = first, after
+                top += first < after
     return sums
-
-
-@numba.njit(inline="always")
-def _deal(
-    rows: NDArray[np.uint32],
-    column: NDArray[np.float32],
-    threshold: float,
-    dealt: NDArray[np.uint32],
-) -> np.int64:
-    """Put the rows at or below the threshold first, without a branch, and return their number."""
-    front, back = np.uint64(0), np.uint64(len(rows) - 1)  # unsigned indices need no check
-    for row in rows:
-        is_above = np.uint64(column[row] > threshold)
-        dealt[front] = dealt[back] = row
-        front += np.uint64(1) - is_above
-        back -= is_above
-    return np.int64(front)

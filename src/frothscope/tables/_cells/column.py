@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 _BLANKS = " \t\r\n\x1a\u00a0\u2007\u202f\u3000\u200b\u200e\u200f\ufeff"
 _EMPTY, _NULL = pa.scalar(""), pa.scalar(None, pa.string())
-_TRIED_FIRST = 10
+_TRIED_FIRST = 100
 
 Rows = NDArray[np.int64]
 Codes = NDArray[np.int32]
@@ -67,23 +67,23 @@ class Column:
         """Return the cells at some ascending positions."""
         if self._is_typed:
             return Column(self._cells.take(rows))
-        texts, codes = self._coded
+        texts, codes = self.coded
         return Column(pa.DictionaryArray.from_arrays(codes[rows], texts, safe=False))
 
     def pick(self, rows: Rows) -> "Column":
         """Return the cells at any positions, and an empty one for each -1."""
         if self._is_typed:
             return Column(self._cells.reset_index(drop=True).reindex(rows))
-        return self._or_text(self._coded[1][rows], rows < 0, "")
+        return self._or_text(self.coded[1][rows], rows < 0, "")
 
     def with_text(self, where: NDArray[np.bool_], text: str) -> "Column":
         """Return the column with some cells replaced."""
         if self._is_typed:
             return Column(self._cells.astype(object).mask(where, text))
-        return self._or_text(self._coded[1], where, text)
+        return self._or_text(self.coded[1], where, text)
 
     def _or_text(self, codes: Codes, where: NDArray[np.bool_], text: str) -> "Column":
-        texts = pa.concat_arrays([self._coded[0], pa.array([text])])
+        texts = pa.concat_arrays([self.coded[0], pa.array([text])])
         codes = np.where(where, len(texts) - 1, codes)
         return Column(pa.DictionaryArray.from_arrays(codes, texts, safe=False))
 
@@ -120,7 +120,7 @@ class Column:
         """The column at once, if every cell is empty or a number as programs write it."""
         if self.is_numeric:
             return self.stored_numbers
-        texts, codes = self._coded
+        texts, codes = self.coded
         values = cast_numbers(texts)
         return None if values is None else values[codes]
 
@@ -134,45 +134,40 @@ class Column:
 
     def holds(self, text: str) -> NDArray[np.bool_]:
         """Mark the cells that hold just this text."""
-        texts, codes = self._coded
-        return codes == pc.index(texts, text).as_py()
+        texts, codes = self.coded
+        return np.asarray(pc.equal(texts, text))[codes]
 
     def text_at(self, row: int) -> str:
-        texts, codes = self._coded
+        texts, codes = self.coded
         return texts[codes[row]].as_py()
 
     def texts(self) -> NDArray[np.object_]:
         """Return each cell's text, trimmed, and "" where it is empty."""
-        texts, codes = self.distinct()
-        return np.array(texts, object)[codes]
+        texts, codes = self.coded
+        return np.array(texts.to_pylist(), object)[codes]
 
     def distinct(self) -> tuple[list[str], NDArray[np.intp]]:
         """Return the different texts in order of appearance, and which one each row holds."""
-        texts, codes = self._coded
-        return texts.to_pylist(), codes.astype(np.intp)
-
-    def distinct_array(self) -> tuple[pa.Array, Codes]:
-        """As `distinct`, for work on all texts at once."""
-        return self._coded
+        texts, codes = self.coded
+        different = texts.dictionary_encode()
+        numbers, firsts = pd.factorize(np.asarray(different.indices)[codes])
+        return different.dictionary.take(firsts).to_pylist(), numbers
 
     @cached_property
-    def _coded(self) -> tuple[pa.Array, Codes]:
+    def coded(self) -> tuple[pa.Array, Codes]:
+        """Trimmed texts, of which some may be alike, and which one each row holds."""
         texts, codes = self._untrimmed()
-        codes, used = pd.factorize(codes)
-        trimmed = pc.utf8_trim(texts.take(used), _BLANKS).dictionary_encode()
-        return trimmed.dictionary, np.asarray(trimmed.indices)[codes]
+        is_used = np.bincount(codes, minlength=len(texts)) > 0
+        places = np.cumsum(is_used, dtype=np.int32) - 1
+        return pc.utf8_trim(texts if is_used.all() else texts.filter(is_used), _BLANKS), places[
+            codes
+        ]
 
     def _untrimmed(self) -> tuple[pa.Array, NDArray[np.integer]]:
-        """Return texts, of which some may be alike or unused, and which one each row holds."""
+        """As `coded`, but some texts may be in no row."""
         cells = self._cells
         if isinstance(cells, pd.Series):
-            known: dict[str, int] = {}
-            if isinstance(cells.dtype, pd.StringDtype | pd.CategoricalDtype):
-                rows, cells = pd.factorize(cells, use_na_sentinel=False)
-            else:  # 1 and True are equal, but not as text
-                rows = np.arange(len(cells))
-            codes = [known.setdefault(cell_text(value), len(known)) for value in cells.tolist()]
-            return pa.array(list(known), pa.string()), np.array(codes, np.intp)[rows]
+            return _typed_texts(cells)
         chunks = cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
         starts = np.cumsum([0, *(len(chunk.dictionary) for chunk in chunks[:-1])])
         return pa.concat_arrays([chunk.dictionary for chunk in chunks]), np.concatenate(
@@ -207,13 +202,30 @@ class NumberColumn(Column):
         return np.zeros(len(self), np.bool_) if is_word else super().holds(text)
 
     def text_at(self, row: int) -> str:
-        if "_coded" in vars(self):
+        if "coded" in vars(self):
             return super().text_at(row)
         return self._written(np.array([row]))[0].as_py() or ""
 
     def _untrimmed(self) -> tuple[pa.Array, Rows]:
         rows = np.arange(len(self))
         return self._written(rows).fill_null(""), rows
+
+
+def _typed_texts(cells: pd.Series) -> tuple[pa.Array, NDArray[np.integer]]:
+    """Return texts, and which one each cell holds. A text that is repeated is held once."""
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        texts, codes = _typed_texts(pd.Series(cells.cat.categories))
+        return pa.concat_arrays([texts, pa.array([""])]), np.append(codes, len(texts))[
+            cells.cat.codes
+        ]
+    if not (isinstance(cells.dtype, pd.StringDtype) and cells.dtype.storage == "pyarrow"):
+        known: dict[str, int] = {}
+        numbers = [known.setdefault(cell_text(value), len(known)) for value in cells.tolist()]
+        return pa.array(list(known), pa.string()), np.array(numbers, np.intp)
+    rows = np.arange(len(cells))
+    if not cells.iloc[:_TRIED_FIRST].is_unique:
+        rows, cells = pd.factorize(cells, use_na_sentinel=False)
+    return pa.table({"": cells.array})[0].cast(pa.string()).fill_null("").combine_chunks(), rows
 
 
 def cast_numbers(texts: pa.Array) -> NDArray[np.float64] | None:

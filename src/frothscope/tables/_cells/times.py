@@ -190,7 +190,7 @@ def read_times(column: Column, *, day_first: bool | None) -> pd.Series:
 
 def _plain_times(column: Column) -> pd.Series | None:
     """Return the column at once, if every cell is empty or a time as programs write it."""
-    texts, codes = column.distinct_array()
+    texts, codes = column.coded
     written = pc.if_else(pc.equal(texts, ""), None, texts)
     if not pc.all(pc.match_substring_regex(written, f"^{_ISO.pattern}$")).as_py():
         return None

@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 _UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 #: Given all that it knows, a detector misreads many short sheets.
 _CODE_PAGES = ["gb18030", "cp1251", "cp1252"]
-_BLOCK_BYTES, _MOST_JUDGED_BLOCKS = 1 << 21, 16
+_BLOCK_BYTES, _MOST_JUDGED_BLOCKS = 1 << 18, 128
 
 
 class TextFile:
