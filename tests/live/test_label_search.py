@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 from frothscope import InputError
+from frothscope.labels import usual_of_outliers
 from frothscope.live import import_labels
 from frothscope.live.history import Store
 from frothscope.live.review import search_labels
-from frothscope.live.review._entries import usual_of_outliers
 
 
 def outliers(values):

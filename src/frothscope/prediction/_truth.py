@@ -32,7 +32,7 @@ def read_truth(
     rows: Rows, samples: Samples, rule: JoinRule, target: str, *, is_class: bool, group: str | None
 ) -> Truth:
     """Give each row its label, and decide which rows are one label and which one group."""
-    notes = []
+    notes: list[str] = []
     classes = None
     if is_class:
         texts = labels.sample_texts(samples, target)
@@ -40,6 +40,7 @@ def read_truth(
         values = pd.Series(texts).map({name: i for i, name in enumerate(classes)}).to_numpy(float)
     else:
         values = labels.sample_numbers(samples, target)
+        notes += labels.suspect_assays(samples, target)
         if samples.times_s is not None and samples.how != "name":
             held = labels.is_held(values, samples.times_s)
             values = np.where(held, np.nan, values)

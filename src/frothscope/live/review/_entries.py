@@ -8,19 +8,9 @@ import numpy as np
 import pandas as pd
 
 from frothscope.core import Quantity
-from frothscope.labels import zone_of
+from frothscope.labels import usual_of_outliers, zone_of
 from frothscope.live._values import LabelPage
 from frothscope.live.history import Store, label_of, labels_revision, labels_table
-
-#: An assay is compared with this many around it, so that a change of ore makes no outliers.
-_NEIGHBOURS = 21
-_LEAST_ASSAYS = 4
-_OUTLIER_SIGMAS = 6.0
-#: A ratio that suggests a slipped decimal point, for which half that distance suffices.
-_SLIP_FACTOR = 5.0
-#: A well-controlled cell scatters little, but its real upsets are what a model must learn.
-_LEAST_SIGMA_SHARE = 0.05
-_SIGMA_PER_MAD = 1.4826
 
 
 class LabelSearch(TypedDict, total=False):
@@ -67,21 +57,6 @@ def _examined(store: Store, camera: str, _: object) -> tuple[pd.DataFrame, pd.Se
     labels = labels_table(store, camera)
     numbers = labels["value"].where(labels["end_ms"].isna()).astype(float)
     return labels, numbers, numbers.groupby(labels["target"]).transform(usual_of_outliers)
-
-
-def usual_of_outliers(assays: pd.Series) -> pd.Series:
-    """Return the median around each assay that is far from it, and NaN for the others."""
-
-    def around(values: pd.Series) -> pd.Series:
-        return values.rolling(_NEIGHBOURS, center=True, min_periods=_LEAST_ASSAYS).median()
-
-    usual = around(assays)
-    distance = (assays - usual).abs()
-    sigma = _SIGMA_PER_MAD * np.maximum(around(distance), distance.median())
-    least_sigma = _LEAST_SIGMA_SHARE * usual.abs()
-    has_slipped = ~(assays / usual).between(1 / _SLIP_FACTOR, _SLIP_FACTOR)
-    sigmas = np.where(has_slipped, _OUTLIER_SIGMAS / 2, _OUTLIER_SIGMAS)
-    return usual.where(distance > sigmas * np.maximum(sigma, least_sigma))
 
 
 def _texts(labels: pd.DataFrame, time_zone: str) -> pd.Series:
