@@ -29,6 +29,21 @@ def test_a_recording_is_found_however_it_is_written(cell):
     assert values == [8.1, None]
 
 
+@pytest.mark.parametrize("cell", ["Test 1", "test1", "TEST-01", "Test_001"])
+def test_a_numbered_test_is_found_however_it_is_padded(cell):
+    sources = ["test01.mp4", "test10.mp4", "test0.1.mp4"]
+    values, _ = joined({"source": sources}, {"ash": [8.1], "test": [cell]})
+    assert values == [8.1, None, None]
+
+
+def test_padding_never_joins_different_numbers():
+    sources = ["dose1.05.mp4", "run1-1.mp4", "a1.mp4", "a01.mp4"]
+    sheet = {"ash": [1, 2, 3], "test": ["dose 1.5", "run 11", "a01"]}
+    assert joined({"source": sources}, sheet)[0] == [None, None, None, 3]
+    with pytest.raises(InputError, match=r"could be a1\.mp4 or a01\.mp4"):
+        joined({"source": sources}, {"ash": [1], "test": ["A 1"]})
+
+
 def test_repeats_are_averaged_and_the_unpartnered_are_named():
     values, notes = joined(
         {"source": ["a.mp4", "b.mp4"]}, {"video": ["a", "a", "c"], "ash": [8, 9, 7]}

@@ -12,6 +12,8 @@ from frothscope.core import InputError
 from frothscope.tables import Table, fold
 
 _SUFFIX = re.compile(r"\.(?=\d*[a-z])[a-z\d]{2,5}$")
+# Between a word and its number. Zeros after a digit's dot or dash may be decimals, and so stay.
+_PADDING = re.compile(r"(?<=[^\W\d_])[ _-]*0*(?=\d)")
 # Among files named 1, 2, 3, a row counter finds a few more than a true column with gaps.
 _RIVAL_SHARE = 0.75
 
@@ -64,7 +66,7 @@ def find_name_column(
 
 
 class _Index:
-    """Recordings by whole name, by name without suffix, and by number (Excel turns 007 into 7)."""
+    """Recordings by whole name, by name without suffix, and unpadded: 7 for 007, T 7 for t07."""
 
     def __init__(self, sources: Sequence[str]) -> None:
         self.sources = sources
@@ -117,4 +119,4 @@ def _same_tail(first: list[str], second: list[str]) -> bool:
 
 
 def _unpadded(name: str) -> str:
-    return name.lstrip("0") or "0" if name.isdigit() else name
+    return name.lstrip("0") or "0" if name.isdigit() else _PADDING.sub("", name)
