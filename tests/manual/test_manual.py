@@ -102,6 +102,26 @@ def test_a_slip_in_the_simulation_is_named(cell, fault):
         live.Plant(camera=cameras, simulation={"cells": tomllib.loads(cell)})
 
 
+@pytest.mark.parametrize(
+    ("right", "slip", "remedy"),
+    [
+        ("[[camera.alarm]]", "[camera.alarm]", "alarm: .* between double brackets"),
+        ("[camera.advice]", "[[camera.advice]]", "advice: .* between single brackets"),
+        ("[7.5, 8.5]", "8", r"between: .* between \[ and \]"),
+        ('name = "rougher-1"', 'name = "Rougher 1"', "name: .* no spaces"),
+        ("delay_s = 10", "every_s = 10", "alarm.0.every_s'. It belongs under another heading"),
+    ],
+)
+def test_a_slip_in_the_tutorials_plant_file_gets_its_remedy(tmp_path, right, slip, remedy):
+    (tmp_path / "ash.froth").touch()
+    effect = 'input = "collector_g_t"\ngain = 0.04\ndelay_s = 47\ntime_constant_s = 59'
+    (tmp_path / "response.toml").write_text(f'target = "ash_pct"\n[[effect]]\n{effect}')
+    text = "".join(blocks(DOCS / "camera.md", "toml")).replace(right, slip)
+    (path := tmp_path / "plant.toml").write_text(text)
+    with pytest.raises(frothscope.InputError, match=remedy):
+        live.Plant.from_toml(path)
+
+
 @each_page
 def test_every_command_parses(page):
     group = typer.main.get_command(app)

@@ -30,7 +30,7 @@ from frothscope.core._onnx import onnx_convolutions, onnx_session
 from frothscope.core._progress import hearing_warnings, progress_bar, progress_listener
 from frothscope.core._quantities import UNITS, Measured, Quantity
 from frothscope.core._recipe import PRESETS, LbpTopSettings, NsstCnnSettings, Recipe, load_recipe
-from frothscope.core._settings import Section, Settings
+from frothscope.core._settings import Section, Settings, spelt_as
 from frothscope.core._setup import Setup
 from frothscope.core._threads import Pool, parallel_map, run_event_loop, worker_count
 from frothscope.core._view import View
@@ -79,6 +79,7 @@ __all__ = [
     "require",
     "require_suffix",
     "run_event_loop",
+    "spelt_as",
     "worker_count",
     "write_text",
 ]

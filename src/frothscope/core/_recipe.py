@@ -7,7 +7,7 @@ from pydantic import Field
 
 from frothscope.core._errors import InputError
 from frothscope.core._files import PathLike
-from frothscope.core._settings import Section, Settings
+from frothscope.core._settings import Section, Settings, spelt_as
 
 
 class LbpTopSettings(Section):
@@ -40,7 +40,13 @@ class Recipe(Settings):
     """Which methods measure a clip, and their settings. The defaults are the `default` recipe."""
 
     #: Shown in the readings. It changes no value.
-    name: Annotated[str, Field(pattern=r"^\w[\w .-]{0,59}$")] = "custom"
+    name: Annotated[
+        str,
+        spelt_as(
+            r"\w[\w .-]{0,59}",
+            "use up to 60 letters, digits, spaces and . - _, starting with a letter or digit",
+        ),
+    ] = "custom"
     #: Length of the run of frames, at the start of each period, that a reading measures.
     clip_s: Annotated[float, Field(gt=0, le=60)] = 0.5
     #: How bubbles are outlined. The watershed is the ash paper's.

@@ -6,7 +6,7 @@ import tomllib
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
 from frothscope.core._errors import InputError
 from frothscope.core._files import PathLike
@@ -18,6 +18,17 @@ _SLIPS = {
     r"= *-?\d+,\d": "Write decimals with a point.",
     r'[=\[,] *"[^"\\\n]*\\[^\\"]': f"Please {_BACKSLASHES}.",
 }
+
+
+def spelt_as(pattern: str, rule: str) -> AfterValidator:
+    """Check a text against a pattern, and refuse it with the rule in words."""
+
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(rule)
+        return text
+
+    return AfterValidator(check)
 
 
 class Section(BaseModel):
@@ -79,7 +90,24 @@ class Settings(Section):
             schema = cls.model_json_schema()
             tables = [schema, *schema.get("$defs", {}).values()]
             keys = {key for table in tables for key in table.get("properties", ())}
+            if fault["loc"][-1] in keys:
+                return (
+                    f"unknown key {place!r}. It belongs under another heading: "
+                    "each key goes with the nearest [heading] above it."
+                )
             near = difflib.get_close_matches(str(fault["loc"][-1]).lower(), keys, n=1)
             return f"unknown key {place!r}." + (f" Did you mean {near[0]!r}?" if near else "")
-        reason = fault["msg"].removeprefix("Value error, ").rstrip(".")
+        reason = cls._reason(error)
         return f"{place} = {fault['input']!r:.60}: {reason}." if place else f"{reason}."
+
+    @staticmethod
+    def _reason(error: ValidationError) -> str:
+        fault = error.errors()[0]
+        match fault["type"], fault["input"]:
+            case "tuple_type", dict():
+                return "it is a list, so write its heading between double brackets, [[ and ]]"
+            case "tuple_type", _:
+                return "it is a list, so write it between [ and ]"
+            case "model_type", list():
+                return "there is only one, so write its heading between single brackets, [ and ]"
+        return fault["msg"].removeprefix("Value error, ").rstrip(".")

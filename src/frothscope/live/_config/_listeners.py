@@ -14,6 +14,7 @@ from pydantic import (
 from frothscope.core import (
     InputError,
     Section,
+    spelt_as,
 )
 from frothscope.live._config._fields import Existing, Port, Text, is_loopback, once
 
@@ -131,7 +132,13 @@ class Mqtt(_WithCertificate):
     #: The broker's: 1883 by default, or 8883 with `tls`.
     port: Port | None = None
     #: What every topic begins with.
-    topic: Annotated[str, Field(pattern=r"^[^#+$/][^#+]{0,199}$")] = "frothscope"
+    topic: Annotated[
+        str,
+        spelt_as(
+            r"[^#+$/][^#+]{0,199}",
+            "use up to 200 signs, with no # or +, and no $ or / at the start",
+        ),
+    ] = "frothscope"
     #: By default, one that is this monitor's alone and outlasts a restart.
     client_id: Text | None = None
     #: The login name at the broker.

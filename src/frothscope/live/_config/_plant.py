@@ -24,6 +24,7 @@ from frothscope.core import (
     Settings,
     View,
     load_recipe,
+    spelt_as,
 )
 from frothscope.live._camera_options import FILE_OPTIONS, check_options
 from frothscope.live._config._fields import (
@@ -82,7 +83,13 @@ class CameraSettings(Section):
     """A `[[camera]]`."""
 
     #: Up to 40 letters, digits, `-` and `_`. The history and the outputs go by it.
-    name: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$")]
+    name: Annotated[
+        str,
+        spelt_as(
+            r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}",
+            "write it like rougher-1: up to 40 letters (A to Z), digits, - and _, with no spaces",
+        ),
+    ]
     #: An `rtsp://` or `rtsps://` address, `usb:DEVICE`, `genicam:SERIAL`, a video file or
     #: `simulator:SEED`. It is never shown, since some cameras take their password in the path.
     source: SecretStr
@@ -319,5 +326,5 @@ class Plant(Settings):
         fault = error.errors()[0]
         if not (place := ".".join(map(str, fault["loc"]))):
             return super()._explain(error)
-        reason = fault["msg"].removeprefix("Value error, ").rstrip(".")
+        reason = cls._reason(error)
         return f"{place}: {reason}{'' if reason.endswith('?') else '.'}"
