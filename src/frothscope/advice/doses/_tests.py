@@ -39,11 +39,12 @@ def read_tests(sheet: Table, goal: Goal) -> tuple[pd.DataFrame, list[str]]:
     has_settings = tests[list(goal.settings)].notna().all(axis=1)
     has_result = tests[goal.responses].notna().any(axis=1)
     gaps = {
-        "lack a setting": ~has_settings,
-        **{f"have no {name}": has_settings & tests[name].isna() for name in goal.responses},
+        "A setting": ~has_settings,
+        **{name: has_settings & tests[name].isna() for name in goal.responses},
     }
     notes = [
-        f"Rows that {gap}: {listed([str(number) for number in sheet.row_numbers[rows]])}."
+        f"{gap} is missing in {sheet.name} row "
+        f"{listed([str(number) for number in sheet.row_numbers[rows]])}."
         for gap, rows in gaps.items()
         if rows.any()
     ]

@@ -78,8 +78,8 @@ def _against(campaign: Campaign, column: str, close_ups: int) -> PageSection:
         return PageSection(heading, ["Too few tests differ in it to rank the quantities."])
     clear = [title(quantity) for quantity in ranking.index[ranking["beyond_chance"]]]
     verdict = (
-        f"{len(clear)} of {len(ranking)} quantities go with {name} beyond chance: "
-        f"{listed(clear, 4)}."
+        f"{len(clear)} of {len(ranking)} quantities {'go' if clear[1:] else 'goes'} with {name} "
+        f"beyond chance: {listed(clear, 4)}."
         if clear
         else f"None of the {len(ranking)} quantities goes with {name} beyond chance."
     )
