@@ -91,7 +91,7 @@ def across_resolutions() -> None:
 
 
 def against_simulated_truth() -> None:
-    for diameter_px in (6, 12, 20, 30, 50, 80, 200):
+    for diameter_px in (6, 9, 12, 16, 20, 30, 50, 80, 200):
         rows = []
         for seed, look in enumerate(LOOKS, 10):
             foam = Foam(diameter_px=diameter_px, finest=max(0.18, 4 / diameter_px))

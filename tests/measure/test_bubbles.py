@@ -60,7 +60,7 @@ def test_count_and_d50_are_right_above_the_least_size(diameter_px, look, defocus
     scene = Scene(foam=foam, look=look, camera=Camera(defocus_px=defocus_px), burst_pct_s=0)
     values = bubble_values(scene.rgb(0)).values
     truth = bubble_sizes(scene.labels(0), least_diameter_px=values["least_diameter_px"])
-    assert values["least_diameter_px"] < 7 + 5 * defocus_px
+    assert values["least_diameter_px"] < 8 + 6 * defocus_px
     assert values["bubble_count"] == pytest.approx(truth.count, rel=0.15)
     assert values["d50_px"] == pytest.approx(truth.by_number_px(0.5), rel=0.15)
     assert values["d32_px"] == pytest.approx(scene.d32_px(0), rel=0.1)

@@ -37,7 +37,7 @@ FINES_IN_SEAMS = 0.08
 #: With this chance of fines a wide gap is blurred froth, as at the lip, and no large bubble's wall.
 FINES_IN_GAPS = 0.05
 #: The least diameter is that of this share of the froth, times a margin.
-LEAST_HOLDS_FOR, LEAST_MARGIN = 0.6, 1.5
+LEAST_HOLDS_FOR, LEAST_MARGIN = 0.6, 1.75
 
 
 class Outlines:
