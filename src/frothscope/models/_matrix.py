@@ -4,12 +4,14 @@ A month of readings, with each input's changes beside it, would fill a gigabyte 
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from threadpoolctl import threadpool_limits
 
 from frothscope.estimators import Indices
 
@@ -98,7 +100,9 @@ class InputMatrix:
 
     def by_rows(self, work: Callable[[Floats], ArrayLike]) -> NDArray:
         """Return `work` of all rows. It must treat each row on its own."""
-        return np.concatenate([work(block) for block in self.row_blocks()])
+        # On such small blocks, further threads of BLAS mostly wait, and at full load.
+        with threadpool_limits(1, "blas") if len(self) > _BLOCK_ROWS else nullcontext():
+            return np.concatenate([work(block) for block in self.row_blocks()])
 
     def by_columns(self, work: Callable[[Floats], ArrayLike]) -> NDArray:
         """Return `work` of all columns. It must treat each column on its own."""

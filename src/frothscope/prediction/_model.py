@@ -11,7 +11,6 @@ from typing import Annotated, Any, Unpack
 import numpy as np
 import pandas as pd
 from pydantic import Field
-from threadpoolctl import threadpool_limits
 
 from frothscope.analysis import Provenance, measure_recordings, period_s
 from frothscope.core import InputError, PathLike, View
@@ -156,9 +155,7 @@ class Model(Stored):
             seen = self._observe(sensor, rows, samples)
             if per_source and sensor.is_of_parts:
                 seen = seen.doubting(_NO_ONE_LABEL)
-            # On blocks this small, further threads of BLAS mostly wait, and at full load.
-            with threadpool_limits(1):
-                tables.append(sensor.estimate(seen, groups=seen.recordings if per_source else None))
+            tables.append(sensor.estimate(seen, groups=seen.recordings if per_source else None))
         estimates = places(rows, self.rule.time, per_source=per_source).join(self._together(tables))
         if not per_source and isinstance(data, pd.DataFrame):
             estimates.index = data.index

@@ -4,14 +4,15 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from importlib import import_module
+from operator import call
 from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
-from threadpoolctl import threadpool_limits
 
 from frothscope.batch import PROCESSES, Cluster
-from frothscope.core import progress_bar, worker_count
+from frothscope.core import parallel_map, progress_bar, worker_count
 from frothscope.models import (
     PAPER_RECIPES,
     Examples,
@@ -151,11 +152,11 @@ class Trial:
 
 def _in_threads(tasks: Sequence[Callable[[], Any]], jobs: int | None) -> Iterator[Any]:
     """Threads share the examples, and need no start. The libraries' fits let go of the GIL."""
-    workers = min(worker_count(jobs), len(tasks))
-    # Threads undo each other's filters, so the warnings that a fit ignores could show.
-    with threadpool_limits(1), warnings.catch_warnings(record=True, action="ignore"):
-        parallel = Parallel(workers, backend="threading", return_as="generator")
-        yield from parallel(delayed(task)() for task in tasks)
+    # Threads undo each other's limits. Loaded now, SciPy's own BLAS is held by the pool's.
+    import_module("scipy.linalg")
+    # They undo each other's filters too, so the warnings that a fit ignores could show.
+    with warnings.catch_warnings(record=True, action="ignore"):
+        yield from parallel_map(call, tasks, jobs=jobs)
 
 
 def _in_processes(tasks: Sequence[Callable[[], Any]], jobs: int | None) -> Iterator[Any]:
