@@ -50,7 +50,7 @@ def read_truth(
     values = np.append(values, np.nan)[samples.of_row]
 
     sheet_rows = pd.Series(np.arange(len(samples.sheet))).groupby(samples.of_sheet_row).min()
-    places = sheet_rows.map(samples.sheet.place).reindex(samples.of_row).to_numpy(object)
+    places = sheet_rows.map(samples.sheet.place).astype(object).reindex(samples.of_row).to_numpy()
     sources = rows.sources
     label_names = sources if samples.how == "name" and sources is not None else places
     known = np.isfinite(values)

@@ -123,7 +123,7 @@ def _from_parquet(path: Path) -> Sheet:
 
 def _without_nulls(cells: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array:
     """Return numbers with NaN for null, which pandas takes over without a second copy of all."""
-    return pa.array(np.array(cells)) if pa.types.is_floating(cells.type) else cells
+    return pa.array(cells.to_numpy().copy()) if pa.types.is_floating(cells.type) else cells
 
 
 def _from_frame(frame: pd.DataFrame, name: str) -> Sheet:
