@@ -19,8 +19,10 @@ _MOST_ROWS, _MOST_STRETCHES = 2000, 20
 _STEP = 0.08
 #: A step lasts at least this share of a usual one.
 _LEAST_HELD = 0.1
-#: With this many stretches to spare, the curve may be lopsided.
-_SPARE_FOR_CUBIC = 6
+#: The first of so many parts of each step is not fitted.
+_SETTLING_PART = 3
+#: With this many stretches to spare, the curve may be lopsided, and the others' effects curved.
+_SPARE_FOR_BENDS = 6
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,10 @@ def air_curve(rate_name: str, settings: Mapping[str, Signal], recovery: Signal) 
         moved = ", as other settings moved too" * bool(others)
         return f"It takes {needed} steps of {rate_name}{moved}, and there are {count}."
     stretches = steps * min(count, _MOST_STRETCHES) // count
-    degree = 3 if stretches[-1] + 1 >= needed + _SPARE_FOR_CUBIC and levels[-1] >= 3 else 2
+    spare = stretches[-1] + 1 - needed
+    degree = 3 if spare >= _SPARE_FOR_BENDS and levels[-1] >= 3 else 2
+    if spare >= _SPARE_FOR_BENDS + len(others):  # or their bends would pass for the air's
+        others += [one**2 - 1 for one in others]
     scaled = (2 * rates - least - most) / (most - least)
     columns = np.column_stack([np.vander(scaled, degree + 1, increasing=True), *others])
     fit, *partial = _fits(columns, values, steps, stretches)
@@ -94,6 +99,8 @@ def _fits(columns: Floats, values: Floats, steps: np.ndarray, stretches: np.ndar
     lengths = np.bincount(steps)
     # A long step says little more than a usual one.
     weights = np.minimum(np.median(lengths[steps]) / lengths[steps], 1) ** 0.5
+    # Early in a step, the froth still answers to the one before.
+    weights *= np.arange(len(steps)) - steps.searchsorted(steps) >= lengths[steps] // _SETTLING_PART
     # The logarithm of a recovery near zero is mostly noise.
     weights *= np.clip(values / np.median(values), 0, 1)
     logs = np.log(values, out=np.zeros(len(values)), where=values > 0)
