@@ -86,6 +86,35 @@ def test_an_object_that_the_network_misses_is_found_by_its_motion(read, monkeypa
     assert 0 < values["other_pct"] - 100 * thing.layer((300, 400), 0)[0].mean() < 10
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_quick_blade_as_bright_as_racing_froth_is_found(read, seed):
+    foam = Foam(diameter_px=60)
+    scene = Scene((320, 240), foam=foam, velocity_px_s=(0, 400), burst_pct_s=0, seed=seed)
+    frames = [rgb.copy() for rgb in scene.frames(count=13)]
+    for index in (5, 6, 7):
+        frames[index][:, 100 * index - 490 :][:, :60] = np.median(frames[0], axis=(0, 1))
+    values, flags = read(frames=frames)
+    assert Flag.PASSING_OBJECT in flags
+    assert values["burst_area_pct_s"] < 10
+
+
+def test_drifting_steam_does_not_pale_the_froth(read, froth, clean):
+    rows, columns = np.indices((300, 400))
+    frames = []
+    for index, rgb in enumerate(froth):
+        steam = 0.6 * np.exp(-((np.hypot(columns - 70 - 18 * index, rows - 150) / 120) ** 4))
+        frames.append(rgb + steam[..., None] * (235.0 - rgb))
+    assert frames[0].mean() > 1.15 * froth[0].mean()
+    values, flags = read(frames=frames)
+    assert flags == {Flag.PASSING_OBJECT}
+    assert values["grey_mean"] == pytest.approx(clean["grey_mean"], rel=0.05)
+    assert values["speed_px_s"] == pytest.approx(SPEED_PX_S, rel=0.03)
+
+
+def test_a_flickering_lamp_is_no_steam(read, froth):
+    assert not read(frames=[rgb * (1.4, 0.7)[i % 2] for i, rgb in enumerate(froth)])[1]
+
+
 def test_an_object_that_cuts_all_large_bubbles_leaves_no_sizes(read):
     foam = Foam(diameter_px=100, finest=0.3, clustering=0)
     coarse = list(Scene((400, 300), foam=foam).frames(count=1))

@@ -26,7 +26,7 @@ from frothscope.measure._pairs import (
     pixels,
     reduced,
 )
-from frothscope.measure._passing import moving_object, with_whole_objects
+from frothscope.measure._passing import drifting_steam, moving_object, with_whole_objects
 from frothscope.measure._survey import picture_survey
 from frothscope.measure._timeline import Moment, timeline
 
@@ -76,8 +76,9 @@ class FrothMask:
 
     def match(self, before: Picture, after: Picture) -> Match | Flag:
         """Return the froth's motion from one picture to another."""
-        mask = self.matched_within or self
-        return match_between(before, after, mask.part(before), mask.part(after))
+        if self.matched_within:
+            return self.matched_within.match(before, after)
+        return match_between(before, after, self.part(before), self.part(after))
 
     def part(self, picture: Picture) -> Part | None:
         """Return the froth in a reduced picture, or None if the whole view is measured."""
@@ -174,6 +175,12 @@ def _contents(clip: Clip, recipe: Recipe) -> Contents:
         is_passing = True
         known = {p.frame.index: with_whole_objects(p, moving.get(p)) for p in clip.span}
         mask, run, steps = _followed(clip, recipe, known)
+    looked_at = [picture for picture in clip.span if picture.frame.index in known]
+    if is_froth and not is_passing and (steam := drifting_steam(judged, looked_at, clip.span)):
+        is_passing = True
+        known = {p.frame.index: with_whole_objects(p, steam[p]) for p in clip.span}
+        # The froth's motion shows through it.
+        mask = FrothMask({index: one.froth for index, one in known.items()}, mask)
     seen = known[judged.frame.index]
 
     fixed = _fixed(run, steps) & seen.view if len(run) >= _FEWEST_FOR_FIXED else nothing

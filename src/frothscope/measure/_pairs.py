@@ -89,10 +89,19 @@ def step_changes(pictures: Sequence[Picture]) -> NDArray[np.float64]:
 
 
 def most_unlike_ends(pictures: Sequence[Picture]) -> Picture:
-    """Return the picture most unlike the first and the last: there, a quick object would be."""
-    tiles = np.array([_tile_means(picture.derived(_samples)) for picture in pictures])
-    unlike = np.minimum(abs(tiles - tiles[0]), abs(tiles - tiles[-1]))
-    return pictures[int((unlike**2).sum(axis=1).argmax())]
+    """Return the picture most unlike the first and the last: there, a quick object would be.
+
+    On churning froth, brightness differs everywhere. A thing as bright as the froth still differs
+    in its roughness, so that counts for more.
+    """
+    samples = [picture.derived(_samples) for picture in pictures]
+    levels = np.array([_tile_means(one) for one in samples])
+    roughness = np.log1p([_tile_means(_slopes(one)) for one in samples])
+    in_level, in_roughness = (
+        (np.minimum(abs(tiles - tiles[0]), abs(tiles - tiles[-1])) ** 2).sum(axis=1)
+        for tiles in (levels, roughness)
+    )
+    return pictures[int((in_level * in_roughness**2).argmax())]
 
 
 def only_sharpens(pictures: Sequence[Picture]) -> bool:
@@ -137,6 +146,12 @@ def _sampled(image: NDArray[np.generic]) -> NDArray[np.float32]:
 def _samples(picture: Picture) -> NDArray[np.float32]:
     samples = _sampled(picture.luma)
     return samples if picture.mask is None else samples * _sampled(picture.mask)
+
+
+def _slopes(samples: NDArray[np.float32]) -> NDArray[np.float32]:
+    slopes = np.zeros_like(samples)
+    slopes[1:, 1:] = cv2.absdiff(samples[1:, 1:], samples[:-1, :-1])
+    return slopes
 
 
 def _tile_means(samples: NDArray[np.float32]) -> NDArray[np.float32]:
