@@ -16,14 +16,14 @@ def places(rows: Rows, time: str | None, *, per_source: bool) -> pd.DataFrame:
     columns: dict[str, object] = {}
     for name in filter(table.has, ("source", "frame", "time_s", "timestamp")):
         is_count = is_readings and name in ("frame", "time_s")
-        columns[name] = table.numbers(name) if is_count else table.text(name)
+        columns[name] = table.numbers(name) if is_count else table.text_series(name)
     times = [time] if time and table.has(time) else []
     if not is_readings:
         times = [*dated_columns(table), *filter(table.holds_clocks, table.columns), *times]
     shown = set(map(table.find, columns))
     for name in map(table.find, times):
         if name not in shown:
-            columns[name] = table.text(name)
+            columns[name] = table.text_series(name)
     frame = pd.DataFrame(columns or {"row": np.arange(1, len(table) + 1)})
     return frame.astype({"frame": "Int64"}) if is_readings and "frame" in frame else frame
 

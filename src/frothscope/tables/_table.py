@@ -150,6 +150,11 @@ class Table:
         """Return trimmed strings, "" where empty. `007` stays `007`."""
         return self.stored(column).texts()
 
+    def text_series(self, column: str) -> pd.Series:
+        """Return `text` for a DataFrame, which needs no Python string for each cell."""
+        texts, codes = self.stored(column).coded
+        return texts.take(codes).to_pandas()
+
     def numbers(self, column: str) -> NDArray[np.float64]:
         """Return numbers, NaN for an empty cell, a word such as `Bad`, or a code such as -9999.
 
