@@ -33,7 +33,7 @@ def test_passing_over_frames_changes_no_clip(name, every_s, film, describe_clip,
         frames = (seen.append(frame) or frame for frame in recording.frames(pause=pause))
         clips = []
         for cut in cut_clips(frames, Setup(every_s=every_s), pause):
-            lead, places, sums = describe_clip(recording, cut.clip)
+            lead, _, places, sums = describe_clip(recording, cut.clip)
             clips.append((lead, [place[:2] for place in places], sums, cut.file_flags))
         return clips, len(seen)
 
