@@ -80,7 +80,7 @@ def test_conditions_are_saved_as_text_and_can_be_corrected(
     user.follow("Label videos by condition")
     assert user.offered("test0.mp4") == list(CONDITIONS)
     user.field("test0.mp4").fill(markup)
-    user.button("Save labels").tap()
+    user.button("Save labels").click()
     user.sees("1 of 2 videos have a label")
     user.sees(markup)
     assert user.page.evaluate("document.documentElement.scrollWidth") == 820
@@ -89,7 +89,7 @@ def test_conditions_are_saved_as_text_and_can_be_corrected(
     user.follow("Label videos by condition")
     assert user.offered("test1.mp4") == [markup, *CONDITIONS]
     user.field("test1.mp4").fill("coarse")
-    user.button("Save labels").tap()
+    user.button("Save labels").click()
     user.sees("2 of 2 videos have a label")
     assert pd.read_csv(bench_folder / "conditions.csv")["condition"].tolist() == [markup, "coarse"]
     assert user.faults == []
