@@ -99,3 +99,15 @@ def test_every_period_with_a_frame_gives_one_clip_of_consecutive_frames(fps, eve
         1
     ].tolist()
     assert all((np.diff(indices(clip.span)) == 1).all() for clip in clips)
+
+
+@pytest.mark.parametrize(("fps", "count"), [(25, 13), (30, 15), (10, 5)])
+def test_a_clip_is_given_without_reading_the_frame_after_it(fps, count):
+    frames = frames_at(fps, 100)
+    assert indices(next(cut_clips(frames, Setup())).clip.pictures) == [*range(count)]
+    assert next(frames).index == count
+
+
+def test_a_spoilt_clip_is_kept_if_the_recording_ends_with_it():
+    cuts = cut_clips(frames_at(25, 13), Setup(), is_spoilt=lambda clip: True)
+    assert [indices(cut.clip.pictures) for cut in cuts] == [[*range(13)]]

@@ -219,6 +219,8 @@ def _clear_sizes(clip: Clip, recipe: Recipe, with_remnants: bool = True) -> Bubb
         width = _REMNANT_WIDTH * sizes.d32_px / _pixel_px(clip.still, is_clear)
         outlines, froth = clip.still.derived(_outlines), contents(clip, recipe).froth
         gaps = outlines.wide_gaps(froth, ~is_clear, width)
+        if not gaps.any():
+            return clip.derived(_clear_sizes, recipe, False)
         gaps = np.asarray(cv2.resize(gaps, labels.shape[::-1], interpolation=cv2.INTER_NEAREST))
         labels = np.where(labels > 0, labels, gaps)
     return sizes_of(labels, clip, recipe, is_clear)

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from frothscope.core import Clip, Flag, Frame, Pause, Picture, Recipe, Setup, SourceError
 
@@ -122,7 +123,7 @@ def _cuts(
 
     def finish(*, may_search: bool = False) -> Iterator[Cut]:
         nonlocal spoilt
-        if not own:
+        if not (own or spoilt):
             return
         lead: list[Picture] = []
         for picture in reversed(() if spoilt else earlier):
@@ -139,6 +140,16 @@ def _cuts(
         flags.clear()
         yield cut
 
+    def finish_if_full(now: int, offset_us: int) -> Iterator[Cut]:
+        """Finish the clip if a frame so far into its period is not needed."""
+        if not (every_us and clip_us <= offset_us < every_us and need.met_by(own)):
+            return
+        yield from finish(may_search=offset_us + need.span_us < min(every_us, clip_us + _SEARCH_US))
+        next_us = (now + 1) * every_us
+        # A short last period makes up its clip from the frames before it.
+        if pause and not (spoilt or 0 < pause.end_us - next_us < need.span_us + _END_MARGIN_US):
+            pause.until_us = next_us
+
     try:
         for frame in frames:
             picture = Picture(frame, setup.view)
@@ -146,14 +157,7 @@ def _cuts(
                 now, offset_us = frame.index, 0
             else:
                 now, offset_us = divmod(frame.time_us + _ROUNDING_US, every_us)
-            if now != period or (offset_us >= clip_us and need.met_by(own)):
-                has_room = offset_us + need.span_us < min(every_us or 0, clip_us + _SEARCH_US)
-                yield from finish(may_search=now == period and has_room)
-                if pause and every_us and now == period and not spoilt:
-                    next_us = (now + 1) * every_us
-                    # A short last period makes up its clip from the frames before it.
-                    if not 0 < pause.end_us - next_us < need.span_us + _END_MARGIN_US:
-                        pause.until_us = next_us
+            yield from finish_if_full(now, offset_us) if now == period else finish()
             if recent and frame.index > recent[-1].frame.index + 1:
                 recent.clear()
             if now != period:
@@ -166,7 +170,14 @@ def _cuts(
             recent.append(picture)
             while need.met_by(list(recent)[1:]):
                 recent.popleft()
+            # The next frame need not be decoded to learn that it comes too late.
+            yield from finish_if_full(now, offset_us + _least_step_us(own))
     except SourceError:
         yield from finish()
         raise
     yield from finish()
+
+
+def _least_step_us(pictures: Sequence[Picture]) -> int:
+    times_us = [picture.frame.time_us or 0 for picture in pictures]
+    return min((later - earlier for earlier, later in pairwise(times_us)), default=0)

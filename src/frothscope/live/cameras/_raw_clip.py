@@ -86,6 +86,7 @@ class Run(Generic[_T]):
 def runs(items: Iterable[Item[_T]], timing: ClipTiming, *, is_live: bool) -> Iterator[Run[_T]]:
     """Yield, for each period, the items from the key frame before its start to its clip's end."""
     held: list[Item[_T]] = []
+    stamps_s: list[float] = []
     start_s, origin_s, last_s, count = 0.0, math.inf, 0.0, 0
 
     def own() -> list[float]:
@@ -102,12 +103,14 @@ def runs(items: Iterable[Item[_T]], timing: ClipTiming, *, is_live: bool) -> Ite
         if is_live and arrived_s - origin_s > max(2 * timing.every_s, _LEAST_LAG_S):
             raise CameraFault("the stream has fallen behind, or its clock has jumped")
         held.append(item)
-        stamps_s = own()
+        is_between = item.stamp_s < start_s - _ROUNDING_S and not stamps_s
+        stamps_s = [] if is_between else own()
         if stamps_s and _is_enough(stamps_s, item.whole_to_s, period_of(stamps_s[0]), timing):
             yield Run(list(held), stamps_s[0], count - len(held), origin_s + stamps_s[0])
             start_s = period_of(stamps_s[0]) + timing.every_s + timing.late_s.value
-        keys = [n for n, i in enumerate(held) if i.is_key and i.stamp_s < start_s + _ROUNDING_S]
-        del held[: max(keys, default=0)]
+        if item.is_key or not is_between:
+            keys = [n for n, i in enumerate(held) if i.is_key and i.stamp_s < start_s + _ROUNDING_S]
+            del held[: max(keys, default=0)]
         if item.stamp_s - held[0].stamp_s > _MOST_UNKEYED_S + timing.every_s + timing.span_s:
             held = held[-1:] if item.is_key else []
             if not held:

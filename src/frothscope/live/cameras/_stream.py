@@ -127,7 +127,8 @@ def _items(
     container: av.container.InputContainer, stream: av.VideoStream, play_s: float | None
 ) -> Iterator[Item[av.Packet]]:
     """Yield the packets from the first key frame on."""
-    tick_s = stream.time_base or _MILLISECOND
+    tick = stream.time_base or _MILLISECOND
+    seconds, per_ticks = tick.numerator, tick.denominator  # fractions are slow, at every packet
     # AVI stores only the order of decoding.
     is_avi = container.format.name == "avi"
     zero, stamp_s = None, 0.0
@@ -138,10 +139,10 @@ def _items(
         if zero is None:
             zero = max(stamp or 0, stream.start_time or 0) if packet.is_discard else stamp or 0
         if stamp is not None:
-            stamp_s = float((stamp - zero) * tick_s)
+            stamp_s = (stamp - zero) * seconds / per_ticks
         elif stream.guessed_rate:
             stamp_s += float(1 / stream.guessed_rate)
-        whole_to_s = stamp_s if packet.dts is None else float((packet.dts - zero) * tick_s)
+        whole_to_s = stamp_s if packet.dts is None else (packet.dts - zero) * seconds / per_ticks
         if play_s is not None:
             time.sleep(max(play_s + stamp_s - time.monotonic(), 0))
         yield Item(packet, stamp_s, whole_to_s, packet.is_keyframe)
