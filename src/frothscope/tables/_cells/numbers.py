@@ -27,7 +27,9 @@ _LOOKALIKES = str.maketrans("\u2212\u2013\u2019", "--'")
 #: In doubt, 8,125 among values that all stay below this is not taken for 8125.
 _FAR_BELOW_THOUSANDS = 100
 _NINES = [float(f"{'9' * whole}.{'9' * rest}") for whole in range(3, 10) for rest in range(5)]
-_SENTINELS = [*_NINES, *(-n for n in _NINES), -99, -999.25, -32768, -32767, 32767, 65535]
+#: Loggers tell one fault from another by codes beside the nines.
+_FAULTS = [-99, -888, -999.25, -6999, -7777, -7999, -8888, -9997, -9998, -77777, -88888, -99998]
+_SENTINELS = [*_NINES, *(-n for n in _NINES), *_FAULTS, -32768, -32767, 32767, 65535]
 _LEAST_SENTINEL = min(map(abs, _SENTINELS))
 #: Instruments give 1e30, 9.9e37 or the largest 32-bit number for a fault.
 _OVERFLOW = 1e30
