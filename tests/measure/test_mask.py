@@ -111,6 +111,16 @@ def test_drifting_steam_does_not_pale_the_froth(read, froth, clean):
     assert values["speed_px_s"] == pytest.approx(SPEED_PX_S, rel=0.03)
 
 
+def test_a_flare_is_left_out_and_flagged(read, froth, clean):
+    rows, columns = np.indices((300, 400))
+    flare = 400 * np.exp(-((np.hypot(columns - 230, rows - 140) / 85) ** 2))
+    values, flags = read(frames=[(rgb + flare[..., None]).clip(0, 255) for rgb in froth])
+    assert Flag.DIRTY_WINDOW in flags
+    assert values["other_pct"] > values["glare_pct"] > 10
+    assert values["burst_area_pct_s"] < 10
+    assert values["d32_px"] == pytest.approx(clean["d32_px"], rel=0.1)
+
+
 def test_a_flickering_lamp_is_no_steam(read, froth):
     assert not read(frames=[rgb * (1.4, 0.7)[i % 2] for i, rgb in enumerate(froth)])[1]
 

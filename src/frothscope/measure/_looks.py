@@ -20,6 +20,11 @@ _STRANGE_TINT = 0.35
 _NEXT_TO_NONE = 0.05
 _DARK_LEVEL, _DARK_SHARE = 20, 0.9
 WHITE_LEVEL, _BURNT_OUT_SHARE = 245, 0.5
+#: Of the side of a square with the view's area. The widest real highlights have about half of it.
+_FLARE_RADIUS = 0.13
+_FLARE_MISSED = 0.1
+#: Of a flare's radius. So far round it, the froth is paled and its highlights are clipped.
+_HALO = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +37,9 @@ class Looks:
     other: Mask
     #: The chance that each pixel is neither froth nor pulp.
     chance_other: Floats
-    #: Whether something was told from the froth by its colour alone.
+    #: The part of `other` that is burnt out by a lamp's or the sun's reflection.
+    flare: Mask
+    #: Whether something was told from the froth by its true colour alone.
     needs_colour: bool
     #: None if all of the view is froth.
     froth: Part | None
@@ -99,7 +106,9 @@ def _looks(picture: Picture, in_colour: bool) -> Looks:
     pulp, other = (cv2.resize(chances[k], shape[::-1]) for k in (PixelClass.PULP, PixelClass.OTHER))
     plain = view & (pulp + other < 0.5)
     strange = patches(_strange_colour(picture, plain) & plain, view) if in_colour else False
-    other = np.maximum(other, strange)
+    flare = _flare(picture, plain, view) if in_colour else np.zeros_like(view)
+    # A flare's rim wavers as the froth moves under it, and must not pass for a moving object.
+    other = np.maximum(other, np.maximum(strange, flare * np.float32((0.5 + _SURE) / 2)))
     rest = patches(view & (pulp + other > 0.5), view)
     froth = Part(view & ~rest) if rest.any() else None
     return Looks(
@@ -108,7 +117,8 @@ def _looks(picture: Picture, in_colour: bool) -> Looks:
         rest & (pulp > other),
         rest & (pulp <= other),
         other,
-        bool(np.any(strange)),
+        flare,
+        bool(np.any(strange | flare)),
         froth,
     )
 
@@ -127,6 +137,20 @@ def _strange_colour(picture: Picture, froth: Mask) -> Mask:
     # Froth runs from white, in its highlights, to deeper than its usual tint.
     depths = ((tints * usual.conjugate()).real / (abs(usual) ** 2 + 1e-6)).clip(0, 2)
     return np.asarray(abs(tints - depths * usual) > _STRANGE_TINT)
+
+
+def _flare(picture: Picture, froth: Mask, view: Mask) -> Mask:
+    """Return a burnt-out patch that the network takes for a giant's highlight, with its halo."""
+    grey = cv2.resize(picture.grey, view.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    white, least_px = view & (grey >= WHITE_LEVEL), _FLARE_RADIUS * np.count_nonzero(view) ** 0.5
+    if np.count_nonzero(white) < math.pi * least_px**2:
+        return np.zeros_like(view)
+    depths = cv2.distanceTransform(np.pad(white, 1).view(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1]
+    from_core = cv2.distanceTransform((depths <= least_px).view(np.uint8), cv2.DIST_L2, 5)
+    patch = from_core < least_px
+    if share_of(patch & froth, patch) <= _FLARE_MISSED:  # a white object, which has no halo
+        return np.zeros_like(view)
+    return view & (from_core < least_px + _HALO * depths.max())
 
 
 def patches(mask: Mask, view: Mask) -> Mask:

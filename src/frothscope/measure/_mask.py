@@ -199,7 +199,7 @@ def _contents(clip: Clip, recipe: Recipe) -> Contents:
         mask = FrothMask(_without(mask.parts, fixed, seen.view), None if is_amid else mask)
 
     # Parts of a slow object stay the same too.
-    standing = fixed & ~seen.other if is_passing else fixed | seen.islands
+    standing = seen.flare | (fixed & ~seen.other if is_passing else fixed | seen.islands)
     # A wall, a rim or a pipe lies beside the froth. Dirt lies within it.
     flags = _window_flags(standing & extent, froth, seen.view, _film(run, steps, mask))
     is_explained = is_passing or is_foreign or bool(flags)
