@@ -10,6 +10,7 @@ loopback, which have run one job before they are timed. The status is 1 if a che
 """
 
 import argparse
+import json
 import shutil
 import sys
 import tempfile
@@ -65,7 +66,8 @@ def analyze(
         process = psutil.Popen([str(word) for word in command], stderr=errors)
         while process.poll() is None:
             with suppress(psutil.Error, OSError):
-                peak_bytes = max(peak_bytes, process.memory_info().rss)
+                family = [process, *process.children()]
+                peak_bytes = max(peak_bytes, sum(one.memory_info().rss for one in family))
                 if strike and not struck_at and (saved := saved_count(output)) >= strike_at:
                     strike(process)
                     struck_at = saved
@@ -77,8 +79,14 @@ def analyze(
 
 
 def saved_count(output: Path) -> int:
-    parts = Path(f"{output}.unfinished").glob("part-*.parquet")
-    return sum(parquet.read_metadata(part).num_rows for part in parts)
+    """Add up the rows that the heads of the checkpoints' records state."""
+    count = 0
+    for part in Path(f"{output}.unfinished").glob("part-*"):
+        with suppress(ValueError), part.open("rb") as file:  # the last may be half written
+            for line in file:
+                _, size_bytes, _, (*_, rows) = json.loads(line)
+                count += rows * (len(file.read(size_bytes)) == size_bytes)
+    return count
 
 
 def looped(short: Path, path: Path, seconds: float) -> Path:

@@ -197,6 +197,8 @@ def main() -> None:
         # In a process of its own, so that its memory is not counted as the monitor's.
         with multiprocessing.get_context("spawn").Pool(1) as pool:
             pool.apply(prepare, (folder, video, (width, height)))
+            pool.close()
+            pool.join()
         cameras = Cameras(folder, video, options.cameras)
         stack.callback(cameras.close)
         names = [f"cell-{number}" for number in range(options.cameras)]
