@@ -27,6 +27,8 @@ _log = logging.getLogger(__name__)
 _SUFFIX = ".v2"
 #: Parquet keeps a note of each column of each block, so a block of wide rows is larger.
 _BLOCK_BYTES, _FEWEST_BLOCK_ROWS = 8_000_000, 1500
+#: A table of one short recording takes many times the memory of its rows.
+_MOST_PIECES = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,6 +99,8 @@ class Checkpoints:
         size_bytes = row_count = 0
         for place in (result.visits for result in results if result.visits):
             tables.append(_read(place))
+            if len(tables) > _MOST_PIECES:
+                tables = [pa.concat_tables(tables).combine_chunks()]
             size_bytes, row_count = size_bytes + place.size_bytes, row_count + place.count
             if size_bytes > _BLOCK_BYTES and row_count >= _FEWEST_BLOCK_ROWS:
                 yield pa.concat_tables(tables)
