@@ -2,8 +2,9 @@
 
     python benchmarks/speed.py [PART ...]
 
-Parts: start, ash, default, flow, descriptors, long, sizes, tables, searches; all by default.
-Run it on an idle machine. It needs ffmpeg, and ../shared for the stock-library baseline.
+Parts: start, ash, default, flow, descriptors, long, sizes, tables, searches, scrubbing, cameras;
+all by default. Run it on an idle machine. It needs ffmpeg, ../shared for the stock-library
+baseline, and mediamtx for the cameras.
 Simulated inputs are made once, in build/speed.
 """
 
@@ -87,6 +88,13 @@ def seconds(work: Callable[[], object], repeats: int = 1) -> float:
 
 def stock(*arguments: object) -> float:
     return float(subprocess.check_output([sys.executable, "-Wignore", STOCK, *map(str, arguments)]))
+
+
+def benchmark(name: str, *arguments: object) -> None:
+    """Run another benchmark. If it misses its own target, the rest still run."""
+    line = [sys.executable, Path(__file__).with_name(name), *map(str, arguments)]
+    if status := subprocess.run(line, check=False).returncode:
+        print(f"{name} ended with status {status}", flush=True)
 
 
 def show(
@@ -209,16 +217,25 @@ def tables() -> None:
             f"predict, {rows} rows: command", *command("predict", model, path, "-o", WORK / "e.csv")
         )
         show("  Python", seconds(lambda t=table: frothscope.load_model(model).predict(t)))
-    subprocess.run([sys.executable, Path(__file__).with_name("table_jobs.py")], check=True)
+    benchmark("table_jobs.py")
 
 
 def searches() -> None:
-    subprocess.run([sys.executable, Path(__file__).with_name("searches.py")], check=True)
+    benchmark("searches.py")
+
+
+def scrubbing() -> None:
+    benchmark("scrubbing.py", video(HD, 60, real=True))
+
+
+def cameras() -> None:
+    benchmark("monitor.py", "--cameras", 40, "--minutes", 10)
 
 
 if __name__ == "__main__":
     WORK.mkdir(parents=True, exist_ok=True)
-    parts = (start, ash, default, flow, descriptors_, long, sizes, tables, searches)
+    parts = [start, ash, default, flow, descriptors_, long, sizes]
+    parts += [tables, searches, scrubbing, cameras]
     by_name = {part.__name__.rstrip("_"): part for part in parts}
     for chosen in sys.argv[1:] or by_name:
         by_name[chosen]()
