@@ -2,7 +2,7 @@
 
     python benchmarks/speed.py [PART ...]
 
-Parts: start, ash, default, flow, descriptors, long, sizes, tables, searches, scrubbing, cameras;
+Parts: start, ash, default, flow, descriptors, long, sizes, tables, searches, cameras, scrubbing;
 all by default. Run it on an idle machine. It needs ffmpeg, ../shared for the stock-library
 baseline, and mediamtx for the cameras.
 Simulated inputs are made once, in build/speed.
@@ -91,10 +91,8 @@ def stock(*arguments: object) -> float:
 
 
 def benchmark(name: str, *arguments: object) -> None:
-    """Run another benchmark. If it misses its own target, the rest still run."""
     line = [sys.executable, Path(__file__).with_name(name), *map(str, arguments)]
-    if status := subprocess.run(line, check=False).returncode:
-        print(f"{name} ended with status {status}", flush=True)
+    subprocess.run(line, check=True)
 
 
 def show(
@@ -235,7 +233,7 @@ def cameras() -> None:
 if __name__ == "__main__":
     WORK.mkdir(parents=True, exist_ok=True)
     parts = [start, ash, default, flow, descriptors_, long, sizes]
-    parts += [tables, searches, scrubbing, cameras]
+    parts += [tables, searches, cameras, scrubbing]  # the last fails if it misses its target
     by_name = {part.__name__.rstrip("_"): part for part in parts}
     for chosen in sys.argv[1:] or by_name:
         by_name[chosen]()
