@@ -10,7 +10,6 @@ loopback, which have run one job before they are timed. The status is 1 if a che
 """
 
 import argparse
-import json
 import shutil
 import sys
 import tempfile
@@ -27,6 +26,8 @@ import psutil
 from distributed import LocalCluster
 from pyarrow import parquet
 
+from frothscope.analysis._layout import packed
+from frothscope.batch import Checkpoints
 from frothscope.simulate import Foam, Scene, write_video
 
 FPS, LOOP_S, CORES = 25, 2, 2
@@ -79,14 +80,8 @@ def analyze(
 
 
 def saved_count(output: Path) -> int:
-    """Add up the rows that the heads of the checkpoints' records state."""
-    count = 0
-    for part in Path(f"{output}.unfinished").glob("part-*"):
-        with suppress(ValueError), part.open("rb") as file:  # the last may be half written
-            for line in file:
-                _, size_bytes, _, (*_, rows) = json.loads(line)
-                count += rows * (len(file.read(size_bytes)) == size_bytes)
-    return count
+    saved = Checkpoints(Path(f"{output}.unfinished"), None, packed)._earlier
+    return sum(len(chunk.visits) for chunks in saved.values() for chunk in chunks)
 
 
 def looped(short: Path, path: Path, seconds: float) -> Path:
